@@ -1,0 +1,1 @@
+"""Chemistry as pure functions: steps, arrows, checks, identity, formats and drawing."""

@@ -1,0 +1,35 @@
+"""Counting the electrons on an atom."""
+
+from rdkit import Chem
+
+_TABLE = Chem.GetPeriodicTable()
+NON_METALS = frozenset({1, 2, *range(5, 11), *range(14, 19), *range(32, 37), *range(51, 55), 85, 86})
+
+
+def free_electrons(atom: Chem.Atom) -> int:
+    """Valence electrons outside bonds: lone pairs and radicals alike."""
+    return int(_TABLE.GetNOuterElecs(atom.GetAtomicNum()) - atom.GetFormalCharge() - atom.GetTotalValence())
+
+
+def shell_electrons(atom: Chem.Atom) -> int:
+    return free_electrons(atom) + 2 * atom.GetTotalValence()
+
+
+def shell_capacity(element: int) -> int:
+    """The most electrons that can surround an atom. Heavier atoms go past the octet; metals are left free."""
+    if element <= 2:
+        return 2 if element else 99
+    if 5 <= element <= 10:
+        return 8
+    return 16 if element in NON_METALS else 99
+
+
+def has_unpaired_electron(atom: Chem.Atom) -> bool:
+    """Bare metals such as `[K]` stand for their ions in published steps, so they do not count."""
+    return atom.GetAtomicNum() in NON_METALS and free_electrons(atom) % 2 == 1
+
+
+def atom_name(atom: Chem.Atom) -> str:
+    """How messages name an atom: `O:10`, or `O (atom 3)` if it has no map."""
+    number = atom.GetAtomMapNum()
+    return f"{atom.GetSymbol()}:{number}" if number else f"{atom.GetSymbol()} (atom {atom.GetIdx() + 1})"

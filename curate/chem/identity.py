@@ -1,0 +1,80 @@
+"""Keys that ignore map numbers, atom and molecule order, Kekulé form and explicit hydrogens."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from rdkit import Chem
+
+from .arrows import format_arrows
+from .molecules import plain_smiles, remapped, write_smiles
+from .step import Step
+
+
+def digest(*parts: str) -> str:
+    return blake2b("\n".join(parts).encode(), digest_size=12).hexdigest()
+
+
+@dataclass(frozen=True)
+class Identity:
+    """A step's canonical spelling. Molecule lists are sorted canonical SMILES joined by dots."""
+
+    mechanism: str  # the reacting molecules with canonical maps, a space, and the arrows
+    core_products: str
+    spectators: tuple[str, ...]
+    numbering: dict[int, int]  # the step's own map numbers to the canonical ones
+
+    @property
+    def key(self) -> str:
+        return digest(self.mechanism, self.core_products, *self.spectators)
+
+    @property
+    def core_key(self) -> str:
+        return digest(self.mechanism, self.core_products)
+
+
+def identify(step: Step) -> Identity:
+    """Needs each map that the arrows use to be on one reactant atom; the step may be wrong in any other way."""
+    code, molecules, numbering = min((_spelling(step, n) for n in _numberings(step)), key=lambda s: s[:2])
+    reactants, products = Counter(molecules), Counter(plain_smiles(step.product_mol).split("."))
+    spectators = reactants & products  # a reacting molecule still carries its maps, so it matches no product
+    return Identity(
+        mechanism=f"{_joined(reactants - spectators)} {code}",
+        core_products=_joined(products - spectators),
+        spectators=tuple(sorted(spectators.elements())),
+        numbering=numbering,
+    )
+
+
+def _joined(molecules: Counter[str]) -> str:
+    return ".".join(sorted(molecules.elements()))
+
+
+def _spelling(step: Step, numbering: dict[int, int]) -> tuple[str, list[str], dict[int, int]]:
+    maps = {step.reactant_atoms[old].GetIdx(): new for old, new in numbering.items()}
+    code = format_arrows(sorted(arrow.renumbered(numbering).ordered() for arrow in step.arrows))
+    return code, sorted(write_smiles(remapped(step.reactant_mol, maps)).split(".")), numbering
+
+
+def _numberings(step: Step) -> Iterator[dict[int, int]]:
+    for order in [path.atoms for path in step.paths] or [_ranked_with_arrows(step)]:
+        yield {old: new for new, old in enumerate(dict.fromkeys(order), 1)}
+
+
+def _ranked_with_arrows(step: Step) -> tuple[int, ...]:
+    """For arrows that form no path: rank the atoms of a graph in which each arrow is a pair of dummy atoms."""
+    graph = Chem.RWMol(remapped(step.reactant_mol, {step.reactant_atoms[n].GetIdx(): n for n in step.touched}))
+    index = {atom.GetAtomMapNum(): atom.GetIdx() for atom in graph.GetAtoms()}
+    for arrow in step.arrows:
+        ends = []
+        for role, site in enumerate((arrow.source, arrow.target)):
+            ends.append(graph.AddAtom(Chem.Atom(0)))
+            graph.GetAtomWithIdx(ends[-1]).SetIsotope(2 * arrow.electrons + role)
+            for number in site:
+                graph.AddBond(ends[-1], index[number], Chem.BondType.ZERO)
+        graph.AddBond(ends[0], ends[1], Chem.BondType.ZERO)
+    graph.UpdatePropertyCache(strict=False)
+    Chem.FastFindRings(graph)
+    ranks = Chem.CanonicalRankAtoms(graph, includeAtomMaps=False)
+    return tuple(sorted(step.touched, key=lambda number: ranks[index[number]]))

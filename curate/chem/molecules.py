@@ -1,0 +1,183 @@
+"""Reading and writing molecules without RDKit's valence rules, which reject real ate complexes."""
+
+import re
+from collections.abc import Container, Mapping
+from functools import cache
+
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdqueries
+
+from ..errors import UnreadableError
+from ..limits import MAX_ATOMS, MAX_RECORD_LENGTH
+from .kekule import kekule_forms
+from .stereo import defined_centres, has_stereo, perceive_stereo, without_stereo_at
+
+_FLAGS = Chem.SanitizeFlags
+_SANITIZE = (
+    _FLAGS.SANITIZE_SYMMRINGS
+    | _FLAGS.SANITIZE_KEKULIZE
+    | _FLAGS.SANITIZE_FINDRADICALS
+    | _FLAGS.SANITIZE_SETAROMATICITY
+    | _FLAGS.SANITIZE_SETCONJUGATION
+    | _FLAGS.SANITIZE_SETHYBRIDIZATION
+    | _FLAGS.SANITIZE_ADJUSTHS
+)
+_IS_MAPPED = rdqueries.HasPropQueryAtom("molAtomMapNumber")
+_IS_HYDROGEN = rdqueries.AtomNumEqualsQueryAtom(1)
+_SMILES_CHARACTERS = re.compile(r"[A-Za-z0-9@+\-\[\]()=#$:/\\.%*<>]+")
+
+
+@cache
+def smarts(pattern: str) -> Chem.Mol:
+    return Chem.MolFromSmarts(pattern)
+
+
+def atoms_matching(mol: Chem.Mol, query: Chem.QueryAtom) -> list[Chem.Atom]:
+    found = mol.GetAtomsMatchingQuery(query)
+    return [found[i] for i in range(len(found))]  # iterating ends on a C++ exception, which costs more than the search
+
+
+def mapped_atoms(mol: Chem.Mol) -> list[Chem.Atom]:
+    return [atom for atom in atoms_matching(mol, _IS_MAPPED) if atom.GetAtomMapNum()]
+
+
+def read_smiles(text: str) -> Chem.Mol:
+    """A molecule or mixture with its atoms in the order written, hydrogens included."""
+    if len(text) > MAX_RECORD_LENGTH:
+        raise UnreadableError(f"The SMILES has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
+    shown = text if len(text) <= 60 else text[:57] + "..."
+    with rdBase.BlockLogs():
+        mol = Chem.MolFromSmiles(text, sanitize=False) if _SMILES_CHARACTERS.fullmatch(text) else None
+        if mol is None:
+            raise UnreadableError(f"'{shown}' is not valid SMILES{_syntax_hint(text)}.")
+        if mol.GetNumAtoms() > MAX_ATOMS:
+            raise UnreadableError(f"'{shown}' has {mol.GetNumAtoms():,} atoms; the limit is {MAX_ATOMS}.")
+        try:
+            mol.UpdatePropertyCache(strict=False)
+            _separate_charges(mol, dative="<" in text or ">" in text)
+            mol = perceive(mol)
+        except Chem.MolSanitizeException:
+            raise UnreadableError(
+                f"'{shown}' has an aromatic ring that cannot exist: look for a missing [nH] or charge."
+            ) from None
+        except RuntimeError:  # RDKit's own range checks
+            raise UnreadableError(f"'{shown}' has an impossible charge or number of bonds.") from None
+    return _with_real_stereo(mol) if any(mark in text for mark in "@/\\") else mol
+
+
+def _syntax_hint(text: str) -> str:
+    if stray := _SMILES_CHARACTERS.sub("", text):
+        return f": it contains {stray[0]!r}"
+    if text.count("(") != text.count(")") or text.count("[") != text.count("]"):
+        return ": a bracket is not closed"
+    rings = re.findall(r"%\d\d|\d", re.sub(r"\[.*?\]", "", text))
+    return next((f": ring {ring} is not closed" for ring in rings if rings.count(ring) % 2), "")
+
+
+def _separate_charges(mol: Chem.Mol, dative: bool) -> None:
+    """Respell dative bonds and five-bonded nitrogen (`N(=O)=O`) as the Lewis structures that arrows work on."""
+
+    def separate(donor: int, acceptor: int, order: int) -> None:
+        for index, change in ((donor, 1), (acceptor, -1)):
+            set_charge(mol.GetAtomWithIdx(index), mol.GetAtomWithIdx(index).GetFormalCharge() + change)
+        mol.GetBondBetweenAtoms(donor, acceptor).SetBondType(Chem.BondType.values[order])
+        mol.UpdatePropertyCache(strict=False)
+
+    for bond in mol.GetBonds() if dative else ():
+        if bond.GetBondType() == Chem.BondType.DATIVE:
+            separate(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), 1)
+    while pairs := mol.GetSubstructMatches(smarts("[#7v5+0]=,#[OX1+0,NX1+0]")):
+        # Arrows name mapped atoms, so those keep their multiple bond.
+        nitrogen, end = min(pairs, key=lambda pair: mol.GetAtomWithIdx(pair[1]).GetAtomMapNum() > 0)
+        separate(nitrogen, end, int(mol.GetBondBetweenAtoms(nitrogen, end).GetBondTypeAsDouble()) - 1)
+
+
+def set_charge(atom: Chem.Atom, charge: int) -> None:
+    """Change the charge and pin the hydrogens, which RDKit would otherwise recount."""
+    atom.SetNumExplicitHs(atom.GetTotalNumHs())
+    atom.SetNoImplicit(True)
+    atom.SetNumRadicalElectrons(0)
+    atom.SetFormalCharge(charge)
+    atom.UpdatePropertyCache(strict=False)
+
+
+def perceive(mol: Chem.Mol) -> Chem.Mol:
+    """Find rings, radicals and aromaticity, including the rings whose Kekulé forms RDKit tells apart."""
+    Chem.SanitizeMol(mol, _SANITIZE)
+    if not mol.HasSubstructMatch(smarts("[CX2R]=*")):
+        return mol
+    for ring in mol.GetSubstructMatches(smarts("*1=[CX2+0]=[CX2+0]=*-*=,:*-1")):
+        mol = _as_aryne(mol, ring)
+    # RDKit finds an aryl anion aromatic but not the cation.
+    if cations := [mol.GetAtomWithIdx(i) for (i,) in mol.GetSubstructMatches(smarts("[#6X2+R;$(*=,:*)]"))]:
+        for atom in cations:
+            atom.SetFormalCharge(-1)
+        Chem.SanitizeMol(mol, _SANITIZE)
+        for atom in cations:
+            atom.SetFormalCharge(1)
+    return mol
+
+
+def _as_aryne(mol: Chem.Mol, ring: tuple[int, ...]) -> Chem.Mol:
+    far = tuple(sorted(ring[4:]))
+    form = next(kekule_forms(mol, {far: True} if mol.GetBondBetweenAtoms(*far).GetIsAromatic() else {}))
+    if form.GetBondBetweenAtoms(*far).GetBondType() != Chem.BondType.DOUBLE:
+        return mol
+    for a, b, order in zip(ring, ring[1:] + ring[:1], (1, 3, 1, 2, 1, 2), strict=True):
+        form.GetBondBetweenAtoms(a, b).SetBondType(Chem.BondType.values[order])
+    Chem.SanitizeMol(form, _SANITIZE)
+    return form
+
+
+def _with_real_stereo(mol: Chem.Mol) -> Chem.Mol:
+    """Drop the centres that only map numbers or explicit hydrogens make look chiral."""
+    perceive_stereo(mol)
+    for atom in mol.GetAtoms():
+        atom.SetIntProp("origin", atom.GetIdx())
+    plain = remapped(mol, {})
+    real = {plain.GetAtomWithIdx(i).GetIntProp("origin") for i in defined_centres(plain)}
+    false = defined_centres(mol) - real
+    return without_stereo_at(mol, false) if false else mol
+
+
+def remapped(mol: Chem.Mol, maps: Mapping[int, int]) -> Chem.Mol:
+    """A copy with only these map numbers (by atom index), and with unmapped hydrogens folded into their atoms."""
+    copy = Chem.Mol(mol)
+    for atom in atoms_matching(copy, _IS_MAPPED):
+        atom.SetAtomMapNum(0)
+    for index, number in maps.items():
+        copy.GetAtomWithIdx(index).SetAtomMapNum(number)
+    if copy.GetNumHeavyAtoms() < copy.GetNumAtoms():
+        copy = _fold_hydrogens(copy, keep=maps)
+    if has_stereo(copy):
+        perceive_stereo(copy)
+    return copy
+
+
+def _fold_hydrogens(mol: Chem.Mol, keep: Container[int]) -> Chem.Mol:
+    loose = [h for h in atoms_matching(mol, _IS_HYDROGEN) if h.GetIdx() not in keep and h.GetDegree() == 1]
+    if not loose:
+        return mol
+    for hydrogen in loose:
+        carrier = hydrogen.GetNeighbors()[0]
+        set_charge(carrier, carrier.GetFormalCharge())
+    options = Chem.RemoveHsParameters()
+    options.removeMapped = False
+    options.showWarnings = False
+    folded = Chem.RemoveHs(mol, options, sanitize=False)
+    folded.UpdatePropertyCache(strict=False)
+    Chem.AssignRadicals(folded)
+    Chem.GetSymmSSSR(folded)
+    return folded
+
+
+def write_smiles(mol: Chem.Mol) -> str:
+    """Canonical SMILES, with whatever maps and hydrogens the molecule has."""
+    if not has_stereo(mol):
+        mol.SetIntProp("_StereochemDone", 1)  # spares the writer a search for stereocentres
+    return Chem.MolToSmiles(mol)
+
+
+def plain_smiles(mol: Chem.Mol) -> str:
+    """Canonical SMILES as a user would type it: no maps and no explicit hydrogens."""
+    return write_smiles(remapped(mol, {}))

@@ -1,0 +1,89 @@
+"""An elementary step: mapped reactants, mapped products and the arrows between them."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from rdkit import Chem
+
+from ..errors import UnreadableError
+from ..limits import MAX_RECORD_LENGTH
+from .arrows import Arrows, format_arrows, parse_arrows, touched_atoms
+from .engine import push
+from .molecules import mapped_atoms, read_smiles, write_smiles
+from .paths import ElectronPath, trace_paths
+
+_LAYOUT = re.compile(r"(\S*)\s*(?:\|[^|]*\|)?(.*)", re.DOTALL)  # reaction, CXSMILES block, arrow code
+_SIDES = re.compile(r"(?<!-)>")  # `->` is a dative bond
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step as it was written. Its molecules are read once, when first needed, and must not be edited."""
+
+    reactants: str
+    products: str
+    arrows: Arrows
+
+    @classmethod
+    def parse(cls, text: str) -> "Step":
+        """Read `reactants>>products arrows`. Agents between the two `>` become spectators on both sides."""
+        if len(text) > MAX_RECORD_LENGTH:
+            raise UnreadableError(f"The record has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
+        layout = _LAYOUT.fullmatch(re.sub(r"(?<=\S)\s+>>\s+|(?<=\S)\s+>>|>>\s+(?!\d)", ">>", text.strip()))
+        assert layout
+        sides = _SIDES.split(layout[1])
+        if len(sides) != 3 or not sides[0] or not sides[2]:
+            raise UnreadableError("This is not a reaction: write reactants>>products, a space, then the arrows.")
+        reactants, products = (f"{side}.{sides[1]}" if sides[1] else side for side in sides[::2])
+        step = cls(reactants, products, parse_arrows(layout[2]))
+        _ = step.reactant_mol, step.product_mol
+        return step
+
+    @classmethod
+    def from_arrows(cls, reactants: str, arrows: Arrows) -> "Step":
+        """The step that the engine makes from mapped reactants."""
+        draft = cls(reactants, "", arrows)
+        if missing := draft.touched - draft.reactant_atoms.keys():
+            raise UnreadableError(f"An arrow uses map {min(missing)}, which no reactant atom has.")
+        return cls(reactants, write_smiles(draft.outcome), arrows)
+
+    def __str__(self) -> str:
+        return f"{self.reactants}>>{self.products} {format_arrows(self.arrows)}".rstrip()
+
+    @cached_property
+    def reactant_mol(self) -> Chem.Mol:
+        return read_smiles(self.reactants)
+
+    @cached_property
+    def product_mol(self) -> Chem.Mol:
+        return read_smiles(self.products)
+
+    @cached_property
+    def reactant_atoms(self) -> dict[int, Chem.Atom]:
+        """By map number."""
+        return {atom.GetAtomMapNum(): atom for atom in mapped_atoms(self.reactant_mol)}
+
+    @cached_property
+    def product_atoms(self) -> dict[int, Chem.Atom]:
+        return {atom.GetAtomMapNum(): atom for atom in mapped_atoms(self.product_mol)}
+
+    @cached_property
+    def touched(self) -> set[int]:
+        """The map numbers that the arrows use."""
+        return touched_atoms(self.arrows)
+
+    @cached_property
+    def indexed_arrows(self) -> Arrows:
+        """The arrows by reactant atom index, as the engine takes them."""
+        indices = {number: self.reactant_atoms[number].GetIdx() for number in self.touched}
+        return tuple(arrow.renumbered(indices) for arrow in self.arrows)
+
+    @cached_property
+    def paths(self) -> list[ElectronPath]:
+        return trace_paths(self.arrows)
+
+    @cached_property
+    def outcome(self) -> Chem.Mol:
+        """What the arrows give, whatever products were recorded."""
+        return push(self.reactant_mol, self.indexed_arrows)

@@ -1,0 +1,5 @@
+"""Input limits, set well above real steps so that a runaway record is refused at once."""
+
+MAX_RECORD_LENGTH = 20_000
+MAX_ATOMS = 500  # on each side, as written
+MAX_ARROWS = 32

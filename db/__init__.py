@@ -1,0 +1,1 @@
+"""The project folder: its DuckDB store, history and snapshots."""

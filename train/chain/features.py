@@ -1,0 +1,107 @@
+"""From molecules to graphs. Nothing here depends on maps, explicit hydrogens, atom order or Kekulé form."""
+
+import numpy as np
+from numpy.typing import NDArray
+from rdkit import Chem
+from rdkit.Chem import rdPartialCharges
+
+from ...curate.chem.electrons import free_electrons
+from ...curate.chem.molecules import remapped, smarts
+from ...curate.chem.step import Step
+from .graph import APART, AROMATIC, ATOM_FEATURES, FAR, SAME, Graph, SitePath
+
+_TABLE = Chem.GetPeriodicTable()
+_LIMITS = np.array(list(ATOM_FEATURES.values())) - 1
+_PARTIAL_CHARGE_BINS = np.sinh(np.linspace(-3, 3, 22)) / 14  # narrow near zero, where most atoms lie
+
+
+def bound_hydrogens(mol: Chem.Mol) -> dict[int, int]:
+    """Each explicit hydrogen that is a site on another atom, with that atom."""
+    return dict(mol.GetSubstructMatches(smarts("[#1X1+0]-[!#1]"), maxMatches=mol.GetNumAtoms()))
+
+
+def node_atoms(mol: Chem.Mol) -> list[int]:
+    hydrogens = bound_hydrogens(mol)
+    return [index for index in range(mol.GetNumAtoms()) if index not in hydrogens]
+
+
+def featurise_steps(texts: list[str]) -> list[Graph]:
+    """A training graph for each step that is one electron path."""
+    graphs = []
+    for step in map(Step.parse, texts):
+        mol = step.reactant_mol
+        site = {atom: 2 * node for node, atom in enumerate(node_atoms(mol))}
+        site |= {hydrogen: site[carrier] + 1 for hydrogen, carrier in bound_hydrogens(mol).items()}
+        paths = tuple(
+            SitePath(tuple(site[step.reactant_atoms[number].GetIdx()] for number in path.atoms), path.breaks_first)
+            for path in step.paths
+        )
+        if paths:
+            graphs.append(featurise(mol)._replace(paths=paths))
+    return graphs
+
+
+def featurise(reactants: Chem.Mol) -> Graph:
+    mol = _heavy_skeleton(reactants)
+    orders = Chem.GetAdjacencyMatrix(mol, useBO=True, force=True)
+    distances = Chem.GetDistanceMatrix(mol, force=True)
+    joined = distances < len(distances)
+    relations = np.where(joined, AROMATIC - 1 + np.minimum(distances, FAR), APART)
+    relations = np.where(orders > 0, np.where(orders == 1.5, AROMATIC, np.minimum(orders, 3)), relations)
+    np.fill_diagonal(relations, SAME)
+    return Graph(_atom_features(mol, joined), relations.astype(np.uint8))
+
+
+def _heavy_skeleton(mol: Chem.Mol) -> Chem.Mol:
+    copy = Chem.Mol(mol)
+    Chem.RemoveStereochemistry(copy)
+    for hydrogen in bound_hydrogens(copy):
+        copy.GetAtomWithIdx(hydrogen).SetIsotope(0)
+    return remapped(copy, {})
+
+
+def _atom_features(mol: Chem.Mol, joined: NDArray[np.bool_]) -> NDArray[np.int16]:
+    rings = mol.GetRingInfo()
+    rdPartialCharges.ComputeGasteigerCharges(mol)
+    rows, partial = [], []
+    for index in range(mol.GetNumAtoms()):
+        atom = mol.GetAtomWithIdx(index)
+        element = atom.GetAtomicNum()
+        partial.append(atom.GetDoubleProp("_GasteigerCharge"))
+        rows.append(
+            (
+                element,
+                atom.GetFormalCharge() + 3,
+                atom.GetTotalNumHs(),
+                atom.GetDegree(),
+                atom.GetIsAromatic(),
+                rings.MinAtomRingSize(index),
+                free_electrons(atom),
+                atom.GetTotalValence() - atom.GetTotalDegree(),
+                _TABLE.GetNOuterElecs(element),
+                _TABLE.GetRow(element),
+            )
+        )
+    local = np.array(rows)
+    charges = local[:, 1] - 3
+    conjugated = _conjugated_with(mol)
+    columns = (
+        joined @ charges + 2,
+        np.log2(joined.sum(1)),
+        conjugated @ charges + 2,
+        2 * np.log2(conjugated.sum(1)),
+        # Rounded so that the order of summing cannot tip an atom into the next bin. Metals have no such charge.
+        np.where(np.isfinite(partial), np.digitize(np.round(partial, 6), _PARTIAL_CHARGE_BINS) + 1, 0),
+        local[:, :5] @ (1, 131, 397, 59, 701) % ATOM_FEATURES["kind"],
+    )
+    return np.clip(np.column_stack((local, *columns)), 0, _LIMITS).astype(np.int16)
+
+
+def _conjugated_with(mol: Chem.Mol) -> NDArray[np.bool_]:
+    """Which atoms share a π system, counting the lone pairs and charges beside it."""
+    system = np.arange(mol.GetNumAtoms())
+    unsaturated = "$(*=,#,:*),$([#5,#6;X3,X2])"
+    pattern = smarts(f"[{unsaturated}]~[{unsaturated},$([#7,#8,#16;!X4])]")
+    for a, b in mol.GetSubstructMatches(pattern, maxMatches=mol.GetNumBonds()):
+        system[system == system[a]] = system[b]
+    return np.equal.outer(system, system)

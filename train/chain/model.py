@@ -1,0 +1,91 @@
+"""A trained `chain` model: from reactants to ranked steps."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+import torch
+from rdkit import Chem
+
+from ...curate.chem.engine import ArrowError
+from ...curate.chem.modes import Mode
+from ...curate.chem.molecules import plain_smiles, remapped, write_smiles
+from ...curate.chem.moves import Move, Place
+from ..model import Prediction
+from .batches import GraphSet
+from .beam import search
+from .features import bound_hydrogens, featurise, node_atoms
+from .graph import SitePath
+from .network import ChainNetwork
+
+_PAIRS_PER_BATCH = 30_000  # attention's memory grows with the square of a mixture's size
+_MIN_BEAM = 40
+
+
+@dataclass(frozen=True)
+class ChainModel:
+    networks: Sequence[ChainNetwork]
+    mode: Mode
+    longest_path: int
+
+    def predict(self, reactants: Sequence[Chem.Mol], top: int) -> list[list[Prediction]]:
+        mixtures = [remapped(mol, {}) for mol in reactants]
+        results: list[list[Prediction]] = [[] for _ in mixtures]
+        if not mixtures:
+            return results
+        graphs = GraphSet([featurise(mol) for mol in mixtures], self.networks[0].feature_offsets.device)
+        for rows in _like_sized(graphs.sizes.tolist()):
+            found = search(self.networks, graphs.batch(torch.tensor(rows)), max(_MIN_BEAM, 4 * top), self.longest_path)
+            for row, paths in zip(rows, found, strict=True):
+                results[row] = self._rank_products(mixtures[row], paths, top)
+        return results
+
+    def _rank_products(self, mol: Chem.Mol, paths: list[tuple[SitePath, float]], top: int) -> list[Prediction]:
+        """Paths that give the same products pool their probability, and the likeliest one supplies the arrows."""
+        places = _places(mol)
+        symmetry = list(Chem.CanonicalRankAtoms(mol, breakTies=False))
+        outcomes: dict[object, str | None] = {}
+        moves: dict[str, Move] = {}
+        totals: dict[str, float] = {}
+        for path, probability in paths:
+            distinct = list(dict.fromkeys(path.sites))
+            for choice in product(*(places[site] for site in distinct)):
+                route = [choice[distinct.index(site)][0] for site in path.sites]
+                # Mirror images of one path have like atoms and the same probability: the engine need run only once.
+                twin = (*((symmetry[p.atom], p.hydrogen) for p in route), path.breaks_first, f"{probability:.5e}")
+                if twin not in outcomes:
+                    try:
+                        move = Move.along(mol, route, path.breaks_first, self.mode == Mode.RADICAL)
+                    except ArrowError:
+                        outcomes[twin] = None
+                    else:
+                        outcomes[twin] = smiles = plain_smiles(move.products)
+                        moves.setdefault(smiles, move)
+                if products := outcomes[twin]:
+                    totals[products] = totals.get(products, 0) + probability * prod(share for _, share in choice)
+        totals.pop(write_smiles(mol), None)
+        best = sorted(totals, key=totals.__getitem__, reverse=True)[:top]
+        return [Prediction(smiles, str(moves[smiles].step()), min(totals[smiles], 1.0)) for smiles in best]
+
+
+def _places(mol: Chem.Mol) -> list[list[tuple[Place, float]]]:
+    """What each site stands for, with shares: a hydrogen site may be H or D, which the networks do not tell apart."""
+    isotopes = bound_hydrogens(mol)
+    places = []
+    for atom in node_atoms(mol):
+        hydrogens = Counter(Place(index) for index, carrier in isotopes.items() if carrier == atom)
+        hydrogens += Counter({Place(atom, hydrogen=True): mol.GetAtomWithIdx(atom).GetTotalNumHs()})
+        places += [[(Place(atom), 1.0)], [(place, count / hydrogens.total()) for place, count in hydrogens.items()]]
+    return places
+
+
+def _like_sized(sizes: list[int]) -> Iterator[list[int]]:
+    rows: list[int] = []
+    for row in sorted(range(len(sizes)), key=sizes.__getitem__):
+        if rows and (len(rows) + 1) * max(sizes[row], 20) ** 2 > _PAIRS_PER_BATCH:
+            yield rows
+            rows = []
+        rows.append(row)
+    yield rows
