@@ -8,7 +8,7 @@ from hashlib import blake2b
 from rdkit import Chem
 
 from .arrows import format_arrows
-from .molecules import plain_smiles, remapped, write_smiles
+from .molecules import remapped, write_smiles
 from .step import Step
 
 
@@ -18,43 +18,38 @@ def digest(*parts: str) -> str:
 
 @dataclass(frozen=True)
 class Identity:
-    """A step's canonical spelling. Molecule lists are sorted canonical SMILES joined by dots."""
+    """A step's canonical spelling. A list of molecules is their sorted canonical SMILES."""
 
     mechanism: str  # the reacting molecules with canonical maps, a space, and the arrows
-    core_products: str
+    core_reactants: tuple[str, ...]
+    core_products: tuple[str, ...]
     spectators: tuple[str, ...]
     numbering: dict[int, int]  # the step's own map numbers to the canonical ones
+    mol: Chem.Mol  # the reactants with canonical maps
 
     @property
     def key(self) -> str:
-        return digest(self.mechanism, self.core_products, *self.spectators)
+        return digest(self.core_key, *self.spectators) if self.spectators else self.core_key
 
     @property
     def core_key(self) -> str:
-        return digest(self.mechanism, self.core_products)
+        return digest(self.mechanism, *self.core_products)
 
 
 def identify(step: Step) -> Identity:
     """Needs each map that the arrows use to be on one reactant atom; the step may be wrong in any other way."""
-    code, molecules, numbering = min((_spelling(step, n) for n in _numberings(step)), key=lambda s: s[:2])
-    reactants, products = Counter(molecules), Counter(plain_smiles(step.product_mol).split("."))
-    spectators = reactants & products  # a reacting molecule still carries its maps, so it matches no product
-    return Identity(
-        mechanism=f"{_joined(reactants - spectators)} {code}",
-        core_products=_joined(products - spectators),
-        spectators=tuple(sorted(spectators.elements())),
-        numbering=numbering,
-    )
+    code, molecules, numbering, mol = min((_spelling(step, n) for n in _numberings(step)), key=lambda s: s[:2])
+    mapped = Counter(molecules)
+    reactants, products = (Counter(side.split(".")) for side in (step.plain_reactants, step.plain_products))
+    spectators = mapped & products  # a reacting molecule still carries its maps, so it matches no product
+    mechanism, before, after = (tuple(sorted((side - spectators).elements())) for side in (mapped, reactants, products))
+    return Identity(f"{'.'.join(mechanism)} {code}", before, after, tuple(sorted(spectators.elements())), numbering, mol)
 
 
-def _joined(molecules: Counter[str]) -> str:
-    return ".".join(sorted(molecules.elements()))
-
-
-def _spelling(step: Step, numbering: dict[int, int]) -> tuple[str, list[str], dict[int, int]]:
-    maps = {step.reactant_atoms[old].GetIdx(): new for old, new in numbering.items()}
+def _spelling(step: Step, numbering: dict[int, int]) -> tuple[str, list[str], dict[int, int], Chem.Mol]:
+    mol = remapped(step.reactant_mol, {step.reactant_atoms[old].GetIdx(): new for old, new in numbering.items()})
     code = format_arrows(sorted(arrow.renumbered(numbering).ordered() for arrow in step.arrows))
-    return code, sorted(write_smiles(remapped(step.reactant_mol, maps)).split(".")), numbering
+    return code, sorted(write_smiles(mol).split(".")), numbering, mol
 
 
 def _numberings(step: Step) -> Iterator[dict[int, int]]:

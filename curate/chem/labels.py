@@ -3,12 +3,11 @@
 import re
 from typing import NamedTuple
 
-from rdkit import Chem
-
 from ..errors import UnreadableError
 from .arrows import Site
 from .electrons import free_electrons
-from .engine import bond_order
+from .modes import order_between
+from .molecules import same_molecule
 from .paths import ElectronPath
 from .step import Step
 
@@ -52,27 +51,39 @@ def derive_labels(step: Step, numbering: dict[int, int]) -> Labels | None:
     return _along(step, path)
 
 
+def orbitals_on_arrows(step: Step) -> tuple[list[Orbital], list[Orbital]]:
+    """Every source and every sink that a curator may choose instead."""
+    pairs = [_pair_at(step, path, i) for path in step.paths for i in _made(path)]
+    return list(dict.fromkeys(pair.source for pair in pairs)), list(dict.fromkeys(pair.sink for pair in pairs))
+
+
+def _made(path: ElectronPath) -> range:
+    return range(path.breaks_first, len(path.atoms) - 1, 2)
+
+
 def _along(step: Step, path: ElectronPath) -> Labels:
-    mol, atoms = step.reactant_mol, path.atoms
-    index = [step.reactant_atoms[number].GetIdx() for number in atoms]
-
-    def bond_orbital(labelled: int, other: int, star: str = "") -> Orbital:
-        kind = "pi" if bond_order(mol, (index[labelled], index[other])) > 1 else "sigma"
-        return Orbital(kind + star, (atoms[labelled], atoms[other]))
-
-    made = range(path.breaks_first, len(atoms) - 1, 2)
+    made = _made(path)
     if not made:  # a bond simply breaks: both labels sit on the atom that loses the pair
-        return Labels(bond_orbital(0, 1), bond_orbital(0, 1, "*"))
-    new = [i for i in made if not bond_order(mol, (index[i], index[i + 1]))]
-    if len(new) > 1:
-        molecule = {atom: n for n, members in enumerate(Chem.GetMolFrags(mol)) for atom in members}
-        new = [i for i in new if molecule[index[i]] != molecule[index[i + 1]]] or new
-    i = new[0] if new else made[-1]
-    closed = len(atoms) > 3 and atoms[0] == atoms[-1] and len(atoms) % 2 == 1 and path.breaks_first
-    source = bond_orbital(i, i - 1) if i else Orbital("somo" if path.radical else "n", atoms[:1])
-    if i + 2 < len(atoms) or closed:
-        return Labels(source, bond_orbital(i + 1, i + 2 if i + 2 < len(atoms) else 1, "*"))
+        return Labels(_bond_orbital(step, *path.atoms), _bond_orbital(step, *path.atoms, star=True))
+    index = [step.reactant_atoms[number].GetIdx() for number in path.atoms]
+    new = [i for i in made if not order_between(step, *path.atoms[i : i + 2])]
+    joining = [i for i in new if not same_molecule(step.reactant_mol, index[i], index[i + 1])]
+    return _pair_at(step, path, (joining or new or made[-1:])[0])
+
+
+def _pair_at(step: Step, path: ElectronPath, i: int) -> Labels:
+    """The two orbitals that meet in the bond from the path's atom `i` to the next."""
+    atoms = path.atoms
+    if path.breaks_first and atoms[0] == atoms[-1] and len(atoms) % 2:
+        atoms += atoms[1:2]  # a ring runs on into its first bond
+    source = _bond_orbital(step, atoms[i], atoms[i - 1]) if i else Orbital("somo" if path.radical else "n", atoms[:1])
+    if i + 2 < len(atoms):
+        return Labels(source, _bond_orbital(step, atoms[i + 1], atoms[i + 2], star=True))
     return Labels(source, Orbital("somo" if path.radical else "empty", atoms[-1:]))
+
+
+def _bond_orbital(step: Step, *atoms: int, star: bool = False) -> Orbital:
+    return Orbital(("pi" if order_between(step, *atoms) > 1 else "sigma") + "*" * star, atoms)
 
 
 def _electron_transfer(step: Step) -> Labels | None:

@@ -41,6 +41,10 @@ def mapped_atoms(mol: Chem.Mol) -> list[Chem.Atom]:
     return [atom for atom in atoms_matching(mol, _IS_MAPPED) if atom.GetAtomMapNum()]
 
 
+def same_molecule(mol: Chem.Mol, a: int, b: int) -> bool:
+    return a == b or bool(Chem.GetShortestPath(mol, a, b))
+
+
 def read_smiles(text: str) -> Chem.Mol:
     """A molecule or mixture with its atoms in the order written, hydrogens included."""
     if len(text) > MAX_RECORD_LENGTH:
@@ -132,11 +136,8 @@ def _as_aryne(mol: Chem.Mol, ring: tuple[int, ...]) -> Chem.Mol:
 def _with_real_stereo(mol: Chem.Mol) -> Chem.Mol:
     """Drop the centres that only map numbers or explicit hydrogens make look chiral."""
     perceive_stereo(mol)
-    for atom in mol.GetAtoms():
-        atom.SetIntProp("origin", atom.GetIdx())
-    plain = remapped(mol, {})
-    real = {plain.GetAtomWithIdx(i).GetIntProp("origin") for i in defined_centres(plain)}
-    false = defined_centres(mol) - real
+    plain, origin = traced(mol, {})
+    false = defined_centres(mol) - {origin[index] for index in defined_centres(plain)}
     return without_stereo_at(mol, false) if false else mol
 
 
@@ -181,3 +182,19 @@ def write_smiles(mol: Chem.Mol) -> str:
 def plain_smiles(mol: Chem.Mol) -> str:
     """Canonical SMILES as a user would type it: no maps and no explicit hydrogens."""
     return write_smiles(remapped(mol, {}))
+
+
+def flat_spelling(mol: Chem.Mol) -> tuple[str, list[int]]:
+    """Canonical SMILES without stereo, and the atoms in its order: equal spellings pair off two molecules' atoms."""
+    flat = Chem.Mol(mol)
+    Chem.RemoveStereochemistry(flat)
+    return write_smiles(flat), list(flat.GetPropsAsDict(True, True)["_smilesAtomOutputOrder"])
+
+
+def traced(mol: Chem.Mol, maps: Mapping[int, int]) -> tuple[Chem.Mol, list[int]]:
+    """`remapped`, and the index in `mol` of each atom that is left."""
+    tagged = Chem.Mol(mol)
+    for atom in tagged.GetAtoms():
+        atom.SetIntProp("origin", atom.GetIdx())
+    copy = remapped(tagged, maps)
+    return copy, [atom.GetIntProp("origin") for atom in copy.GetAtoms()]

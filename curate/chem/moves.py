@@ -1,12 +1,11 @@
 """Trying an electron path on unmapped molecules, as models and arrow inference do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rdkit import Chem
 
-from .arrows import Arrows
 from .engine import push
 from .molecules import remapped, set_charge, write_smiles
 from .paths import ElectronPath
@@ -30,19 +29,19 @@ class Move:
     def along(cls, mol: Chem.Mol, places: Sequence[Place], breaks_first: bool, radical: bool) -> "Move":
         """Raises `ArrowError` if the electrons cannot go that way."""
         reactants = Chem.RWMol(mol)
-        index = {p: _expose_hydrogen(reactants, p.atom) if p.hydrogen else p.atom for p in dict.fromkeys(places)}
+        index = {p: expose_hydrogen(reactants, p.atom) if p.hydrogen else p.atom for p in dict.fromkeys(places)}
         path = ElectronPath(tuple(index[place] for place in places), breaks_first, radical)
         return cls(reactants, path, push(reactants, path.arrows()))
 
-    def step(self) -> Step:
-        """The step with its atoms numbered along the path."""
-        maps = {index: number for number, index in enumerate(dict.fromkeys(self.path.atoms), 1)}
-        arrows: Arrows = tuple(arrow.renumbered(maps) for arrow in self.path.arrows())
+    def step(self, maps: Mapping[int, int] | None = None) -> Step:
+        """The step with these maps by atom index, or else with its atoms numbered along the path."""
+        maps = maps or {index: number for number, index in enumerate(dict.fromkeys(self.path.atoms), 1)}
+        arrows = tuple(arrow.renumbered(maps) for arrow in self.path.arrows())
         reactants, products = (write_smiles(remapped(side, maps)) for side in (self.reactants, self.products))
         return Step(reactants, products, arrows)
 
 
-def _expose_hydrogen(mol: Chem.RWMol, carrier: int) -> int:
+def expose_hydrogen(mol: Chem.RWMol, carrier: int) -> int:
     atom = mol.GetAtomWithIdx(carrier)
     set_charge(atom, atom.GetFormalCharge())
     atom.SetNumExplicitHs(atom.GetNumExplicitHs() - 1)

@@ -10,7 +10,7 @@ from ..errors import UnreadableError
 from ..limits import MAX_RECORD_LENGTH
 from .arrows import Arrows, format_arrows, parse_arrows, touched_atoms
 from .engine import push
-from .molecules import mapped_atoms, read_smiles, write_smiles
+from .molecules import mapped_atoms, plain_smiles, read_smiles, write_smiles
 from .paths import ElectronPath, trace_paths
 
 _LAYOUT = re.compile(r"(\S*)\s*(?:\|[^|]*\|)?(.*)", re.DOTALL)  # reaction, CXSMILES block, arrow code
@@ -58,6 +58,14 @@ class Step:
     @cached_property
     def product_mol(self) -> Chem.Mol:
         return read_smiles(self.products)
+
+    @cached_property
+    def plain_reactants(self) -> str:
+        return plain_smiles(self.reactant_mol)
+
+    @cached_property
+    def plain_products(self) -> str:
+        return plain_smiles(self.product_mol)
 
     @cached_property
     def reactant_atoms(self) -> dict[int, Chem.Atom]:

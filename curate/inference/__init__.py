@@ -1,1 +1,1 @@
-"""x"""
+"""Finding the arrows between two sides, with no trained model."""

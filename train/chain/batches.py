@@ -48,7 +48,7 @@ class GraphSet:
         sizes, first_atom, first_relation = (
             values[rows].to(self.device)[:, None] for values in (self.sizes, self.first_atom, self.first_relation)
         )
-        node = torch.arange(int(self.sizes[rows].max()), device=self.device)
+        node = torch.arange(_padded(int(self.sizes[rows].max())), device=self.device)
         present = node < sizes
         pair_present = present[:, :, None] & present[:, None, :]
         pair = (first_relation + node * sizes)[:, :, None] + node
@@ -58,3 +58,9 @@ class GraphSet:
             chosen = self.first_path[rows] + (torch.rand(len(rows)) * self.path_counts[rows]).long()
             paths, breaks_first = paths[chosen, : int(self.lengths[chosen].max())], breaks_first[chosen]
         return Batch(self.atoms[(first_atom + node) * present].long(), relations.long(), present, paths, breaks_first)
+
+
+def _padded(size: int) -> int:
+    """Round up to one of few sizes: the CPU's bfloat16 kernels are compiled and kept for each shape they meet."""
+    step = max(2, 2 ** (size.bit_length() - 3))
+    return -(-size // step) * step

@@ -1,0 +1,85 @@
+"""What a check reports."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from rdkit import Chem
+
+Severity = Literal["error", "warning"]
+Side = Literal["reactants", "products"]
+
+# Provably wrong, and kept out of snapshots. Every other code is a warning, for a chemist to judge.
+ERROR_CODES = frozenset(
+    {
+        "unreadable",
+        "no-single-step",
+        "map-repeated",
+        "map-missing",
+        "map-element",
+        "unbalanced-atoms",
+        "unbalanced-hydrogens",
+        "unbalanced-isotopes",
+        "unbalanced-charge",
+        "arrow-jumps",
+        "no-electrons",
+        "half-bond",
+        "octet",
+        "wrong-products",
+        "independent-steps",
+        "stereo-changed",
+    }
+)
+WARNING_CODES = frozenset(
+    {
+        "map-unpaired",
+        "map-mismatch",
+        "no-change",
+        "branched-arrows",
+        "label-mismatch",
+        "stereo-retained",
+        "stereo-unpaired",
+        "lost-hydrogens",
+        "spectator-competes",
+    }
+)
+
+
+@dataclass(frozen=True)
+class AtomRef:
+    side: Side
+    index: int  # in the order written, from 0
+    map: int | None
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    message: str
+    atoms: tuple[AtomRef, ...] = ()
+    fix: str | None = None  # the whole step, mended
+
+    @property
+    def severity(self) -> Severity:
+        return "error" if self.code in ERROR_CODES else "warning"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"code": self.code, "severity": self.severity} | asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Finding":
+        return cls(data["code"], data["message"], tuple(AtomRef(**atom) for atom in data["atoms"]), data["fix"])
+
+
+def refs(side: Side, atoms: Iterable[Chem.Atom]) -> tuple[AtomRef, ...]:
+    return tuple(AtomRef(side, atom.GetIdx(), atom.GetAtomMapNum() or None) for atom in atoms)
+
+
+def worst_severity(findings: Iterable[Finding]) -> Severity | None:
+    return min((finding.severity for finding in findings), default=None)
+
+
+def listed(words: Iterable[object]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    *first, last = map(str, words)
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,78 @@
+"""Implausible species, from a table of rules that a project can extend or switch off."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from rdkit import Chem, rdBase
+
+from ..chem.molecules import same_molecule, smarts
+from ..chem.step import Step
+from ..errors import CurlyarrowError
+from .findings import ERROR_CODES, WARNING_CODES, Finding, refs
+from .valence import sides_of
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    message: str
+    smarts: str
+    beside: str = ""
+
+    def atoms_in(self, mol: Chem.Mol) -> tuple[int, ...]:
+        if not self.beside:
+            return tuple(mol.GetSubstructMatch(smarts(self.smarts)))
+        for first in mol.GetSubstructMatches(smarts(self.smarts)):
+            for second in mol.GetSubstructMatches(smarts(self.beside)):
+                if not same_molecule(mol, first[0], second[0]):
+                    return (*first, *second)
+        return ()
+
+
+@dataclass(frozen=True)
+class Rules:
+    species: tuple[Rule, ...] = ()
+    off: tuple[str, ...] = ()  # warning codes that are not reported
+
+    def extended(self, settings: Mapping[str, Any]) -> "Rules":
+        """Apply a `[checks]` table: its `rule` entries add or replace rules, and `off` lists codes to drop."""
+        if unknown := settings.keys() - {"rule", "off"}:
+            raise CurlyarrowError(f"[checks] has no setting '{min(unknown)}': it takes 'off' and [[checks.rule]].")
+        entries, off = settings.get("rule", []), settings.get("off", [])
+        if not isinstance(entries, list) or not isinstance(off, list):
+            raise CurlyarrowError('Write off = ["code"] as a list, and each rule under [[checks.rule]].')
+        species = {rule.code: rule for rule in (*self.species, *map(_read_rule, entries))}
+        for code in map(str, off):
+            if code not in species.keys() | WARNING_CODES:
+                raise CurlyarrowError(f"'{code}' cannot be switched off: it is not the code of a warning.")
+        return replace(self, species=tuple(species.values()), off=(*self.off, *off))
+
+
+def _read_rule(entry: Any) -> Rule:
+    try:
+        rule = Rule(**{name: str(value) for name, value in dict(entry).items()})
+    except (TypeError, ValueError):
+        raise CurlyarrowError("A rule needs 'code', 'message' and 'smarts', and may also have 'beside'.") from None
+    if rule.code in ERROR_CODES | WARNING_CODES:
+        raise CurlyarrowError(f"The rule '{rule.code}' has the code of a built-in check: choose another.")
+    with rdBase.BlockLogs():
+        if not rule.smarts or any(smarts(pattern) is None for pattern in (rule.smarts, rule.beside)):
+            raise CurlyarrowError(f"The rule '{rule.code}' has a pattern that is not valid SMARTS.")
+    return rule
+
+
+@cache
+def default_rules() -> Rules:
+    return Rules().extended(tomllib.loads(files(__package__).joinpath("species.toml").read_text("utf-8")))
+
+
+def check_species(step: Step, rules: Rules) -> Iterator[Finding]:
+    for rule in rules.species:
+        for side, mol in sides_of(step):
+            if atoms := rule.atoms_in(mol):
+                yield Finding(rule.code, rule.message, refs(side, map(mol.GetAtomWithIdx, atoms)))
+                break

@@ -1,0 +1,54 @@
+"""A step's common name, from the shape of its electron path."""
+
+from .labels import Labels
+from .modes import Mode, order_between, sigma_changes
+from .step import Step
+
+_RING_NAMES = {
+    (0, 0): "resonance",
+    (1, 0): "electrocyclisation",
+    (0, 1): "electrocyclic opening",
+    (1, 1): "sigmatropic shift",
+    (2, 0): "cycloaddition",
+    (0, 2): "cycloreversion",
+    (2, 1): "ene reaction",
+    (1, 2): "syn elimination",
+}
+_RADICAL_NAMES = {(0, 0): "resonance", (1, 0): "radical addition", (0, 1): "β-scission", (1, 1): "abstraction"}
+
+
+def orbital_pair(labels: Labels) -> str:
+    """Such as `n→pi*`. The nine polar pairs are the classes of PMechDB's portal."""
+    return f"{labels.source.kind}→{labels.sink.kind}"
+
+
+def common_name(step: Step, mode: Mode, labels: Labels) -> str:
+    if not step.paths:
+        return "electron transfer"
+    path = step.paths[0]
+    made, broken = sigma_changes(step, path)
+    if mode == Mode.PERICYCLIC:
+        return _RING_NAMES.get((made, broken), "group transfer")
+    if mode == Mode.POLAR:
+        return _polar_name(step, labels, made, broken)
+    if len(path.atoms) % 2 == 0 and (made or broken):  # radicals are made or used up in pairs
+        if path.breaks_first:
+            return "homolysis"
+        return "disproportionation" if broken else "recombination"
+    return _RADICAL_NAMES.get((made, broken), "radical substitution")
+
+
+def _polar_name(step: Step, labels: Labels, made: int, broken: int) -> str:
+    source, sink = labels
+    moving, attacked = (step.reactant_atoms[orbital.atoms[0]].GetAtomicNum() for orbital in labels)
+    if not made:
+        if broken > 1:
+            return "fragmentation"
+        return "resonance" if not broken else "heterolysis" if len(step.arrows) == 1 else "elimination"
+    if source.kind == "sigma" and order_between(step, source.atoms[1], sink.atoms[0]):
+        return "1,2-shift"
+    if attacked == 1:
+        return "elimination" if broken > 1 + (source.kind == "sigma") else "proton transfer"
+    if moving == 1:
+        return "hydride transfer"
+    return "substitution" if broken > (source.kind == "sigma") else "addition"

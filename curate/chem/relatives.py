@@ -1,0 +1,43 @@
+"""Hashes that related steps share, so that duplicates are found by grouping and never by comparing pairs."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from rdkit.Chem import rdFingerprintGenerator, rdMolHash
+
+from .identity import Identity, digest
+from .molecules import mapped_atoms, read_smiles
+
+CENTRE_RADIUS = 3
+_MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=CENTRE_RADIUS, includeRedundantEnvironments=True)
+
+
+class Relatives(NamedTuple):
+    transformation_key: str  # the reacting molecules and their products, whatever the arrows
+    reverse_key: str  # the transformation key that the reverse step has
+    resonance_key: str  # the same in any resonance form
+    family_key: str  # the same in any resonance form and in either direction
+    reactants_key: str  # all reactants, spectators included
+    centre_key: str  # the arrows and everything within a few bonds of them
+
+
+def relatives_of(identity: Identity) -> Relatives:
+    before, after = ".".join(identity.core_reactants), ".".join(identity.core_products)
+    forms = [".".join(sorted(map(_any_resonance_form, s))) for s in (identity.core_reactants, identity.core_products)]
+    # Steps that only redraw one molecule, and E and Z isomers, differ in nothing that a resonance form keeps.
+    distinct = forms[0] == forms[1] or any(mark in before + after for mark in "/\\")
+    centre = [atom.GetIdx() for atom in mapped_atoms(identity.mol)]
+    environments = _MORGAN.GetSparseCountFingerprint(identity.mol, fromAtoms=centre).GetNonzeroElements()
+    return Relatives(
+        transformation_key=digest(before, after),
+        reverse_key=digest(after, before),
+        resonance_key=digest(before, after) if distinct else digest(*forms),
+        family_key=digest(*sorted(forms)),
+        reactants_key=digest(*sorted(identity.core_reactants + identity.spectators)),
+        centre_key=digest(identity.mechanism.partition(" ")[2], str(sorted(environments.items()))),
+    )
+
+
+@lru_cache(maxsize=8192)
+def _any_resonance_form(smiles: str) -> str:
+    return rdMolHash.MolHash(read_smiles(smiles), rdMolHash.HashFunction.Mesomer)

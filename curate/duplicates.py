@@ -1,0 +1,67 @@
+"""Grouping duplicate and related steps by their hashes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Relation:
+    name: str
+    shared: str  # the column that a group's steps have in common
+    differing: str  # the column in which they must differ, or they belong to a closer relation
+    reason: str
+    is_duplicate: bool = True
+
+
+RELATIONS = (
+    Relation("exact", "key", "id", "The same step, however it is numbered or spelled."),
+    Relation("spectators", "core_key", "key", "The same step with other spectators."),
+    Relation("arrows", "transformation_key", "core_key", "The same transformation drawn with other arrows."),
+    Relation("resonance", "resonance_key", "transformation_key", "The same transformation in other resonance forms."),
+    Relation("reverse", "pair_key", "transformation_key", "One step is the reverse of another.", False),
+    Relation("competing", "reactants_key", "transformation_key", "The same reactants with another outcome.", False),
+    Relation("near", "centre_key", "family_key", "The same arrows, and the same atoms for three bonds around.", False),
+)
+
+
+@dataclass(frozen=True)
+class Group:
+    relation: Relation
+    ids: tuple[int, ...]  # the best first
+
+    @property
+    def keeper(self) -> int | None:
+        return self.ids[0] if self.relation.is_duplicate else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.relation.name, "reason": self.relation.reason, "keeper": self.keeper, "steps": self.ids}
+
+
+def best_first(steps: pl.DataFrame) -> pl.DataFrame:
+    """Sound before flawed, accepted before unread, drawn before inferred, then the better described.
+
+    The text settles a tie, so that the order of import does not.
+    """
+    preference = [
+        pl.col("severity").eq_missing("error"),
+        pl.col("status") != "accepted",
+        pl.col("severity").is_not_null(),
+        pl.col("inferred"),
+        -pl.col("spectators").list.len().cast(pl.Int32),
+        -pl.col("metadata").str.len_chars().cast(pl.Int32),
+    ]
+    return steps.sort([*preference, "step", "metadata", "id"])
+
+
+def find_groups(steps: pl.DataFrame, relations: tuple[Relation, ...] = RELATIONS) -> Iterator[Group]:
+    """Groups of each relation in turn. `steps` has an `id`, a `status`, `metadata` and the assessment's columns."""
+    steps = steps.filter(pl.col("key").is_not_null()).with_columns(
+        pair_key=pl.min_horizontal("transformation_key", "reverse_key")
+    )
+    for relation in relations:
+        related = steps.filter(pl.col(relation.differing).n_unique().over(relation.shared) > 1)
+        groups = best_first(related).group_by(relation.shared).agg("id").sort(pl.col("id").list.min())
+        yield from (Group(relation, tuple(ids)) for ids in groups["id"].to_list())

@@ -1,0 +1,110 @@
+"""Records from any file that a chemist brings."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import chain
+from pathlib import Path
+
+import charset_normalizer
+
+from ..errors import CurlyarrowError
+from ..record import Record
+from .columns import ColumnChoice, Row, holds_step, is_header, table_records
+from .mdl import mdl_records
+from .text import text_records
+
+_SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+def read_file(path: Path, choice: ColumnChoice | None = None) -> Iterator[Record]:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise CurlyarrowError(f"Cannot read {path} ({error.strerror}): check the path.") from None
+    return read_bytes(path.name, data, choice)
+
+
+def read_bytes(file: str, data: bytes, choice: ColumnChoice | None = None) -> Iterator[Record]:
+    """The format goes by the name's ending. A file that cannot be used at all raises here, before any record."""
+    name = file.lower()
+    if name.endswith(".gz"):
+        try:
+            name, data = name.removesuffix(".gz"), gzip.decompress(data)
+        except (OSError, EOFError, zlib.error):
+            raise CurlyarrowError(f"{file} is not a whole gzip file: fetch or compress it again.") from None
+    records = _records(file, Path(name).suffix, data, choice or ColumnChoice())
+    if (first := next(records, None)) is None:
+        raise CurlyarrowError(f"{file} holds no steps: write one a line, as reactants>>products and then the arrows.")
+    return chain([first], records)
+
+
+def _records(file: str, suffix: str, data: bytes, choice: ColumnChoice) -> Iterator[Record]:
+    if suffix in _SPREADSHEETS:
+        return _spreadsheet_records(file, data, choice)
+    if suffix == ".parquet":
+        return table_records(file, _parquet_rows(file, data), choice)
+    # SMILES looks like noise to the library's tests for garbled text, so they are turned off.
+    decoded = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99, language_threshold=99
+    ).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise CurlyarrowError(f"{file} is not text: save it as UTF-8 text, CSV, xlsx, Parquet, JSON Lines, RXN or RDF.")
+    if suffix in (".rxn", ".rdf"):
+        return mdl_records(file, text)
+    if suffix in (".jsonl", ".ndjson"):
+        return table_records(file, _json_rows(text), choice)
+    return text_records(file, text, choice)
+
+
+def _spreadsheet_records(file: str, data: bytes, choice: ColumnChoice) -> Iterator[Record]:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        sheets = {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars().fill_null("").rows()
+            for name in book.sheet_names
+        }
+    except fastexcel.FastExcelError:
+        raise CurlyarrowError(f"{file} is not a readable spreadsheet: open it and save it again as xlsx.") from None
+    with_steps = [name for name, rows in sheets.items() if any(is_header(r) or any(map(holds_step, r)) for r in rows)]
+    for name in with_steps:
+        label = f"{file} [{name}]" if len(with_steps) > 1 else file
+        yield from table_records(label, (Row(line, row) for line, row in enumerate(sheets[name], 1)), choice)
+
+
+def _parquet_rows(file: str, data: bytes) -> Iterator[Row]:
+    import polars as pl
+
+    try:
+        table = pl.read_parquet(BytesIO(data))
+    except pl.exceptions.PolarsError:
+        raise CurlyarrowError(f"{file} is not a readable Parquet file: export it again.") from None
+    yield Row(0, table.columns)
+    yield from (Row(line, list(map(_as_text, row))) for line, row in enumerate(table.iter_rows(), 1))
+
+
+def _json_rows(text: str) -> Iterator[Row]:
+    def entries() -> Iterator[tuple[int, str, object]]:
+        for line, written in enumerate(text.split("\n"), 1):
+            try:
+                yield line, written, json.loads(written)
+            except (ValueError, RecursionError):
+                yield line, written, None
+
+    names = list(dict.fromkeys(name for _, _, entry in entries() if isinstance(entry, dict) for name in entry))
+    yield Row(0, names)
+    for line, written, entry in entries():
+        if isinstance(entry, dict):
+            yield Row(line, [_as_text(entry.get(name)) for name in names])
+        else:
+            yield Row(line, [written.strip()], "The line is not a JSON object.")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value)

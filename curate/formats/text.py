@@ -1,0 +1,90 @@
+"""Text files: one step a line, or a table with any usual separator."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from ..limits import MAX_RECORD_LENGTH
+from ..record import Record
+from .columns import ARROW_CODE, SAMPLE_ROWS, STEP, ColumnChoice, Row, holds_step, is_header, table_records
+
+_DELIMITERS = ("\t", ",", ";", "|")
+_QUOTED = re.compile(r'"([^"]*)"([\s,;]*|[ \t]+[^"]*)')
+
+
+def text_records(file: str, text: str, choice: ColumnChoice) -> Iterator[Record]:
+    lines = re.split(r"\r\n|\r|\n", text)
+    # Excel's own hint at the separator, and comments.
+    lines = ["" if line.startswith("#") and not _is_table_head(line) or line[:4] == "sep=" else line for line in lines]
+    if delimiter := _find_delimiter(lines):
+        return table_records(file, _rows(lines, delimiter), choice, delimiter)
+    return _plain_records(file, lines)
+
+
+def _is_table_head(line: str) -> bool:
+    return any(delimiter in line and is_header(line.split(delimiter)[1:]) for delimiter in _DELIMITERS)
+
+
+def _unquoted(line: str) -> str:
+    quoted = _QUOTED.fullmatch(line.strip())
+    return (quoted[1] + quoted[2] if quoted else line).strip()
+
+
+def _plain_records(file: str, lines: list[str]) -> Iterator[Record]:
+    """With no header to mark the start, a first line that is not a step is a bad record and not a title."""
+    filled = ((number, _unquoted(line)) for number, line in enumerate(lines, 1) if line.strip(' \t,;"'))
+    start = 0
+    for number, line in enumerate(lines[:SAMPLE_ROWS], 1):
+        if holds_step(line):
+            break
+        if is_header([line]):
+            start = number
+    for number, line in filled:
+        if number > start:
+            yield Record(line if " " in line or "\t" in line else line.rstrip(",;"), file, number)
+
+
+def _find_delimiter(lines: list[str]) -> str | None:
+    """The separator that leaves the most steps and arrow codes whole, or None if the lines are steps as they are."""
+    sample = list(islice((line for line in lines if line.strip() and len(line) < MAX_RECORD_LENGTH), SAMPLE_ROWS))
+
+    def wholeness(rows: list[list[str]]) -> int:
+        cells = (cell.strip() for row in rows for cell in row)
+        return sum(len(re.sub(r"[\s,;]", "", c)) for c in cells if STEP.fullmatch(c) or ARROW_CODE.fullmatch(c))
+
+    best, best_score = None, wholeness([[_unquoted(line).rstrip(",;")] for line in sample])
+    for delimiter in _DELIMITERS:
+        rows = [list(row.cells) for row in _rows(sample, delimiter)]
+        for row in rows:
+            if any(map(holds_step, row)):
+                break
+            if sum(map(bool, row)) > 1 and is_header(row):
+                return delimiter
+        if (score := wholeness(rows)) > best_score:
+            best, best_score = delimiter, score
+    return best
+
+
+def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
+    """A quoted cell may span lines, but a stray quote must not swallow the steps after it."""
+    start = 0
+    while start < len(lines):
+        reader = csv.reader(
+            (lines[i] + "\n" for i in range(start, len(lines))), delimiter=delimiter, strict=True, skipinitialspace=True
+        )
+        first = start
+        try:
+            for cells in reader:
+                end = first + reader.line_num
+                if any(holds_step(line) for line in lines[start + 1 : end]) and any(
+                    holds_step(cell.partition("\n")[2]) for cell in cells
+                ):
+                    raise csv.Error
+                yield Row(start + 1, cells)
+                start = end
+        except csv.Error:
+            too_long = len(lines[start]) > MAX_RECORD_LENGTH
+            problem = f"is over {MAX_RECORD_LENGTH:,} characters long" if too_long else "has a stray quotation mark"
+            yield Row(start + 1, [lines[start]], f"The row {problem}.")
+            start += 1

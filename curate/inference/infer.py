@@ -1,0 +1,119 @@
+"""Maps and arrows for `reactants>>products`: the shortest sensible electron path that the engine confirms."""
+
+from collections import Counter
+from collections.abc import Iterator
+from heapq import nsmallest
+from itertools import count, islice, product
+
+from rdkit import Chem
+
+from ..chem.engine import ArrowError
+from ..chem.molecules import flat_spelling, mapped_atoms, plain_smiles, remapped, traced, write_smiles
+from ..chem.moves import Move, expose_hydrogen
+from ..chem.paths import ElectronPath
+from ..chem.step import Step
+from ..chem.stereo import has_stereo
+from .search import Kind, PathSearch
+from .skeleton import Changes, Skeleton
+
+_LONGEST = 12  # atoms on the path
+_BUDGET = 1_500_000  # atoms tried: under a second
+_MAX_TRIALS = 100  # paths of one length put to the engine, those with the fewest σ changes first
+_RIVALS = 6  # equally short answers among which the recorded stereo may choose
+
+
+def infer_step(step: Step) -> Step | None:
+    """The step with arrows found afresh. Maps that are on both sides are obeyed if any path can, and else ignored."""
+    if _contents(step.reactant_mol) != _contents(step.product_mol):
+        return None
+    sides = step.reactant_mol, step.product_mol
+    counts = [Counter(atom.GetAtomMapNum() for atom in mapped_atoms(side)) for side in sides]
+    shared = {number for number, times in counts[0].items() if times == counts[1][number] == 1}
+    for keep in [shared, set()] if shared else [shared]:
+        before, after = (
+            remapped(side, {a.GetIdx(): n for a in mapped_atoms(side) if (n := a.GetAtomMapNum()) in keep})
+            for side in sides
+        )
+        if move := _best_move(before, after):
+            return _as_step(move, after)
+    return None
+
+
+def _contents(mol: Chem.Mol) -> tuple[Counter[int], int]:
+    return Counter(atom.GetAtomicNum() for atom in Chem.AddHs(mol).GetAtoms()), Chem.GetFormalCharge(mol)
+
+
+def _best_move(before: Chem.Mol, after: Chem.Mol) -> Move | None:
+    target = flat_spelling(after)[0]
+    if flat_spelling(before)[0] == target:
+        return None
+    start = Skeleton.of(before)
+    end = Skeleton.of(after)
+    search, changes = PathSearch(start, end, _BUDGET), Changes.between(start, end)
+
+    def sigma_changes(found: tuple[tuple[int, ...], bool]) -> int:
+        return sum(start.bonds[a].get(b, 0) == (not made) for (a, b), made in ElectronPath(*found).bonds())
+
+    def confirmed(kind: Kind, length: int, nodes: list[int]) -> Iterator[Move]:
+        found = (f for f in search.paths(kind, length, nodes) if not any(r.isdisjoint(f[0]) for r in changes.regions))
+        for path, breaks_first in nsmallest(_MAX_TRIALS, found, key=sigma_changes):
+            try:
+                move = Move.along(before, [start.places[node] for node in path], breaks_first, kind == "radical")
+            except ArrowError:
+                continue
+            if flat_spelling(remapped(move.products, _maps(move.products)))[0] == target:
+                yield move
+
+    for attempt in _attempts(start, end, changes.distance, _reacting_atoms(before, after)):
+        if moves := list(islice(confirmed(*attempt), _RIVALS if has_stereo(after) else 1)):
+            return max(moves, key=lambda move: plain_smiles(move.products) == plain_smiles(after))
+    return None
+
+
+def _maps(mol: Chem.Mol) -> dict[int, int]:
+    return {atom.GetIdx(): atom.GetAtomMapNum() for atom in mapped_atoms(mol)}
+
+
+def _reacting_atoms(before: Chem.Mol, after: Chem.Mol) -> set[int]:
+    """The atoms of molecules that the products have fewer of."""
+    atoms: list[tuple[int, ...]] = []
+    ours = [write_smiles(m) for m in Chem.GetMolFrags(before, asMols=True, sanitizeFrags=False, fragsMolAtomMapping=atoms)]
+    used = Counter(ours) - Counter(write_smiles(after).split("."))
+    return {atom for smiles, members in zip(ours, atoms, strict=True) if smiles in used for atom in members}
+
+
+def _attempts(before: Skeleton, after: Skeleton, distance: list[int], reacting: set[int]) -> Iterator[tuple[Kind, int, list[int]]]:
+    """Short paths first. The longer the path, the nearer to a visible change its atoms must lie."""
+    everywhere = sorted(range(len(distance)), key=distance.__getitem__)
+    inside = [node for node in everywhere if before.places[node].atom in reacting]
+    odd = [sum(count % 2 for count in side.free) for side in (before, after)]
+    kinds: list[Kind] = ["radical", "polar"] if any(odd) or 2 in before.free else ["polar"]
+    for length in range(2, _LONGEST + 1):
+        near = [node for node in inside if length <= 4 or distance[node] <= (3 if length <= 7 else 2)]
+        for kind in kinds:
+            yield kind, length, near
+        if length % 2 == 0 and length > 4:
+            yield "ring", length, near
+        if length == 6:  # four electrons in a ring are forbidden thermally, so six are preferred
+            yield "ring", 4, inside
+    # Changes can cancel, as an enolate's do in a Michael addition, and a proton shuttle is even given back whole.
+    for length, nodes in [*product(range(2, 7), [everywhere]), *product((7, 8, 9), [inside])]:
+        for kind in kinds:
+            yield kind, length, nodes
+
+
+def _as_step(move: Move, after: Chem.Mol) -> Step:
+    """Number the path, and carry the numbers onto the recorded products, which keep their own stereo."""
+    given = _maps(move.products)
+    fresh = (number for number in count(1) if number not in given.values())
+    added = {index: next(fresh) for index in dict.fromkeys(move.path.atoms) if index not in given}
+    outcome, origin = traced(move.products, given)
+    partner = {origin[a]: b for a, b in zip(flat_spelling(outcome)[1], flat_spelling(after)[1], strict=True)}
+    products = Chem.RWMol(after)
+    for index, number in added.items():
+        if index not in partner:  # a hydrogen that the recorded products leave implicit
+            carrier = move.products.GetAtomWithIdx(index).GetNeighbors()[0].GetIdx()
+            partner[index] = expose_hydrogen(products, partner[carrier])
+        products.GetAtomWithIdx(partner[index]).SetAtomMapNum(number)
+    step = move.step(given | added)
+    return Step(step.reactants, write_smiles(products), step.arrows)

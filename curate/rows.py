@@ -1,0 +1,63 @@
+"""A record and its assessment as one flat row: the form in which steps are stored and grouped."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from .assess import Assessment, assess
+from .checks.species import Rules
+from .chem.identity import digest
+from .chem.relatives import Relatives
+from .parallel import map_chunks
+from .record import Record, Split
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Row = dict[str, Any]
+
+RECORD_COLUMNS = ("text", "file", "line", "given_source", "given_sink", "given_split", "metadata", "problem")
+_COPIED = tuple(field.name for field in fields(Assessment) if field.name not in ("findings", "relatives"))
+ASSESSED_COLUMNS = (*_COPIED, *Relatives._fields, "findings", "codes", "severity")
+
+
+def assessed_rows(records: Iterable[Record], rules: Rules) -> Iterator[Row]:
+    """A row for each record, in order, on all cores if there are many."""
+    for rows in map_chunks(partial(_assess_chunk, rules), records):
+        yield from rows
+
+
+def _assess_chunk(rules: Rules, records: list[Record]) -> list[Row]:
+    return [to_row(record, assess(record, rules)) for record in records]
+
+
+def to_row(record: Record, result: Assessment) -> Row:
+    metadata = json.dumps(record.metadata, ensure_ascii=False, sort_keys=True)
+    written = (record.text, record.file, record.line, record.source, record.sink, record.split, metadata, record.problem)
+    row: Row = dict(zip(RECORD_COLUMNS, written, strict=True)) | {name: getattr(result, name) for name in _COPIED}
+    row |= result.relatives._asdict() if result.relatives else dict.fromkeys(Relatives._fields)
+    row["findings"] = json.dumps([finding.to_json() for finding in result.findings], ensure_ascii=False)
+    row["codes"] = [finding.code for finding in result.findings]
+    row["severity"] = result.severity
+    row["spectators"] = list(result.spectators)
+    # Two records with one fingerprint say exactly the same, so the second has nothing to add.
+    said = (result.step or record.text, str(result.source), str(result.sink), metadata)
+    row["fingerprint"] = digest(*said, *(f"{record.source} {record.sink}",) * ("label-mismatch" in row["codes"]))
+    return row
+
+
+def to_record(row: Mapping[str, Any]) -> Record:
+    text, file, line, source, sink, split, metadata, problem = (row[name] for name in RECORD_COLUMNS)
+    return Record(text, file, line, source, sink, split and Split(split), json.loads(metadata), problem)
+
+
+def to_frame(rows: list[Row]) -> "pl.DataFrame":
+    import polars as pl  # workers and single checks do without it
+
+    texts = pl.List(pl.String)
+    types: dict[str, Any] = {"inferred": pl.Boolean, "spectators": texts, "codes": texts}
+    types |= dict.fromkeys(("id", "revision", "change", "line"), pl.Int64)
+    names = rows[0] if rows else (*RECORD_COLUMNS, *ASSESSED_COLUMNS)
+    return pl.DataFrame({n: [row[n] for row in rows] for n in names}, {n: types.get(n, pl.String) for n in names})

@@ -1,0 +1,48 @@
+"""Adding a spectator to both sides of a step, or taking it from both, as one operation."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+from rdkit import Chem
+
+from ..chem.molecules import mapped_atoms, plain_smiles, read_smiles, write_smiles
+from ..chem.step import Step
+from ..errors import CurlyarrowError, UnreadableError
+
+
+@cache
+def common_molecules() -> dict[str, dict[str, str]]:
+    """Canonical SMILES by name, under `cations`, `anions` and `solvents`."""
+    table = tomllib.loads(files(__package__).joinpath("common.toml").read_text("utf-8"))
+    return {kind: {name: plain_smiles(read_smiles(s)) for name, s in group.items()} for kind, group in table.items()}
+
+
+def molecule_named(text: str) -> str:
+    """Canonical SMILES for a common molecule's name, or for any SMILES."""
+    names = {name.lower(): smiles for group in common_molecules().values() for name, smiles in group.items()}
+    try:
+        return names.get(text.strip().lower()) or plain_smiles(read_smiles(text.strip()))
+    except UnreadableError as error:
+        raise CurlyarrowError(f"{error} Give a SMILES, or a name such as water, THF or sodium.") from None
+
+
+def add_spectator(step: Step, molecule: str) -> Step:
+    smiles = molecule_named(molecule)
+    return Step(f"{step.reactants}.{smiles}", f"{step.products}.{smiles}", step.arrows)
+
+
+def remove_spectator(step: Step, molecule: str) -> Step:
+    for smiles in molecule_named(molecule).split("."):
+        reactants, products = (_without(side, smiles, step) for side in (step.reactant_mol, step.product_mol))
+        step = Step(reactants, products, step.arrows)
+    return step
+
+
+def _without(side: Chem.Mol, smiles: str, step: Step) -> str:
+    written = write_smiles(side).split(".")
+    for i, molecule in enumerate(map(read_smiles, written)):
+        stands_by = step.touched.isdisjoint(atom.GetAtomMapNum() for atom in mapped_atoms(molecule))
+        if stands_by and plain_smiles(molecule) == smiles:
+            return ".".join(written[:i] + written[i + 1 :])
+    raise CurlyarrowError(f"{smiles} is not a spectator of this step.")

@@ -1,0 +1,63 @@
+"""Spectators that a step could plausibly have."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rdkit import Chem
+
+from ..assess import assess
+from ..checks.species import Rules
+from ..chem.step import Step
+from .edit import add_spectator, common_molecules
+
+
+class Suggestion(NamedTuple):
+    smiles: str
+    name: str | None
+    reason: str
+    warnings: tuple[str, ...]  # what adding it would be flagged for
+
+
+def suggest_spectators(
+    step: Step,
+    *,
+    earlier: Iterable[Step] = (),
+    later: Iterable[Step] = (),
+    alongside_similar: Iterable[Sequence[str]] = (),
+    rules: Rules | None = None,
+    limit: int = 12,
+) -> list[Suggestion]:
+    """From the steps around it in a mechanism, from the spectators of similar steps, then from the common list.
+
+    A molecule that would be flagged is still offered, with its warning, if the mechanism itself puts it there.
+    """
+    present = {*step.plain_reactants.split("."), *step.plain_products.split(".")}
+    names = {smiles: name for group in common_molecules().values() for name, smiles in group.items()}
+    known = {finding.message for finding in assess(str(step), rules).findings}
+    suggestions: list[Suggestion] = []
+    for smiles, reason, in_mechanism in _candidates(step, earlier, later, alongside_similar):
+        if smiles not in present and len(suggestions) < limit:
+            present.add(smiles)
+            findings = assess(str(add_spectator(step, smiles)), rules).findings
+            warnings = tuple(finding.message for finding in findings if finding.message not in known)
+            if in_mechanism or not warnings:
+                suggestions.append(Suggestion(smiles, names.get(smiles), reason, warnings))
+    return suggestions
+
+
+def _candidates(
+    step: Step, earlier: Iterable[Step], later: Iterable[Step], alongside_similar: Iterable[Sequence[str]]
+) -> Iterator[tuple[str, str, bool]]:
+    for other in earlier:
+        yield from ((s, "left by the step before", True) for s in other.plain_products.split("."))
+    for other in later:
+        yield from ((s, "present in the next step", True) for s in other.plain_reactants.split("."))
+    seen = Counter(smiles for spectators in alongside_similar for smiles in dict.fromkeys(spectators))
+    for smiles, count in seen.most_common(5):
+        yield smiles, f"beside {count} similar step{'s' * (count > 1)}", False
+    common = common_molecules()
+    if charge := Chem.GetFormalCharge(step.reactant_mol):
+        ions = list(common["anions" if charge > 0 else "cations"].values())
+        yield from ((smiles, "a counter-ion", False) for smiles in ions[:3])
+    yield from ((smiles, "a common solvent", False) for smiles in common["solvents"].values())
