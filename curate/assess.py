@@ -18,6 +18,7 @@ from .chem.labels import derive_labels
 from .chem.modes import Mode, mode_of
 from .chem.relatives import Relatives, relatives_of
 from .chem.step import Step
+from .chem.structures import Structures, structures_of
 from .errors import UnreadableError
 from .formats.mechsmiles import is_mechsmiles, parse_mechsmiles
 from .inference.infer import infer_step
@@ -35,6 +36,7 @@ class Assessment:
     core_key: str | None = None
     spectators: tuple[str, ...] = ()
     relatives: Relatives | None = None
+    structures: Structures | None = None
     mode: Mode | None = None
     source: str | None = None
     sink: str | None = None
@@ -109,6 +111,7 @@ def _assess_step(step: Step, record: Record, rules: Rules) -> Assessment:
             core_key=identity.core_key,
             spectators=identity.spectators,
             relatives=relatives_of(identity),
+            structures=structures_of(step, identity),
             mode=mode,
         )
         if derived := derive_labels(step, identity.numbering):

@@ -26,6 +26,12 @@ RELATIONS = (
     Relation("near", "centre_key", "family_key", "The same arrows, and the same atoms for three bonds around.", False),
 )
 
+# What `find_groups` reads.
+GROUPING_COLUMNS = (
+    *("id", "status", "kept_distinct", "metadata", "step", "severity", "inferred", "spectators", "key", "core_key"),
+    *("transformation_key", "reverse_key", "resonance_key", "family_key", "reactants_key", "centre_key"),
+)
+
 
 @dataclass(frozen=True)
 class Group:
@@ -57,11 +63,13 @@ def best_first(steps: pl.DataFrame) -> pl.DataFrame:
 
 
 def find_groups(steps: pl.DataFrame, relations: tuple[Relation, ...] = RELATIONS) -> Iterator[Group]:
-    """Groups of each relation in turn. `steps` has an `id`, a `status`, `metadata` and the assessment's columns."""
+    """Groups of each relation in turn, less those whose steps have all been kept as distinct in that relation."""
     steps = steps.filter(pl.col("key").is_not_null()).with_columns(
         pair_key=pl.min_horizontal("transformation_key", "reverse_key")
     )
     for relation in relations:
-        related = steps.filter(pl.col(relation.differing).n_unique().over(relation.shared) > 1)
+        varied = pl.col(relation.differing).n_unique().over(relation.shared) > 1
+        settled = pl.col("kept_distinct").list.contains(relation.name).all().over(relation.shared)
+        related = steps.filter(pl.col(relation.shared).is_duplicated()).filter(varied & ~settled)
         groups = best_first(related).group_by(relation.shared).agg("id").sort(pl.col("id").list.min())
         yield from (Group(relation, tuple(ids)) for ids in groups["id"].to_list())

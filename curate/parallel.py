@@ -1,5 +1,6 @@
 """Bulk work as a pure function over chunks."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -9,10 +10,13 @@ from typing import TypeVar
 
 import loky
 
+from .errors import CurlyarrowError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CHUNK_SIZE = 500
+CLUSTER_VARIABLE = "CURLYARROW_CLUSTER"  # a Dask scheduler's address
 
 
 def core_count() -> int:
@@ -31,6 +35,26 @@ def process_pool(workers: int) -> Iterator[Executor]:
         pool.shutdown(kill_workers=True)
 
 
+@contextmanager
+def _local() -> Iterator[tuple[Executor, int]]:
+    with process_pool(core_count()) as pool:
+        yield pool, core_count()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    try:
+        from distributed import Client
+
+        client = Client(address, timeout=10, set_as_default=False)
+    except ImportError:
+        raise CurlyarrowError('A cluster needs Dask: install it with pip install ".[dask]".') from None
+    except (OSError, ValueError):
+        raise CurlyarrowError(f"No Dask scheduler answers at {address}: check the address.") from None
+    with client:
+        yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
+
+
 def map_chunks(
     work: Callable[[list[Item]], Result], items: Iterable[Item], size: int = CHUNK_SIZE
 ) -> Iterator[Result]:
@@ -38,11 +62,11 @@ def map_chunks(
     remaining = iter(items)
     chunks = iter(lambda: list(islice(remaining, size)), [])
     head = list(islice(chunks, 3))
-    workers = core_count() if len(head) == 3 else 1
-    if workers == 1:
+    address = os.environ.get(CLUSTER_VARIABLE)
+    if not address and (len(head) < 3 or core_count() == 1):
         yield from map(work, chain(head, chunks))
         return
-    with process_pool(workers) as pool:
+    with _cluster(address) if address else _local() as (pool, workers):
         pending: deque[Future[Result]] = deque()
         for chunk in chain(head, chunks):
             pending.append(pool.submit(work, chunk))

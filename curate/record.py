@@ -10,6 +10,10 @@ class Split(StrEnum):
     TEST = "test"
 
 
+# When one step is claimed by two splits, it must not be trained on.
+HELD_OUT_FIRST = ("test", "val", "train")
+
+
 @dataclass(frozen=True)
 class Record:
     text: str

@@ -6,10 +6,13 @@ from dataclasses import fields
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .assess import Assessment, assess
+import rdkit
+
+from .assess import CHECKS_VERSION, Assessment, assess
 from .checks.species import Rules
 from .chem.identity import digest
 from .chem.relatives import Relatives
+from .chem.structures import Structures
 from .parallel import map_chunks
 from .record import Record, Split
 
@@ -19,8 +22,8 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 
 RECORD_COLUMNS = ("text", "file", "line", "given_source", "given_sink", "given_split", "metadata", "problem")
-_COPIED = tuple(field.name for field in fields(Assessment) if field.name not in ("findings", "relatives"))
-ASSESSED_COLUMNS = (*_COPIED, *Relatives._fields, "findings", "codes", "severity")
+_COPIED = tuple(field.name for field in fields(Assessment) if field.name not in ("findings", "relatives", "structures"))
+ASSESSED_COLUMNS = (*_COPIED, *Relatives._fields, *Structures._fields, "findings", "codes", "severity", "checked_with")
 
 
 def assessed_rows(records: Iterable[Record], rules: Rules) -> Iterator[Row]:
@@ -30,14 +33,21 @@ def assessed_rows(records: Iterable[Record], rules: Rules) -> Iterator[Row]:
 
 
 def _assess_chunk(rules: Rules, records: list[Record]) -> list[Row]:
-    return [to_row(record, assess(record, rules)) for record in records]
+    stamp = {"checked_with": checks_stamp(rules)}
+    return [_to_row(record, assess(record, rules)) | stamp for record in records]
 
 
-def to_row(record: Record, result: Assessment) -> Row:
-    metadata = json.dumps(record.metadata, ensure_ascii=False, sort_keys=True)
+def checks_stamp(rules: Rules) -> str:
+    """Changes whenever a step might be assessed differently, a new RDKit's canonical SMILES included."""
+    return digest(str(CHECKS_VERSION), rdkit.__version__, repr(rules))
+
+
+def _to_row(record: Record, result: Assessment) -> Row:
+    metadata = metadata_text(record.metadata)
     written = (record.text, record.file, record.line, record.source, record.sink, record.split, metadata, record.problem)
     row: Row = dict(zip(RECORD_COLUMNS, written, strict=True)) | {name: getattr(result, name) for name in _COPIED}
     row |= result.relatives._asdict() if result.relatives else dict.fromkeys(Relatives._fields)
+    row |= result.structures._asdict() if result.structures else dict.fromkeys(Structures._fields)
     row["findings"] = json.dumps([finding.to_json() for finding in result.findings], ensure_ascii=False)
     row["codes"] = [finding.code for finding in result.findings]
     row["severity"] = result.severity
@@ -46,6 +56,10 @@ def to_row(record: Record, result: Assessment) -> Row:
     said = (result.step or record.text, str(result.source), str(result.sink), metadata)
     row["fingerprint"] = digest(*said, *(f"{record.source} {record.sink}",) * ("label-mismatch" in row["codes"]))
     return row
+
+
+def metadata_text(metadata: Mapping[str, str]) -> str:
+    return json.dumps(metadata, ensure_ascii=False, sort_keys=True)
 
 
 def to_record(row: Mapping[str, Any]) -> Record:
@@ -57,7 +71,8 @@ def to_frame(rows: list[Row]) -> "pl.DataFrame":
     import polars as pl  # workers and single checks do without it
 
     texts = pl.List(pl.String)
-    types: dict[str, Any] = {"inferred": pl.Boolean, "spectators": texts, "codes": texts}
+    types: dict[str, Any] = {"inferred": pl.Boolean, "spectators": texts, "codes": texts, "kept_distinct": texts}
+    types |= dict.fromkeys(Structures._fields, pl.Binary)
     types |= dict.fromkeys(("id", "revision", "change", "line"), pl.Int64)
-    names = rows[0] if rows else (*RECORD_COLUMNS, *ASSESSED_COLUMNS)
+    names = rows[0] if rows else (*RECORD_COLUMNS, *ASSESSED_COLUMNS, "fingerprint")
     return pl.DataFrame({n: [row[n] for row in rows] for n in names}, {n: types.get(n, pl.String) for n in names})

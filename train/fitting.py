@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice, repeat
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
 
 from ..curate.errors import CurlyarrowError
 from ..curate.parallel import core_count, process_pool
+from .presets import Schedule
+
+Network = TypeVar("Network", bound=nn.Module)
 
 _ROUNDS = 25  # progress is reported after each
 
@@ -24,19 +27,6 @@ class Examples(Protocol):
     def batch(self, rows: Tensor) -> Any: ...
 
 
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    members: int = 1  # networks trained from different seeds, whose predictions are averaged
-    min_updates: int = 300  # a small dataset gets more epochs
-    batch_size: int = 32
-    learning_rate: float = 2e-3
-    weight_decay: float = 0.1
-
-    def updates(self, examples: int) -> int:
-        return max(self.min_updates, self.epochs * math.ceil(examples / self.batch_size))
-
-
 @dataclass
 class Learner:
     """One network in training. Between rounds it is plain data, so any process can carry it on."""
@@ -45,7 +35,6 @@ class Learner:
     optimiser: torch.optim.Optimizer
     seed: int
     updates: int = 0
-    loss: float = math.nan
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -58,13 +47,13 @@ def choose_device(name: str = "auto") -> torch.device:
 
 
 def fit(
-    build: Callable[[], nn.Module],
+    build: Callable[[], Network],
     examples: Examples,
     schedule: Schedule,
     seed: int,
-    report: Callable[[float, float], None],
-) -> list[nn.Module]:
-    """Train the members, calling `report` with the share done and the recent loss."""
+    report: Callable[[float], None],
+) -> list[Network]:
+    """Train the members, calling `report` with the share done."""
     learners = [_new_learner(build, examples.device, schedule, seed * 1000 + i) for i in range(schedule.members)]
     total = schedule.updates(len(examples))
     # These networks are too small to share out over threads, so on a CPU each member gets a process.
@@ -74,8 +63,8 @@ def fit(
         for until in sorted({math.ceil(total * (i + 1) / _ROUNDS) for i in range(_ROUNDS)}):
             shared = map(repeat, (examples, schedule, until, threads))
             learners = list((pool.map if pool else map)(_train_until, learners, *shared))
-            report(until / total, sum(learner.loss for learner in learners) / len(learners))
-    return [learner.network.eval() for learner in learners]
+            report(until / total)
+    return [cast(Network, learner.network.eval()) for learner in learners]
 
 
 def _new_learner(build: Callable[[], nn.Module], device: torch.device, schedule: Schedule, seed: int) -> Learner:
@@ -92,7 +81,6 @@ def _train_until(learner: Learner, examples: Examples, schedule: Schedule, until
     torch.set_num_threads(threads)
     torch.manual_seed(learner.seed * 1_000_003 + learner.updates)
     total = schedule.updates(len(examples))
-    losses = []
     for rows in islice(_batches(examples.sizes, schedule.batch_size, learner), until - learner.updates):
         learner.updates += 1
         done = learner.updates / (total + 1)
@@ -104,8 +92,6 @@ def _train_until(learner: Learner, examples: Examples, schedule: Schedule, until
         nn.utils.clip_grad_norm_(learner.network.parameters(), 1.0, foreach=examples.device.type != "mps")
         learner.optimiser.step()
         learner.optimiser.zero_grad()
-        losses.append(loss.detach())
-    learner.loss = float(torch.stack(losses).mean())
     return learner
 
 

@@ -18,18 +18,21 @@ def sides_of(step: Step) -> tuple[tuple[Side, Chem.Mol], ...]:
     return ("reactants", step.reactant_mol), ("products", step.product_mol)
 
 
+def impossible_atom(mol: Chem.Mol) -> tuple[Chem.Atom, str] | None:
+    """The first atom with too many electrons or too few, and what is wrong with it."""
+    for (index,) in mol.GetSubstructMatches(smarts(_UNUSUAL_ATOM)):
+        atom = mol.GetAtomWithIdx(index)
+        if (shell := shell_electrons(atom)) > (room := shell_capacity(atom.GetAtomicNum())):
+            return atom, f"{atom_name(atom)} has {shell} electrons around it but can hold {room}."
+        if atom.GetAtomicNum() in NON_METALS and free_electrons(atom) < 0:
+            return atom, f"{atom_name(atom)} has more bonds than its electrons allow: is a charge wrong?"
+    return None
+
+
 def check_octets(step: Step) -> Iterator[Finding]:
     for side, mol in sides_of(step):
-        for (index,) in mol.GetSubstructMatches(smarts(_UNUSUAL_ATOM)):
-            atom = mol.GetAtomWithIdx(index)
-            element, name = atom.GetAtomicNum(), atom_name(atom)
-            if (shell := shell_electrons(atom)) > (room := shell_capacity(element)):
-                message = f"In the {side}, {name} has {shell} electrons around it but can hold {room}."
-            elif element in NON_METALS and free_electrons(atom) < 0:
-                message = f"In the {side}, {name} has more bonds than its electrons allow: is a charge wrong?"
-            else:
-                continue
-            yield Finding("octet", message, refs(side, [atom]))
+        if found := impossible_atom(mol):
+            yield Finding("octet", f"In the {side}, {found[1]}", refs(side, found[:1]))
             return
 
 

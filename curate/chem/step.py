@@ -17,6 +17,11 @@ _LAYOUT = re.compile(r"(\S*)\s*(?:\|[^|]*\|)?(.*)", re.DOTALL)  # reaction, CXSM
 _SIDES = re.compile(r"(?<!-)>")  # `->` is a dative bond
 
 
+def reactants_of(text: str) -> str:
+    """The reactants and agents of a step or reaction, or the SMILES itself. What follows a space is not SMILES."""
+    return ".".join(filter(None, _SIDES.split("".join(text.split()[:1]))[:2]))
+
+
 @dataclass(frozen=True)
 class Step:
     """A step as it was written. Its molecules are read once, when first needed, and must not be edited."""

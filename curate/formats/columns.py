@@ -30,8 +30,13 @@ _ALIASES = {
     "citation": "citation reference ref",
     "notes": "notes note comment comments",
     "mechanism": "mechanism mechanism_name",
+    "licence": "licence license",
     "step_number": "step_number step_no step_index",
 }
+NAMED_METADATA = ("conditions", "citation", "notes", "mechanism", "step_number", "tags", "origin", "licence")
+# The start of a cell that a spreadsheet would run as a formula or turn into a date. A negative number is harmless.
+SPREADSHEET_TRAP = r"[=+@\t\r]|-[^\d]|-[\d.]+[^\d.]|\d+[-/]\d"
+_GUARD = re.compile(f"^'('*(?:{SPREADSHEET_TRAP}))")
 _CANONICAL = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 _SPLITS = {"training": "train", "valid": "val", "validation": "val", "dev": "val"} | {split: split for split in Split}
 # Columns of curlyarrow's own exports that are worked out afresh on import.
@@ -76,7 +81,7 @@ class Layout:
     roles: dict[str, int] = field(default_factory=dict)  # the columns that are not metadata
 
     def record(self, file: str, row: Row, delimiter: str) -> Record:
-        cells = self._fitted([cell.strip() for cell in row.cells], delimiter)
+        cells = self._fitted([(_GUARD.sub(r"\1", c) if delimiter else c).strip() for c in row.cells], delimiter)
         if row.problem or cells is None:
             problem = row.problem or f"The row has more cells than the table's {len(self.names)} columns."
             return Record((delimiter or "\t").join(row.cells), file, row.line, problem=problem)

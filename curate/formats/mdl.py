@@ -1,10 +1,13 @@
 """MDL RXN and RDF files, V2000 and V3000."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from rdkit import Chem, rdBase
 
+from ..chem.arrows import format_arrows
+from ..chem.molecules import read_smiles, write_smiles
+from ..chem.step import Step
 from ..errors import UnreadableError
 from ..record import Record
 from .columns import ColumnChoice, Row, column_name, table_records
@@ -70,3 +73,23 @@ def _molecule_smiles(molblock: str) -> str:
         Chem.SetDoubleBondNeighborDirections(mol, mol.GetConformer())
         Chem.AssignStereochemistry(mol, cleanIt=True, force=True)
         return Chem.MolToSmiles(mol, canonical=False)
+
+
+def to_rdf_record(step: Step, fields: Mapping[str, str]) -> str:
+    """V3000, which has no limit on map numbers. The arrows go in a data field."""
+    sides = {"REACTANT": step.reactants, "PRODUCT": step.products}
+    tables = {name: list(map(_connection_table, write_smiles(read_smiles(s)).split("."))) for name, s in sides.items()}
+    lines = ["$RFMT", "$RXN V3000", "", "      curlyarrow", ""]
+    lines.append(f"M  V30 COUNTS {len(tables['REACTANT'])} {len(tables['PRODUCT'])}")
+    for name, molecules in tables.items():
+        lines += [f"M  V30 BEGIN {name}", *molecules, f"M  V30 END {name}"]
+    lines.append("M  END")
+    for name, value in {"arrows": format_arrows(step.arrows), **fields}.items():
+        # A line that starts with a dollar sign would begin a new field or record.
+        lines += [f"$DTYPE {' '.join(name.split())}", "$DATUM " + re.sub(r"[\r\n]+\$", " $", value)]
+    return "\n".join(lines) + "\n"
+
+
+def _connection_table(smiles: str) -> str:
+    block = Chem.MolToV3KMolBlock(read_smiles(smiles))
+    return block[block.index("M  V30 BEGIN CTAB") : block.rindex("\nM  END")]

@@ -2,7 +2,8 @@
 
 import re
 
-from ..chem.arrows import parse_arrows
+from ..chem.arrows import Arrow, far_end, parse_arrows
+from ..chem.molecules import plain_smiles
 from ..chem.step import Step
 from ..errors import UnreadableError
 
@@ -26,3 +27,17 @@ def _code(arrow: str) -> str:
     if atom:
         return f"{atom}={target}"
     return f"{behind},{pivot}={target if target in (behind, pivot) else f'{pivot},{target}'}"
+
+
+def to_mechsmiles(step: Step) -> str | None:
+    """None if the step cannot be written: the notation has no single electrons, and no stereo beyond the arrows'."""
+    if any(arrow.electrons == 1 for arrow in step.arrows) or plain_smiles(step.outcome) != step.plain_products:
+        return None
+    arrows = step.paths[0].arrows() if step.paths else step.arrows
+    return f"{step.reactants}|{';'.join(map(_as_tuple, arrows))}"
+
+
+def _as_tuple(arrow: Arrow) -> str:
+    (pivot,) = set(arrow.source) & set(arrow.target)
+    target = far_end(arrow.target, pivot)
+    return str((pivot, target) if len(arrow.source) == 1 else ((far_end(arrow.source, pivot), pivot), target))

@@ -2,29 +2,49 @@
 
 import gzip
 import json
+import sqlite3
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from io import BytesIO
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import charset_normalizer
 
 from ..errors import CurlyarrowError
 from ..record import Record
-from .columns import ColumnChoice, Row, holds_step, is_header, table_records
+from .columns import SAMPLE_ROWS, ColumnChoice, Row, holds_step, is_header, table_records
 from .mdl import mdl_records
 from .text import text_records
+from .tokens import token_records
 
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_file(path: Path, choice: ColumnChoice | None = None) -> Iterator[Record]:
+    if path.suffix == ".src":
+        return token_records(path.name, *(_decoded(p.name, _contents(p)) for p in (path, path.with_suffix(".tgt"))))
+    return read_bytes(path.name, _contents(path), choice)
+
+
+def _contents(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise CurlyarrowError(f"Cannot read {path} ({error.strerror}): check the path.") from None
-    return read_bytes(path.name, data, choice)
+
+
+def refuse_foreign(records: Iterator[Record]) -> Iterator[Record]:
+    """A bad row is kept for mending, but a file with nothing like a step near its top is the wrong file."""
+    head = list(islice(records, SAMPLE_ROWS))
+    if not any(holds_step(record.text) or "$RXN" in record.text for record in head):
+        raise _no_steps(head[0].file)
+    return chain(head, records)
+
+
+def _no_steps(file: str) -> CurlyarrowError:
+    return CurlyarrowError(f"{file} holds no steps: write one a line, as reactants>>products and then the arrows.")
 
 
 def read_bytes(file: str, data: bytes, choice: ColumnChoice | None = None) -> Iterator[Record]:
@@ -37,7 +57,7 @@ def read_bytes(file: str, data: bytes, choice: ColumnChoice | None = None) -> It
             raise CurlyarrowError(f"{file} is not a whole gzip file: fetch or compress it again.") from None
     records = _records(file, Path(name).suffix, data, choice or ColumnChoice())
     if (first := next(records, None)) is None:
-        raise CurlyarrowError(f"{file} holds no steps: write one a line, as reactants>>products and then the arrows.")
+        raise _no_steps(file)
     return chain([first], records)
 
 
@@ -46,17 +66,24 @@ def _records(file: str, suffix: str, data: bytes, choice: ColumnChoice) -> Itera
         return _spreadsheet_records(file, data, choice)
     if suffix == ".parquet":
         return table_records(file, _parquet_rows(file, data), choice)
+    if suffix in (".sqlite", ".db"):
+        return table_records(file, _sqlite_rows(file, data), choice)
+    text = _decoded(file, data)
+    if suffix in (".rxn", ".rdf"):
+        return mdl_records(file, text)
+    if suffix in (".jsonl", ".ndjson"):
+        return table_records(file, _json_rows(text), choice)
+    return text_records(file, text, choice)
+
+
+def _decoded(file: str, data: bytes) -> str:
     # SMILES looks like noise to the library's tests for garbled text, so they are turned off.
     decoded = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99, language_threshold=99
     ).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise CurlyarrowError(f"{file} is not text: save it as UTF-8 text, CSV, xlsx, Parquet, JSON Lines, RXN or RDF.")
-    if suffix in (".rxn", ".rdf"):
-        return mdl_records(file, text)
-    if suffix in (".jsonl", ".ndjson"):
-        return table_records(file, _json_rows(text), choice)
-    return text_records(file, text, choice)
+    return text
 
 
 def _spreadsheet_records(file: str, data: bytes, choice: ColumnChoice) -> Iterator[Record]:
@@ -85,6 +112,17 @@ def _parquet_rows(file: str, data: bytes) -> Iterator[Row]:
         raise CurlyarrowError(f"{file} is not a readable Parquet file: export it again.") from None
     yield Row(0, table.columns)
     yield from (Row(line, list(map(_as_text, row))) for line, row in enumerate(table.iter_rows(), 1))
+
+
+def _sqlite_rows(file: str, data: bytes) -> Iterator[Row]:
+    try:
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.deserialize(data or b" ")
+            cursor = database.execute("SELECT * FROM steps")
+            yield Row(0, [column[0] for column in cursor.description])
+            yield from (Row(line, list(map(_as_text, row))) for line, row in enumerate(cursor, 1))
+    except sqlite3.Error:
+        raise CurlyarrowError(f"{file} is not an SQLite file with a table named steps: export it again.") from None
 
 
 def _json_rows(text: str) -> Iterator[Row]:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from rdkit import Chem
 from rdkit.Chem import rdPartialCharges
 
+from ...curate.chem.acidity import Role, pka_by_atom
 from ...curate.chem.electrons import free_electrons
 from ...curate.chem.molecules import remapped, smarts
 from ...curate.chem.step import Step
@@ -93,8 +94,20 @@ def _atom_features(mol: Chem.Mol, joined: NDArray[np.bool_]) -> NDArray[np.int16
         # Rounded so that the order of summing cannot tip an atom into the next bin. Metals have no such charge.
         np.where(np.isfinite(partial), np.digitize(np.round(partial, 6), _PARTIAL_CHARGE_BINS) + 1, 0),
         local[:, :5] @ (1, 131, 397, 59, 701) % ATOM_FEATURES["kind"],
+        *_strength(mol, "acids"),
+        *_strength(mol, "bases"),
+        np.zeros(len(local)),
     )
     return np.clip(np.column_stack((local, *columns)), 0, _LIMITS).astype(np.int16)
+
+
+def _strength(mol: Chem.Mol, role: Role) -> NDArray[np.float64]:
+    """Each atom's rough pKa, and how far it falls short of the mixture's best. 0 is neither acid nor base."""
+    columns = np.zeros((2, mol.GetNumAtoms()))
+    if found := pka_by_atom(mol, role):
+        pka = np.array(list(found.values()))
+        columns[:, list(found)] = (pka + 12) // 4, 1 + np.ceil(abs(pka - (min if role == "acids" else max)(pka)) / 4)
+    return columns
 
 
 def _conjugated_with(mol: Chem.Mol) -> NDArray[np.bool_]:

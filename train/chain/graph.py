@@ -26,6 +26,11 @@ ATOM_FEATURES = {
     "conjugated_size": 8,
     "partial_charge": 24,
     "kind": 1024,
+    "acidity": 16,
+    "acidity_gap": 8,
+    "basicity": 16,
+    "basicity_gap": 8,
+    "backwards": 2,
 }
 
 # How two nodes are related: the same node, a bond, a distance of 2 to FAR bonds, or different molecules.

@@ -1,10 +1,12 @@
 """A trained `chain` model: from reactants to ranked steps."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import product
 from math import prod
+from typing import Any
 
 import torch
 from rdkit import Chem
@@ -13,12 +15,14 @@ from ...curate.chem.engine import ArrowError
 from ...curate.chem.modes import Mode
 from ...curate.chem.molecules import plain_smiles, remapped, write_smiles
 from ...curate.chem.moves import Move, Place
+from ..fitting import fit
 from ..model import Prediction
+from ..presets import Schedule
 from .batches import GraphSet
 from .beam import search
 from .features import bound_hydrogens, featurise, node_atoms
-from .graph import SitePath
-from .network import ChainNetwork
+from .graph import Graph, SitePath
+from .network import ChainNetwork, Shape
 
 _PAIRS_PER_BATCH = 30_000  # attention's memory grows with the square of a mixture's size
 _MIN_BEAM = 40
@@ -28,7 +32,37 @@ _MIN_BEAM = 40
 class ChainModel:
     networks: Sequence[ChainNetwork]
     mode: Mode
+    shape: Shape
     longest_path: int
+
+    @classmethod
+    def train(
+        cls,
+        graphs: Sequence[Graph],
+        mode: Mode,
+        schedule: Schedule,
+        device: torch.device,
+        seed: int,
+        report: Callable[[float], None],
+    ) -> "ChainModel":
+        examples, shape = GraphSet(graphs, device), Shape()
+        networks = fit(partial(ChainNetwork, shape), examples, schedule, seed, report)
+        return cls(networks, mode, shape, examples.longest_path)
+
+    @classmethod
+    def from_weights(
+        cls, weights: dict[str, torch.Tensor], architecture: dict[str, Any], mode: str, device: torch.device
+    ) -> "ChainModel":
+        shape = Shape(**architecture["shape"])
+        networks = [ChainNetwork(shape).to(device).eval() for _ in range(architecture["members"])]
+        torch.nn.ModuleList(networks).load_state_dict(weights)
+        return cls(networks, Mode(mode), shape, architecture["longest_path"])
+
+    def weights(self) -> dict[str, torch.Tensor]:
+        return {name: tensor.cpu() for name, tensor in torch.nn.ModuleList(self.networks).state_dict().items()}
+
+    def architecture(self) -> dict[str, Any]:
+        return {"shape": asdict(self.shape), "members": len(self.networks), "longest_path": self.longest_path}
 
     def predict(self, reactants: Sequence[Chem.Mol], top: int) -> list[list[Prediction]]:
         mixtures = [remapped(mol, {}) for mol in reactants]

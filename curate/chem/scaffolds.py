@@ -1,0 +1,30 @@
+"""The ring skeleton by which a scaffold split groups steps."""
+
+from rdkit import Chem
+from rdkit.Chem import rdMolHash
+
+from .identity import digest, identify
+from .molecules import read_smiles
+from .step import Step
+
+
+def scaffold_keys(texts: list[str]) -> list[str | None]:
+    """A hash of each step's largest Murcko framework, or None if it has no ring.
+
+    Both sides count, and only connectivity, so that reverses and resonance forms get the same one.
+    """
+    keys = []
+    for identity in (identify(Step.parse(text)) for text in texts):
+        frameworks = map(_framework, identity.core_reactants + identity.core_products)
+        size, graph = max(frameworks, default=(0, ""))
+        keys.append(digest(graph) if size else None)
+    return keys
+
+
+def _framework(smiles: str) -> tuple[int, str]:
+    mol = Chem.RWMol(read_smiles(smiles))
+    Chem.RemoveStereochemistry(mol)
+    while ends := [atom.GetIdx() for atom in mol.GetAtoms() if atom.GetDegree() < 2]:
+        for index in reversed(ends):
+            mol.RemoveAtom(index)
+    return mol.GetNumAtoms(), rdMolHash.MolHash(mol, rdMolHash.HashFunction.ElementGraph) if mol.GetNumAtoms() else ""

@@ -1,0 +1,79 @@
+"""Molecules and fingerprints kept beside each step, so that a search reads no SMILES."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from rdkit import Chem, DataStructs, rdBase
+from rdkit.Chem import rdFingerprintGenerator, rdqueries, rdSubstructLibrary
+
+from ..errors import CurlyarrowError, UnreadableError
+from .identity import Identity
+from .molecules import mapped_atoms, read_smiles, remapped
+from .step import Step
+
+Scope = Literal["reactants", "products", "centre"]
+
+_BITS = 1024
+_MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=_BITS)
+
+
+class Structures(NamedTuple):
+    reactant_mol: bytes  # only the atoms that arrows touch are mapped
+    product_mol: bytes
+    reactant_bits: bytes
+    centre_bits: bytes
+
+
+def structures_of(step: Step, identity: Identity) -> Structures:
+    centre = [atom.GetIdx() for atom in mapped_atoms(identity.mol)]
+    return Structures(
+        identity.mol.ToBinary(),
+        step.product_mol.ToBinary(),
+        molecule_bits(identity.mol),
+        DataStructs.BitVectToBinaryText(_MORGAN.GetFingerprint(identity.mol, fromAtoms=centre)),
+    )
+
+
+def molecule_bits(mol: Chem.Mol) -> bytes:
+    return bytes(DataStructs.BitVectToBinaryText(_MORGAN.GetFingerprint(remapped(mol, {}))))
+
+
+def tanimoto(query: bytes, others: Sequence[bytes]) -> NDArray[np.float64]:
+    ours = np.frombuffer(query, np.uint64)
+    theirs = np.frombuffer(b"".join(others), np.uint64).reshape(-1, len(ours))
+    return np.bitwise_count(ours & theirs).sum(1) / np.maximum(np.bitwise_count(ours | theirs).sum(1), 1)  # type: ignore[no-any-return]
+
+
+def read_pattern(text: str) -> Chem.Mol:
+    """SMARTS, except that a ring in Kekulé form, as a sketcher writes it, still finds aromatic rings."""
+    with rdBase.BlockLogs():
+        pattern = Chem.MolFromSmarts(text.strip())
+    if pattern is None or not pattern.GetNumAtoms():
+        raise CurlyarrowError(f"'{text[:60]}' is neither SMILES nor SMARTS: try something like C(=O)Cl.")
+    try:
+        mol = read_smiles(text.strip())
+    except UnreadableError:
+        return pattern
+    respelled = len(mol.GetAromaticAtoms()) != sum(atom.GetIsAromatic() for atom in pattern.GetAtoms())
+    return Chem.MolFromSmarts(Chem.MolToSmiles(mol)) if respelled else pattern
+
+
+def matching(pattern: Chem.Mol, binaries: Sequence[bytes], at_centre: bool = False) -> list[int]:
+    """The positions of the molecules that hold the pattern; `at_centre`, on at least one atom that an arrow touches."""
+    holder = rdSubstructLibrary.CachedMolHolder()
+    for binary in binaries:
+        holder.AddBinary(binary)
+    query = _on_a_mapped_atom(pattern) if at_centre else pattern
+    library = rdSubstructLibrary.SubstructLibrary(holder)
+    return sorted(library.GetMatches(query, numThreads=-1, maxResults=len(binaries))) if binaries else []
+
+
+def _on_a_mapped_atom(pattern: Chem.Mol) -> Chem.MolBundle:
+    alternatives = Chem.MolBundle()
+    for index in range(pattern.GetNumAtoms()):
+        alternative = Chem.Mol(pattern)
+        alternative.GetAtomWithIdx(index).ExpandQuery(rdqueries.HasPropQueryAtom("molAtomMapNumber"))
+        alternatives.AddMol(alternative)
+    return alternatives

@@ -1,0 +1,38 @@
+"""Files and folders that appear whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkdtemp
+
+from ..errors import CurlyarrowError
+
+
+@contextmanager
+def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
+    """A path at which to make a file or folder. On success it is flushed to disk and renamed to `target`."""
+    refuse_existing(target, overwrite)
+    scratch = None
+    try:
+        scratch = Path(mkdtemp(prefix=".unfinished-", dir=target.parent))
+        draft = scratch / target.name
+        yield draft
+        for path in [*draft.rglob("*"), draft]:
+            if path.is_file():
+                with path.open("rb+") as file:
+                    os.fsync(file.fileno())
+        refuse_existing(target, overwrite)
+        draft.replace(target)
+    except OSError as error:
+        cause = error.strerror or error
+        raise CurlyarrowError(f"Cannot write {target} ({cause}): check the folder and its free space.") from None
+    finally:
+        if scratch:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def refuse_existing(target: Path, overwrite: bool) -> None:
+    if target.exists() and not overwrite:
+        raise CurlyarrowError(f"{target} already exists: choose another name, or pass --force to replace a file.")

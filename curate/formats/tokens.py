@@ -1,0 +1,21 @@
+"""SMILES as the space-separated tokens that translation models read."""
+
+import re
+from collections.abc import Iterator
+
+from ..errors import CurlyarrowError
+from ..record import Record
+
+_TOKEN = re.compile(r"\[[^\]]*\]|Br|Cl|%\(\d+\)|%\d\d|->|<-|.")
+
+
+def tokenise(smiles: str) -> list[str]:
+    return _TOKEN.findall(smiles)
+
+
+def token_records(file: str, sources: str, targets: str) -> Iterator[Record]:
+    sides = [text.rstrip().splitlines() for text in (sources, targets)]
+    if len(sides[0]) != len(sides[1]):
+        raise CurlyarrowError(f"{file} and its .tgt file have different numbers of lines: export them again.")
+    for line, (reactants, products) in enumerate(zip(*sides, strict=True), 1):
+        yield Record(f"{reactants}>>{products}".replace(" ", ""), file, line)

@@ -1,0 +1,57 @@
+"""Downloading the public PMechDB steps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..curate.errors import CurlyarrowError
+from ..curate.formats.read import read_file
+from ..curate.record import Record, Split
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    url: str
+    files: dict[Split, str]  # the SHA-256 of `<split>.txt`
+    credit: str
+    licence: str
+    terms: str
+
+    def download(self, folder: Path, mirror: str | None = None) -> list[Iterator[Record]]:
+        """The records of each file, once all have been verified."""
+        return [self._records(self._retrieve(split, folder, mirror), split) for split in self.files]
+
+    def _retrieve(self, split: Split, folder: Path, mirror: str | None) -> Path:
+        import pooch
+
+        url = f"{(mirror or self.url).rstrip('/')}/{split}.txt"
+        pooch.get_logger().setLevel("ERROR")
+        try:
+            return Path(pooch.retrieve(url, f"sha256:{self.files[split]}", f"{self.name}-{split}.txt", folder))
+        except OSError:  # requests' errors among them
+            raise CurlyarrowError(f"Cannot download {url}, so nothing was imported: check the connection.") from None
+        except ValueError:
+            raise CurlyarrowError(f"{url} is not the published file, so nothing was imported: try again.") from None
+
+    def _records(self, path: Path, split: Split) -> Iterator[Record]:
+        about = {"origin": self.credit, "licence": self.licence}
+        return (replace(record, split=split, metadata=about) for record in read_file(path))
+
+
+DATASETS = {
+    "pmechdb": Dataset(
+        name="pmechdb",
+        url="https://raw.githubusercontent.com/rjmille3/ArrowFinder/39c5f5a5f590ece76e74c673da1c9a79b302ed28"
+        "/data/mc_train_fold0/raw/",
+        files={
+            Split.TRAIN: "dcc58bc64ebaf956c0b750cf9fc128a2a0ddb69cfed98291a324626a97cee886",
+            Split.VAL: "ae86faff050f644cbdc718d725700f2725e41df2b59fc96a8492470756de757e",
+            Split.TEST: "2cd8fb6d280f372e6c1bbd97ae856d0e75657817b6023dcc4762469a89017dbf",
+        },
+        credit="PMechDB, Baldi and Van Vranken groups, UC Irvine",
+        licence="CC BY-NC-ND 4.0",
+        terms="Give credit, make no commercial use, and share no changed copies: "
+        "https://deeprxn.ics.uci.edu/pmechdb/download",
+    )
+}

@@ -1,0 +1,58 @@
+"""Counts over the whole store. No chemistry is loaded, so they come at once."""
+
+from typing import Any
+
+from .migrations import schema_version
+from .project import Project
+from .store import fetch_value
+
+STATUSES = ("pending", "accepted", "rejected", "merged", "removed")
+ACTIVE = "status IN ('pending', 'accepted')"
+# An accepted step comes back only if a newer check finds an error in it.
+FLAGGED = "(severity = 'error' OR severity = 'warning' AND status = 'pending')"
+
+_ATOM = r"\[\d*([A-Z][a-z]?|se|as|[a-z])[^\]]*\]|(Cl|Br|[BCNOPSFIbcnops])"
+HAS_ELEMENT = f"""list_distinct(list_transform(
+    regexp_extract_all(regexp_replace(split_part(step, '>>', 1), '{_ATOM}', ' \\1\\2 ', 'g'), '[A-Za-z]+'),
+    lambda symbol: upper(symbol[1]) || symbol[2:]))"""
+
+_TALLIES = {
+    "by_status": ("status", "status != 'removed'"),
+    "by_mode": ("mode", ACTIVE),
+    "flagged": ("severity", f"{ACTIVE} AND {FLAGGED}"),
+    "by_finding": ("unnest(list_distinct(codes))", f"{ACTIVE} AND {FLAGGED}"),
+}
+_COVERAGE = {
+    "by_orbital_pair": ("orbital_pair", ACTIVE),
+    "by_reaction_type": ("reaction_type", ACTIVE),
+    "by_element": (f"unnest({HAS_ELEMENT})", ACTIVE),
+}
+
+
+def overview(project: Project, coverage: bool = False) -> dict[str, Any]:
+    with project.store.turn() as connection:
+        counts: dict[str, Any] = {
+            name: dict(
+                connection.execute(f"""
+                    SELECT value, count(*) FROM (SELECT {value} AS value FROM steps WHERE {condition})
+                    WHERE value IS NOT NULL GROUP BY value ORDER BY 2 DESC, 1""").fetchall()
+            )
+            for name, (value, condition) in (_TALLIES | (_COVERAGE if coverage else {})).items()
+        }
+        surplus = f"""
+            SELECT coalesce(sum(surplus), 0) FROM (
+                SELECT count(*) - 1 AS surplus FROM steps WHERE {ACTIVE} AND key IS NOT NULL GROUP BY key
+                HAVING NOT bool_and(list_contains(kept_distinct, 'exact')))"""
+        return {
+            "steps": sum(counts["by_status"].get(status, 0) for status in STATUSES[:2]),
+            **counts,
+            "exact_duplicates": fetch_value(connection, surplus),
+            "schema_version": schema_version(connection),
+        }
+
+
+def latest_change(project: Project) -> tuple[int, int]:
+    """Moves on whenever a step is added or revised, so it can key a cache."""
+    sql = "SELECT (SELECT count(*) FROM changes) AS changes, (SELECT count(*) FROM steps) AS steps"
+    row = project.store.rows(sql)[0]
+    return row["changes"], row["steps"]

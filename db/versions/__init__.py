@@ -1,0 +1,1 @@
+"""Snapshots: making, splitting, reading, comparing and exporting them."""

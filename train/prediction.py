@@ -1,0 +1,67 @@
+"""Next steps from a project's current models."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from rdkit import Chem
+
+from ..curate.checks.valence import impossible_atom
+from ..curate.chem.electrons import has_unpaired_electron
+from ..curate.chem.modes import Mode
+from ..curate.chem.molecules import read_smiles
+from ..curate.chem.step import reactants_of
+from ..curate.errors import CurlyarrowError
+from .model import Model, Prediction
+from .registry import KINDS, current_models
+
+_CHUNK = 256
+
+
+class Outcome(NamedTuple):
+    reactants: str
+    mode: str | None
+    predictions: list[Prediction]
+    error: str | None = None
+
+
+class Predictor:
+    def __init__(self, root: Path, model: str = KINDS[0], mode: Mode | None = None, device: str = "auto") -> None:
+        self._saved = current_models(root, model)
+        if mode and mode not in self._saved:
+            raise CurlyarrowError(f"There is no {mode} model: import {mode} steps and run `curlyarrow train`.")
+        self._mode, self._device = mode, device
+        self._loaded: dict[str, Model] = {}
+
+    def predict(self, mixtures: Iterable[str], top: int = 10) -> Iterator[Outcome]:
+        """One outcome per mixture, in order; one that cannot be read has an `error`."""
+        remaining = iter(mixtures)
+        while chunk := list(islice(remaining, _CHUNK)):
+            outcomes: dict[int, Outcome] = {}
+            by_mode: dict[str, dict[int, Chem.Mol]] = {}
+            for i, text in enumerate(chunk):
+                try:
+                    mol = _read_mixture(text)
+                except CurlyarrowError as error:
+                    outcomes[i] = Outcome(text, None, [], str(error))
+                else:
+                    by_mode.setdefault(self._mode or self._likely_mode(mol), {})[i] = mol
+            for mode, mols in by_mode.items():
+                if mode not in self._loaded:
+                    self._loaded[mode] = self._saved[mode].load(self._device)
+                for i, predictions in zip(mols, self._loaded[mode].predict(list(mols.values()), top), strict=True):
+                    outcomes[i] = Outcome(chunk[i], mode, predictions)
+            yield from (outcomes[i] for i in range(len(chunk)))
+
+    def _likely_mode(self, mol: Chem.Mol) -> str:
+        if Mode.RADICAL in self._saved and any(map(has_unpaired_electron, mol.GetAtoms())):
+            return Mode.RADICAL
+        return next(mode for mode in Mode if mode in self._saved)
+
+
+def _read_mixture(text: str) -> Chem.Mol:
+    mol = read_smiles(reactants_of(text))
+    if found := impossible_atom(mol):
+        raise CurlyarrowError(f"In '{text[:60]}', {found[1]}")
+    return mol
