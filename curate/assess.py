@@ -15,7 +15,8 @@ from .chem.classify import common_name, orbital_pair
 from .chem.engine import ArrowError
 from .chem.identity import identify
 from .chem.labels import derive_labels
-from .chem.modes import Mode, mode_of
+from .chem.modes import mode_of
+from .vocabulary import Mode
 from .chem.relatives import Relatives, relatives_of
 from .chem.step import Step
 from .chem.structures import Structures, structures_of
@@ -67,10 +68,20 @@ def assess(record: Record | str, rules: Rules | None = None) -> Assessment:
         return _assess_step(step, record, rules)
     if inferred := infer_step(step):
         return replace(_assess_step(inferred, record, rules), inferred=True)
-    return Assessment((*check_balance(step), Finding("no-single-step", why_no_step(step))), str(step))
+    return Assessment((*check_balance(step), Finding("no-single-step", _why_no_step(step))), str(step))
 
 
-def why_no_step(step: Step) -> str:
+def find_arrows(record: Record) -> tuple[Record, str | None, str | None]:
+    """The record, the step that its two sides imply, and why there is none. Any arrows that it has are ignored."""
+    try:
+        step = Step.parse(record.text)
+    except UnreadableError as error:
+        return record, None, record.problem or str(error)
+    found = infer_step(step)
+    return (record, str(found), None) if found else (record, None, _why_no_step(step))
+
+
+def _why_no_step(step: Step) -> str:
     if any(check_balance(step)):
         return "No single step connects two sides that do not balance: write every reactant and by-product."
     if step.plain_reactants == step.plain_products:

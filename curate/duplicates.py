@@ -1,10 +1,12 @@
 """Grouping duplicate and related steps by their hashes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+
+from .rows import Row, to_frame
 
 
 @dataclass(frozen=True)
@@ -73,3 +75,9 @@ def find_groups(steps: pl.DataFrame, relations: tuple[Relation, ...] = RELATIONS
         related = steps.filter(pl.col(relation.shared).is_duplicated()).filter(varied & ~settled)
         groups = best_first(related).group_by(relation.shared).agg("id").sort(pl.col("id").list.min())
         yield from (Group(relation, tuple(ids)) for ids in groups["id"].to_list())
+
+
+def groups_in_rows(rows: Iterable[Row], relations: tuple[Relation, ...] = RELATIONS) -> list[Group]:
+    """For steps that are not stored: the groups hold line numbers."""
+    unstored = (row | {"id": row["line"], "status": "pending", "kept_distinct": []} for row in rows)
+    return list(find_groups(to_frame([{name: row[name] for name in GROUPING_COLUMNS} for row in unstored]), relations))

@@ -1,10 +1,12 @@
 """Bulk work as a pure function over chunks."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -15,7 +17,7 @@ from .errors import CurlyarrowError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CHUNK_SIZE = 500
+_CHUNK_SIZE = 500
 CLUSTER_VARIABLE = "CURLYARROW_CLUSTER"  # a Dask scheduler's address
 
 
@@ -28,6 +30,7 @@ def core_count() -> int:
 def process_pool(workers: int) -> Iterator[Executor]:
     # Unlike multiprocessing, loky neither forks a threaded process nor re-runs the caller's script.
     # The timeout lets workers end by themselves if their parent is killed.
+    warnings.filterwarnings("ignore", "A worker", module="loky")  # it was replaced, and no work was lost
     pool = loky.ProcessPoolExecutor(max_workers=workers, timeout=60)
     try:
         yield pool
@@ -55,12 +58,21 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
 
 
-def map_chunks(
-    work: Callable[[list[Item]], Result], items: Iterable[Item], size: int = CHUNK_SIZE
+def map_items(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, on all cores if there are many items."""
+    return chain.from_iterable(_map_chunks(partial(_each, work), items))
+
+
+def _each(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+    return list(map(work, items))
+
+
+def _map_chunks(
+    work: Callable[[list[Item]], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
     """One result per chunk, in order. Only a few chunks are in memory at once, and a small job starts no process."""
     remaining = iter(items)
-    chunks = iter(lambda: list(islice(remaining, size)), [])
+    chunks = iter(lambda: list(islice(remaining, _CHUNK_SIZE)), [])
     head = list(islice(chunks, 3))
     address = os.environ.get(CLUSTER_VARIABLE)
     if not address and (len(head) < 3 or core_count() == 1):

@@ -1,17 +1,8 @@
 """One entry of an input file, as it was written."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 
-
-class Split(StrEnum):
-    TRAIN = "train"
-    VAL = "val"
-    TEST = "test"
-
-
-# When one step is claimed by two splits, it must not be trained on.
-HELD_OUT_FIRST = ("test", "val", "train")
+from .vocabulary import Split
 
 
 @dataclass(frozen=True)

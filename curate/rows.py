@@ -13,8 +13,9 @@ from .checks.species import Rules
 from .chem.identity import digest
 from .chem.relatives import Relatives
 from .chem.structures import Structures
-from .parallel import map_chunks
-from .record import Record, Split
+from .parallel import map_items
+from .record import Record
+from .vocabulary import Split
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,13 +29,7 @@ ASSESSED_COLUMNS = (*_COPIED, *Relatives._fields, *Structures._fields, "findings
 
 def assessed_rows(records: Iterable[Record], rules: Rules) -> Iterator[Row]:
     """A row for each record, in order, on all cores if there are many."""
-    for rows in map_chunks(partial(_assess_chunk, rules), records):
-        yield from rows
-
-
-def _assess_chunk(rules: Rules, records: list[Record]) -> list[Row]:
-    stamp = {"checked_with": checks_stamp(rules)}
-    return [_to_row(record, assess(record, rules)) | stamp for record in records]
+    return map_items(partial(_assessed_row, rules, checks_stamp(rules)), records)
 
 
 def checks_stamp(rules: Rules) -> str:
@@ -42,7 +37,8 @@ def checks_stamp(rules: Rules) -> str:
     return digest(str(CHECKS_VERSION), rdkit.__version__, repr(rules))
 
 
-def _to_row(record: Record, result: Assessment) -> Row:
+def _assessed_row(rules: Rules, stamp: str, record: Record) -> Row:
+    result = assess(record, rules)
     metadata = metadata_text(record.metadata)
     written = (record.text, record.file, record.line, record.source, record.sink, record.split, metadata, record.problem)
     row: Row = dict(zip(RECORD_COLUMNS, written, strict=True)) | {name: getattr(result, name) for name in _COPIED}
@@ -50,6 +46,7 @@ def _to_row(record: Record, result: Assessment) -> Row:
     row |= result.structures._asdict() if result.structures else dict.fromkeys(Structures._fields)
     row["findings"] = json.dumps([finding.to_json() for finding in result.findings], ensure_ascii=False)
     row["codes"] = [finding.code for finding in result.findings]
+    row["checked_with"] = stamp
     row["severity"] = result.severity
     row["spectators"] = list(result.spectators)
     # Two records with one fingerprint say exactly the same, so the second has nothing to add.

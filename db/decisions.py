@@ -8,7 +8,8 @@ import polars as pl
 
 from ..curate.chem.step import Step
 from ..curate.errors import CurlyarrowError
-from ..curate.record import HELD_OUT_FIRST, Record
+from ..curate.record import Record
+from ..curate.vocabulary import HELD_OUT_FIRST
 from ..curate.rows import RECORD_COLUMNS, Row, assessed_rows, metadata_text, to_frame, to_record
 from ..curate.spectators.edit import add_spectator, molecule_named, remove_spectator
 from .history import Change, revise

@@ -1,12 +1,14 @@
 """Downloading the public PMechDB steps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ..curate.errors import CurlyarrowError
 from ..curate.formats.read import read_file
-from ..curate.record import Record, Split
+from ..curate.record import Record
+from ..curate.vocabulary import Split
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,10 @@ class Dataset:
     licence: str
     terms: str
 
-    def download(self, folder: Path, mirror: str | None = None) -> list[Iterator[Record]]:
-        """The records of each file, once all have been verified."""
-        return [self._records(self._retrieve(split, folder, mirror), split) for split in self.files]
+    def download(self, folder: Path, mirror: str | None = None) -> dict[str, Callable[[], Iterator[Record]]]:
+        """A reader for each file by name, once all have been verified."""
+        paths = {split: self._retrieve(split, folder, mirror) for split in self.files}
+        return {path.name: partial(self._records, path, split) for split, path in paths.items()}
 
     def _retrieve(self, split: Split, folder: Path, mirror: str | None) -> Path:
         import pooch

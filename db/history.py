@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ..curate.errors import CurlyarrowError
-from ..curate.rows import ASSESSED_COLUMNS, RECORD_COLUMNS, assessed_rows, checks_stamp, to_frame, to_record
+from ..curate.rows import ASSESSED_COLUMNS, RECORD_COLUMNS, assessed_rows, to_frame, to_record
 from .project import Project
 from .store import Connection, fetch_rows, fetch_value
 
@@ -78,14 +78,13 @@ def reassessed(project: Project, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(fresh.select(ASSESSED_COLUMNS))
 
 
-def recheck(project: Project) -> None:
-    """Assess again the steps that other rules or another version checked. This is no revision: nobody decided it."""
+def refresh(project: Project, stamp: str) -> None:
+    """Assess a batch of steps again. This is no revision: nobody decided anything."""
     sql = f"SELECT {_REVISION} FROM steps WHERE checked_with != ? LIMIT {_RECHECK_BATCH}"
-    while len(outdated := project.store.frame(sql, [checks_stamp(project.rules)])):
-        fresh = reassessed(project, outdated)
-        with project.store.turn() as connection:
-            connection.register("revised", fresh)
-            _update(connection, ASSESSED_COLUMNS, [])
+    fresh = reassessed(project, project.store.frame(sql, [stamp]))
+    with project.store.turn() as connection:
+        connection.register("revised", fresh)
+        _update(connection, ASSESSED_COLUMNS, [])
 
 
 def return_to(project: Project, wanted_sql: str, parameters: list[Any], change: Change) -> int:
@@ -133,7 +132,7 @@ def undo(project: Project, change: int, who: str) -> int:
         SELECT made.id, min(made.revision) - 1 AS wanted,
                max(if({_differ("made", "steps", CURATED_COLUMNS)}, made.revision, steps.revision)) AS revision
         FROM {ALL_REVISIONS} AS made JOIN steps USING (id) WHERE made.change = ? GROUP BY made.id"""
-    return return_to(project, plan, [change], Change(who, "undo", undoes=change))
+    return return_to(project, plan, [change], Change(who, "undo", f"change {change}", change))
 
 
 def revert(project: Project, step: int, revision: int, wanted: int, who: str) -> None:

@@ -1,14 +1,14 @@
 """Adding records to the store."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
 import polars as pl
 
 from ..curate.record import Record
-from ..curate.rows import assessed_rows, to_frame
+from ..curate.rows import Row, assessed_rows, to_frame
 from .history import Change, record_change, write_revisions
 from .project import Project
 from .store import Connection, fetch_value
@@ -27,21 +27,31 @@ class ImportSummary:
     split_kept: int = 0  # skipped steps that stay in another split than the one given
     codes: Counter[str] = field(default_factory=Counter)
     change: int | None = None
-    last_id: int | None = None
 
 
-def import_records(project: Project, records: Iterable[Record], change: Change) -> ImportSummary:
-    """Each batch is its own transaction, so an interrupted import keeps what it has added and a rerun ends the job."""
+def import_records(
+    project: Project, records: Iterable[Record], change: Change, each: Callable[[Row], None] = lambda row: None
+) -> ImportSummary:
+    """Each batch is its own transaction, so an interrupted import keeps what it has added and a rerun ends the job.
+
+    `each` is told what became of every record, once that is safely stored.
+    """
     summary = ImportSummary()
     rows = assessed_rows(records, project.rules)
     while batch := list(islice(rows, _BATCH)):
         frame = to_frame(batch)
         with project.store.turn() as connection:
-            _store_batch(connection, frame, change, summary)
+            ids = _store_batch(connection, frame, change, summary)
+        for row in batch:
+            number, added = ids[row["fingerprint"]]
+            ids[row["fingerprint"]] = number, False
+            about = {name: row[name] for name in ("file", "line", "step", "key", "core_key", "findings")}
+            each({"id": number, "added": added, **about})
     return summary
 
 
-def _store_batch(connection: Connection, batch: pl.DataFrame, change: Change, summary: ImportSummary) -> None:
+def _store_batch(connection: Connection, batch: pl.DataFrame, change: Change, summary: ImportSummary) -> dict[str, tuple[int, bool]]:
+    """By fingerprint, each step's id and whether it is new."""
     connection.register("batch", batch.select("fingerprint", "given_split"))
     known = connection.sql("""
         SELECT DISTINCT ON (id) id, revision, fingerprint, batch.given_split,
@@ -51,17 +61,16 @@ def _store_batch(connection: Connection, batch: pl.DataFrame, change: Change, su
         pl.col("fingerprint").is_first_distinct()
     )
     unsplit = known.filter(pl.col("split").is_null() & pl.col("given_split").is_not_null())
+    new = new.with_row_index("id", fetch_value(connection, "SELECT coalesce(max(id), 0) + 1 FROM steps"))
     if len(new) or len(unsplit):
         summary.change = summary.change or record_change(connection, change)
         write_revisions(connection, unsplit.select("id", "revision", "given_split"), summary.change)
-        first = fetch_value(connection, "SELECT coalesce(max(id), 0) + 1 FROM steps")
-        connection.register("new", new.with_row_index("id", first))
+        connection.register("new", new)
         connection.execute(
             """INSERT INTO steps BY NAME
                SELECT *, 1 AS revision, ? AS change, 'pending' AS status, [] AS kept_distinct FROM new""",
             [summary.change],
         )
-        summary.last_id = first + len(new) - 1 if len(new) else summary.last_id
     summary.added += len(new)
     summary.skipped += len(batch) - len(new)
     summary.errors += int((new["severity"] == "error").sum())
@@ -70,3 +79,8 @@ def _store_batch(connection: Connection, batch: pl.DataFrame, change: Change, su
     summary.split_set += len(unsplit)
     summary.split_kept += int((known["split"] != known["given_split"]).sum())
     summary.codes.update(code for codes in new["codes"].to_list() for code in set(codes))
+    return {
+        fingerprint: (number, steps is new)
+        for steps in (known, new)
+        for fingerprint, number in steps.select("fingerprint", "id").iter_rows()
+    }

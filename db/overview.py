@@ -56,3 +56,7 @@ def latest_change(project: Project) -> tuple[int, int]:
     sql = "SELECT (SELECT count(*) FROM changes) AS changes, (SELECT count(*) FROM steps) AS steps"
     row = project.store.rows(sql)[0]
     return row["changes"], row["steps"]
+
+
+def first_file(project: Project) -> str | None:
+    return next((row["file"] for row in project.store.rows("SELECT file FROM steps WHERE id = 1")), None)

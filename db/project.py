@@ -100,5 +100,5 @@ class Project:
                 shutil.copy(self.folder / SETTINGS_FILE, draft)
             with self.store.locked():
                 with self.store.opened() as connection:
-                    connection.checkpoint()
+                    connection.execute("CHECKPOINT store")
                 shutil.copy(self.store.path, draft)  # only once closed: the log is merged and DuckDB's lock is gone

@@ -11,17 +11,31 @@ from .project import Project
 _SOUND = f"{ACTIVE} AND severity IS DISTINCT FROM 'error'"
 
 
+def _shared(relation: Relation) -> str:
+    return "least(transformation_key, reverse_key)" if relation.shared == "pair_key" else relation.shared
+
+
+def _open_hashes(relation: Relation) -> str:
+    return f"""
+        SELECT {_shared(relation)} FROM steps WHERE {ACTIVE} AND key IS NOT NULL GROUP BY ALL
+        HAVING min({relation.differing}) != max({relation.differing})
+           AND NOT bool_and(list_contains(kept_distinct, '{relation.name}'))"""
+
+
 def duplicate_groups(project: Project, relations: tuple[Relation, ...] = RELATIONS) -> list[Group]:
     """Only the steps that share a hash leave the store."""
     groups: list[Group] = []
     for relation in relations:
-        shared = "least(transformation_key, reverse_key)" if relation.shared == "pair_key" else relation.shared
-        varied = f"min({relation.differing}) != max({relation.differing})"
         sql = f"""
-            SELECT {", ".join(GROUPING_COLUMNS)} FROM steps WHERE {ACTIVE}
-            AND {shared} IN (SELECT {shared} FROM steps WHERE {ACTIVE} GROUP BY ALL HAVING {varied})"""
+            SELECT {", ".join(GROUPING_COLUMNS)} FROM steps
+            WHERE {ACTIVE} AND {_shared(relation)} IN ({_open_hashes(relation)})"""
         groups += find_groups(project.store.frame(sql), (relation,))
     return groups
+
+
+def group_counts(project: Project, relations: tuple[Relation, ...] = RELATIONS) -> dict[str, int]:
+    counts = (f'(SELECT count(*) FROM ({_open_hashes(relation)})) AS "{relation.name}"' for relation in relations)
+    return project.store.rows(f"SELECT {', '.join(counts)}")[0]
 
 
 def spectator_suggestions(project: Project, row: dict[str, Any]) -> list[Suggestion]:

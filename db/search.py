@@ -22,7 +22,7 @@ _CONDITIONS = {
     "orbital_pair": "orbital_pair = replace($orbital_pair, '_', '→')",
     "reaction_type": "reaction_type = $reaction_type",
     "element": f"list_contains({HAS_ELEMENT}, $element)",
-    "key": "key = $key",
+    "resonance_key": "resonance_key = $resonance_key",
     "tag": "list_contains(string_split(metadata ->> 'tags', '; '), $tag)",
     "text": """contains(lower(concat_ws(' ', text, file, reaction_type,
                                         array_to_string(metadata ->> '$.*', ' '))), lower($text))""",
@@ -49,7 +49,7 @@ class Query:
     orbital_pair: str | None = None
     reaction_type: str | None = None
     element: str | None = None
-    key: str | None = None
+    resonance_key: str | None = None  # shared by all four kinds of duplicate
     tag: str | None = None
     reviewer: str | None = None
 

@@ -19,7 +19,6 @@ Connection = duckdb.DuckDBPyConnection
 _PATIENCE = 300  # seconds
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
-    "storage_compatibility_version": "v2.0.0",
     "memory_limit": "1GB",
 }
 
@@ -28,6 +27,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._migrated = False
+        self._engine: Connection | None = None
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -54,16 +54,33 @@ class Store:
     @contextmanager
     def opened(self) -> Iterator[Connection]:
         """Only under the lock."""
+        # Starting DuckDB costs ten times as much as attaching a file, so one engine serves every turn.
+        self._engine = self._engine or duckdb.connect(config=_CONFIG)
+        path = str(self.path.resolve()).replace("'", "''")
         try:
-            with duckdb.connect(self.path, config=_CONFIG) as connection:
-                if not self._migrated:
-                    migrate(connection)
-                    self._migrated = True
-                yield connection
+            self._engine.execute(f"ATTACH '{path}' AS store (TYPE duckdb, STORAGE_VERSION 'v2.0.0')")
+            try:
+                with self._engine.cursor() as connection:
+                    connection.execute("USE store")
+                    if not self._migrated:
+                        migrate(connection)
+                        self._migrated = True
+                    yield connection
+            finally:
+                self._release_file()
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             cause = str(error).splitlines()[0]
             advice = "check the disk's free space and that no other program has the file open"
             raise CurlyarrowError(f"Cannot use {self.path}, so the last change was not saved: {advice} ({cause}).") from None
+
+    def _release_file(self) -> None:
+        """What was committed is safe in the log even if merging it fails, so that is not the caller's failure."""
+        assert self._engine
+        try:
+            self._engine.execute("DETACH store")
+        except duckdb.Error:
+            self._engine.close()
+            self._engine = None
 
     def frame(self, sql: str, parameters: Any = None) -> "pl.DataFrame":
         with self.turn() as connection:

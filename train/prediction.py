@@ -9,7 +9,7 @@ from rdkit import Chem
 
 from ..curate.checks.valence import impossible_atom
 from ..curate.chem.electrons import has_unpaired_electron
-from ..curate.chem.modes import Mode
+from ..curate.vocabulary import Mode
 from ..curate.chem.molecules import read_smiles
 from ..curate.chem.step import reactants_of
 from ..curate.errors import CurlyarrowError
@@ -27,15 +27,15 @@ class Outcome(NamedTuple):
 
 
 class Predictor:
-    def __init__(self, root: Path, model: str = KINDS[0], mode: Mode | None = None, device: str = "auto") -> None:
+    def __init__(self, root: Path, model: str = KINDS[0], device: str = "auto") -> None:
         self._saved = current_models(root, model)
-        if mode and mode not in self._saved:
-            raise CurlyarrowError(f"There is no {mode} model: import {mode} steps and run `curlyarrow train`.")
-        self._mode, self._device = mode, device
+        self._device = device
         self._loaded: dict[str, Model] = {}
 
-    def predict(self, mixtures: Iterable[str], top: int = 10) -> Iterator[Outcome]:
+    def predict(self, mixtures: Iterable[str], top: int = 10, mode: Mode | None = None) -> Iterator[Outcome]:
         """One outcome per mixture, in order; one that cannot be read has an `error`."""
+        if mode and mode not in self._saved:
+            raise CurlyarrowError(f"There is no {mode} model: import {mode} steps and run `curlyarrow train`.")
         remaining = iter(mixtures)
         while chunk := list(islice(remaining, _CHUNK)):
             outcomes: dict[int, Outcome] = {}
@@ -46,12 +46,12 @@ class Predictor:
                 except CurlyarrowError as error:
                     outcomes[i] = Outcome(text, None, [], str(error))
                 else:
-                    by_mode.setdefault(self._mode or self._likely_mode(mol), {})[i] = mol
-            for mode, mols in by_mode.items():
-                if mode not in self._loaded:
-                    self._loaded[mode] = self._saved[mode].load(self._device)
-                for i, predictions in zip(mols, self._loaded[mode].predict(list(mols.values()), top), strict=True):
-                    outcomes[i] = Outcome(chunk[i], mode, predictions)
+                    by_mode.setdefault(mode or self._likely_mode(mol), {})[i] = mol
+            for used, mols in by_mode.items():
+                if used not in self._loaded:
+                    self._loaded[used] = self._saved[used].load(self._device)
+                for i, predictions in zip(mols, self._loaded[used].predict(list(mols.values()), top), strict=True):
+                    outcomes[i] = Outcome(chunk[i], used, predictions)
             yield from (outcomes[i] for i in range(len(chunk)))
 
     def _likely_mode(self, mol: Chem.Mol) -> str:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import polars as pl
 
-from ..curate.chem.modes import Mode
+from ..curate.vocabulary import Mode
 from ..curate.errors import CurlyarrowError
-from ..curate.parallel import CHUNK_SIZE, map_chunks
+from ..curate.parallel import map_items
 from ..db.versions.snapshot import Snapshot
 from ..db.versions.splits import hashed_share
-from .chain.features import featurise_steps
+from .chain.features import featurise_step
 from .chain.model import ChainModel
 from .evaluation import top_k_accuracy
 from .fitting import choose_device
@@ -92,9 +92,10 @@ def _fit(texts: list[str], mode: Mode, run: Run, report: Report) -> ChainModel |
     if len(texts) < MIN_STEPS:
         return None
     graphs = []
-    for number, chunk in enumerate(map_chunks(featurise_steps, texts), 1):
-        graphs += chunk
-        report(f"Featurising {mode}", min(1, number * CHUNK_SIZE / len(texts)))
+    for done, graph in enumerate(map_items(featurise_step, texts), 1):
+        report(f"Featurising {mode}", done / len(texts))
+        if graph.paths:
+            graphs.append(graph)
     if not graphs:
         return None
     report(f"Training {mode}", 0)

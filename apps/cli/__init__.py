@@ -1,1 +1,55 @@
-"""x"""
+"""The `curlyarrow` command. Each subcommand imports its libraries when it runs, so that `--help` is instant."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...curate.errors import CurlyarrowError
+from . import curation, files, history, models, projects, search, serve, snapshots
+from .options import PROJECT_VARIABLE
+from .output import note
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for module in (projects, files, curation, search, history, serve, models):
+    app.add_typer(module.commands)
+app.command()(snapshots.export)
+app.add_typer(snapshots.commands, name="snapshot")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"curlyarrow {version('curlyarrow')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    project: Annotated[Path | None, typer.Option(metavar="DIR", help="The project folder.")] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to check and featurise on.")
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Curate elementary reaction steps, and retrain the models that predict them. Start with `curlyarrow demo`."""
+    if project:
+        os.environ[PROJECT_VARIABLE] = str(project)
+    if cluster:
+        from ...curate.parallel import CLUSTER_VARIABLE
+
+        os.environ[CLUSTER_VARIABLE] = cluster
+
+
+def main() -> None:
+    try:
+        app(prog_name="curlyarrow")
+    except CurlyarrowError as error:
+        note(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        note(f"Error: Cannot use {error.filename or 'a file'} ({error.strerror or error}): check the path and the disk.")
+        sys.exit(1)

@@ -1,7 +1,8 @@
 """A step's common name, from the shape of its electron path."""
 
 from .labels import Labels
-from .modes import Mode, order_between, sigma_changes
+from ..vocabulary import Mode
+from .modes import order_between, sigma_changes
 from .step import Step
 
 _RING_NAMES = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rdkit import Chem
 
 from ..errors import CurlyarrowError
-from .arrows import Arrows, Site, far_end, touched_atoms
+from .arrows import Arrow, Arrows, Site, far_end, touched_atoms
 from .electrons import atom_name, free_electrons, shell_capacity, shell_electrons
 from .kekule import kekule_forms
 from .molecules import perceive, set_charge
@@ -33,17 +33,14 @@ def push_each_way(reactants: Chem.Mol, arrows: Arrows) -> Iterator[Chem.Mol]:
     There are several only on aromatic rings, where an arrow normally moves the π pair but may mean the σ bond.
     """
     given: Counter[Site] = Counter()
-    gained: Counter[Site] = Counter()
     for arrow in arrows:
         source, target, electrons = arrow.ordered()
         if not set(source) & set(target) and len(source) + len(target) > 2:
             message = f"An arrow jumps from {_name(reactants, source)} to {_name(reactants, target)}"
             raise ArrowError("arrow-jumps", f"{message}, which share no atom.", source + target)
         given[source] += electrons
-        gained[source] -= electrons
-        gained[target] += electrons
 
-    errors, worked = [], False
+    gained, errors, worked = _gains(arrows), [], False
     for form in kekule_forms(reactants, _wanted_double_bonds(reactants, gained)):
         try:
             _require_electrons(form, given)
@@ -55,6 +52,19 @@ def push_each_way(reactants: Chem.Mol, arrows: Arrows) -> Iterator[Chem.Mol]:
             yield products
     if not worked:
         raise errors[0]
+
+
+def kekule_form_for(reactants: Chem.Mol, arrows: Arrows) -> Chem.Mol:
+    """The Kekulé form in which the arrows are read, and so should be drawn."""
+    return next(kekule_forms(reactants, _wanted_double_bonds(reactants, _gains(arrows))))
+
+
+def _gains(arrows: Arrows) -> Counter[Site]:
+    gained: Counter[Site] = Counter()
+    for source, target, electrons in map(Arrow.ordered, arrows):
+        gained[source] -= electrons
+        gained[target] += electrons
+    return gained
 
 
 def bond_order(mol: Chem.Mol, site: Site) -> float:

@@ -1,16 +1,9 @@
 """Polar, radical or pericyclic."""
 
-from enum import StrEnum
-
+from ..vocabulary import Mode
 from .engine import bond_order
 from .paths import ElectronPath
 from .step import Step
-
-
-class Mode(StrEnum):
-    POLAR = "polar"
-    RADICAL = "radical"
-    PERICYCLIC = "pericyclic"
 
 
 def mode_of(step: Step) -> Mode:

@@ -8,17 +8,14 @@ from .molecules import read_smiles
 from .step import Step
 
 
-def scaffold_keys(texts: list[str]) -> list[str | None]:
-    """A hash of each step's largest Murcko framework, or None if it has no ring.
+def scaffold_key(text: str) -> str | None:
+    """A hash of the step's largest Murcko framework, or None if it has no ring.
 
     Both sides count, and only connectivity, so that reverses and resonance forms get the same one.
     """
-    keys = []
-    for identity in (identify(Step.parse(text)) for text in texts):
-        frameworks = map(_framework, identity.core_reactants + identity.core_products)
-        size, graph = max(frameworks, default=(0, ""))
-        keys.append(digest(graph) if size else None)
-    return keys
+    identity = identify(Step.parse(text))
+    size, graph = max(map(_framework, identity.core_reactants + identity.core_products), default=(0, ""))
+    return digest(graph) if size else None
 
 
 def _framework(smiles: str) -> tuple[int, str]:

@@ -8,7 +8,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ..errors import CurlyarrowError
-from ..record import Record, Split
+from ..record import Record
+from ..vocabulary import Split
 
 SAMPLE_ROWS = 200
 

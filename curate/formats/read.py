@@ -2,19 +2,21 @@
 
 import gzip
 import json
+import re
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from io import BytesIO
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import charset_normalizer
 
 from ..errors import CurlyarrowError
 from ..record import Record
-from .columns import SAMPLE_ROWS, ColumnChoice, Row, holds_step, is_header, table_records
+from .columns import ColumnChoice, Row, holds_step, is_header, table_records
 from .mdl import mdl_records
 from .text import text_records
 from .tokens import token_records
@@ -23,9 +25,21 @@ _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_file(path: Path, choice: ColumnChoice | None = None) -> Iterator[Record]:
+    return file_reader(path, choice)()
+
+
+def file_reader(path: Path, choice: ColumnChoice | None = None) -> Callable[[], Iterator[Record]]:
+    """Reads the bytes once, as a pipe demands, and their records as often as it is called."""
     if path.suffix == ".src":
-        return token_records(path.name, *(_decoded(p.name, _contents(p)) for p in (path, path.with_suffix(".tgt"))))
-    return read_bytes(path.name, _contents(path), choice)
+        sources, targets = (_decoded(part.name, _contents(part)) for part in (path, path.with_suffix(".tgt")))
+        return lambda: _not_empty(path.name, token_records(path.name, sources, targets))
+    return partial(read_bytes, path.name, _contents(path), choice)
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    lines = re.split(r"\r\n|\r|\n", _decoded(path.name, _contents(path)))
+    return ((number, line.strip().strip('"')) for number, line in enumerate(lines, 1) if line.strip())
 
 
 def _contents(path: Path) -> bytes:
@@ -35,12 +49,21 @@ def _contents(path: Path) -> bytes:
         raise CurlyarrowError(f"Cannot read {path} ({error.strerror}): check the path.") from None
 
 
-def refuse_foreign(records: Iterator[Record]) -> Iterator[Record]:
-    """A bad row is kept for mending, but a file with nothing like a step near its top is the wrong file."""
-    head = list(islice(records, SAMPLE_ROWS))
-    if not any(holds_step(record.text) or "$RXN" in record.text for record in head):
-        raise _no_steps(head[0].file)
-    return chain(head, records)
+def records_to_import(read: Callable[[], Iterator[Record]]) -> tuple[Iterator[Record], int]:
+    """The records and their number, after a first pass that turns up any fault of the file as a whole.
+
+    A bad row is kept for mending, but a file with nothing like a step in it is the wrong file.
+    """
+    count, plausible = 0, False
+    for record in read():
+        count, plausible = count + 1, plausible or holds_step(record.text) or "$RXN" in record.text
+    if not plausible:
+        raise _no_steps(record.file)
+
+    def again() -> Iterator[Record]:
+        yield from read()
+
+    return again(), count
 
 
 def _no_steps(file: str) -> CurlyarrowError:
@@ -55,7 +78,10 @@ def read_bytes(file: str, data: bytes, choice: ColumnChoice | None = None) -> It
             name, data = name.removesuffix(".gz"), gzip.decompress(data)
         except (OSError, EOFError, zlib.error):
             raise CurlyarrowError(f"{file} is not a whole gzip file: fetch or compress it again.") from None
-    records = _records(file, Path(name).suffix, data, choice or ColumnChoice())
+    return _not_empty(file, _records(file, Path(name).suffix, data, choice or ColumnChoice()))
+
+
+def _not_empty(file: str, records: Iterator[Record]) -> Iterator[Record]:
     if (first := next(records, None)) is None:
         raise _no_steps(file)
     return chain([first], records)

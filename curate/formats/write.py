@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,8 @@ from ..chem.labels import SINK_KINDS, SOURCE_KINDS, Orbital
 from ..chem.molecules import remapped, write_smiles
 from ..chem.step import Step
 from ..errors import CurlyarrowError
-from ..parallel import map_chunks
+from ..parallel import map_items
+from ..vocabulary import Format
 from .atomic import refuse_existing, written_whole
 from .columns import NAMED_METADATA, SPREADSHEET_TRAP
 from .mdl import to_rdf_record
@@ -26,28 +26,13 @@ _TABLE_COLUMNS = ("id", "step", "source", "sink", "split", "mode", "orbital_pair
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
 
 
-class Format(StrEnum):
-    TXT = "txt"
-    CSV = "csv"
-    XLSX = "xlsx"
-    JSONL = "jsonl"
-    PARQUET = "parquet"
-    RDF = "rdf"
-    SQLITE = "sqlite"
-    MECHSMILES = "mechsmiles"
-    TOKENS = "tokens"
-    PMECHDB = "pmechdb"
-    PMECHDB_LABELLED = "pmechdb-labelled"
-    RMECHDB = "rmechdb"
-
-    @classmethod
-    def of(cls, path: Path) -> "Format":
-        suffix = path.suffix.lower().lstrip(".")
-        try:
-            return cls({"db": "sqlite", "src": "tokens"}.get(suffix, suffix))
-        except ValueError:
-            endings = ".txt, .csv, .xlsx, .jsonl, .parquet, .rdf, .sqlite, .mechsmiles or .src"
-            raise CurlyarrowError(f"The format of {path} is unclear: end its name in {endings}, or use --format.") from None
+def format_of(path: Path) -> Format:
+    suffix = path.suffix.lower().lstrip(".")
+    try:
+        return Format({"db": "sqlite", "src": "tokens"}.get(suffix, suffix))
+    except ValueError:
+        endings = ".txt, .csv, .xlsx, .jsonl, .parquet, .rdf, .sqlite, .mechsmiles or .src"
+        raise CurlyarrowError(f"The format of {path} is unclear: end its name in {endings}, or use --format.") from None
 
 
 def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool = False) -> int:
@@ -76,14 +61,10 @@ def _write_lines(path: Path, steps: pl.DataFrame, spell: Speller, header: str = 
     count = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(header)
-        for lines in map_chunks(partial(_spell_all, spell), rows):
-            file.writelines(lines)
-            count += len(lines)
+        for line in filter(None, map_items(spell, rows)):
+            file.write(line.removesuffix("\n") + "\n")
+            count += 1
     return count
-
-
-def _spell_all(spell: Speller, rows: list[dict[str, Any]]) -> list[str]:
-    return [line.removesuffix("\n") + "\n" for line in map(spell, rows) if line]
 
 
 def _tokens(side: str, row: dict[str, Any]) -> str:

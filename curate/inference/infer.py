@@ -19,6 +19,8 @@ from .skeleton import Changes, Skeleton
 _LONGEST = 12  # atoms on the path
 _BUDGET = 1_500_000  # atoms tried: under a second
 _MAX_TRIALS = 100  # paths of one length put to the engine, those with the fewest σ changes first
+_MAX_SIGMA_CHANGES = 4
+_NO_SPARE_ORBITAL = {1, 6, 7, 8, 9, 16, 17, 35, 53}  # boron, phosphorus and metals do react through four-membered rings
 _RIVALS = 6  # equally short answers among which the recorded stereo may choose
 
 
@@ -51,14 +53,15 @@ def _best_move(before: Chem.Mol, after: Chem.Mol) -> Move | None:
     end = Skeleton.of(after)
     search, changes = PathSearch(start, end, _BUDGET), Changes.between(start, end)
 
-    def sigma_changes(found: tuple[tuple[int, ...], bool]) -> int:
-        return sum(start.bonds[a].get(b, 0) == (not made) for (a, b), made in ElectronPath(*found).bonds())
-
     def confirmed(kind: Kind, length: int, nodes: list[int]) -> Iterator[Move]:
-        found = (f for f in search.paths(kind, length, nodes) if not any(r.isdisjoint(f[0]) for r in changes.regions))
-        for path, breaks_first in nsmallest(_MAX_TRIALS, found, key=sigma_changes):
+        found = (
+            (_sigma_changes(start, path), path)
+            for path in search.paths(kind, length, nodes)
+            if not any(region.isdisjoint(path.atoms) for region in changes.regions) and _is_concerted(start, path)
+        )
+        for _, path in nsmallest(_MAX_TRIALS, found, key=lambda ranked: ranked[0]):
             try:
-                move = Move.along(before, [start.places[node] for node in path], breaks_first, kind == "radical")
+                move = Move.along(before, [start.places[node] for node in path.atoms], path.breaks_first, path.radical)
             except ArrowError:
                 continue
             if flat_spelling(remapped(move.products, _maps(move.products)))[0] == target:
@@ -68,6 +71,18 @@ def _best_move(before: Chem.Mol, after: Chem.Mol) -> Move | None:
         if moves := list(islice(confirmed(*attempt), _RIVALS if has_stereo(after) else 1)):
             return max(moves, key=lambda move: plain_smiles(move.products) == plain_smiles(after))
     return None
+
+
+def _sigma_changes(skeleton: Skeleton, path: ElectronPath) -> int:
+    return sum(skeleton.bonds[a].get(b, 0) == (not made) for (a, b), made in path.bonds())
+
+
+def _is_concerted(skeleton: Skeleton, path: ElectronPath) -> bool:
+    """Almost any reaction can be forced into one ring of arrows; an esterification is still not one step."""
+    elements = {skeleton.elements[node] for node in path.atoms}
+    if len(path.atoms) == 5 and path.atoms[0] == path.atoms[-1] and elements <= _NO_SPARE_ORBITAL:
+        return 1 not in elements and _sigma_changes(skeleton, path) <= 2
+    return _sigma_changes(skeleton, path) <= _MAX_SIGMA_CHANGES
 
 
 def _maps(mol: Chem.Mol) -> dict[int, int]:

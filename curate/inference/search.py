@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .skeleton import CHARGE, VALENCE, Skeleton
+from ..chem.paths import ElectronPath
+from .skeleton import CHARGE, VALENCE, Skeleton, weight
 
 Kind = Literal["polar", "radical", "ring"]
 
@@ -23,14 +24,10 @@ class PathSearch:
         self.owed = Counter(self.after.census)
         self.owed.subtract(self.before.census)
 
-    def paths(self, kind: Kind, length: int, nodes: list[int]) -> Iterator[tuple[tuple[int, ...], bool]]:
-        """Paths of `length` distinct nodes, each with whether it starts by breaking a bond."""
-        signatures, weights, bonds, free = (
-            self.before.signatures,
-            self.before.weights,
-            self.before.bonds,
-            self.before.free,
-        )
+    def paths(self, kind: Kind, length: int, nodes: list[int]) -> Iterator[ElectronPath]:
+        """Paths of `length` distinct nodes."""
+        signatures, bonds, free = self.before.signatures, self.before.bonds, self.before.free
+        weights = list(map(weight, self.before.elements))
         wanted, owed, allowed = self.after.census, self.owed.copy(), set(nodes)
         charge = CHARGE if kind == "polar" else 0
 
@@ -82,4 +79,4 @@ class PathSearch:
             for start in nodes:
                 if breaks or free[start] >= (1 if kind == "radical" else 2):
                     for path in grow((start,), signatures[start] + charge, breaks, distance):
-                        yield (*path, start) if kind == "ring" else path, breaks
+                        yield ElectronPath((*path, start) if kind == "ring" else path, breaks, kind == "radical")

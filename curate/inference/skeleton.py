@@ -17,7 +17,8 @@ _IDENTITY = _NEIGHBOURS + 4 * 120
 _RADIUS = 3
 
 
-def _weight(element: int) -> int:
+def weight(element: int) -> int:
+    """What an atom adds to a neighbour's signature."""
     return 1 << (_NEIGHBOURS + 4 * element)
 
 
@@ -31,7 +32,7 @@ class Skeleton:
 
     places: list[Place]
     signatures: list[int]
-    weights: list[int]  # what each node adds to a neighbour's signature
+    elements: list[int]
     free: list[int]
     bonds: list[dict[int, float]]
     census: Counter[int]  # of signatures, every hydrogen counted
@@ -40,7 +41,7 @@ class Skeleton:
     def of(cls, mol: Chem.Mol) -> "Skeleton":
         atoms = [mol.GetAtomWithIdx(index) for index in range(mol.GetNumAtoms())]
         places = [Place(index) for index in range(len(atoms))]
-        weights = [_weight(atom.GetAtomicNum()) for atom in atoms]
+        elements = [atom.GetAtomicNum() for atom in atoms]
         free = [free_electrons(atom) for atom in atoms]
         bonds = [
             {bond.GetOtherAtomIdx(index): bond.GetBondTypeAsDouble() for bond in atom.GetBonds()}
@@ -48,8 +49,8 @@ class Skeleton:
         ]
         signatures = [
             _own(a.GetAtomicNum(), a.GetIsotope(), a.GetAtomMapNum(), a.GetFormalCharge(), a.GetTotalValence())
-            + sum(weights[other] for other in bonds[index])
-            + a.GetTotalNumHs() * _weight(1)
+            + sum(weight(elements[other]) for other in bonds[index])
+            + a.GetTotalNumHs() * weight(1)
             for index, a in enumerate(atoms)
         ]
         census = Counter(signatures)
@@ -58,11 +59,11 @@ class Skeleton:
                 bonds[index][len(places)] = 1
                 bonds.append({index: 1})
                 places.append(Place(index, hydrogen=True))
-                signatures.append(_own(1, 0, 0, 0, 1) + weights[index])
-                weights.append(_weight(1))
+                signatures.append(_own(1, 0, 0, 0, 1) + weight(elements[index]))
+                elements.append(1)
                 free.append(0)
                 census[signatures[-1]] += count
-        return cls(places, signatures, weights, free, bonds, census)
+        return cls(places, signatures, elements, free, bonds, census)
 
     def environments(self) -> list[list[int]]:
         """Hashes of each atom's surroundings, by radius."""

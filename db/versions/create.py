@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from ...curate.chem.scaffolds import scaffold_keys
+from ...curate.chem.scaffolds import scaffold_key
 from ...curate.duplicates import best_first
 from ...curate.errors import CurlyarrowError
 from ...curate.formats.atomic import written_whole
-from ...curate.parallel import map_chunks
-from ..history import recheck
+from ...curate.parallel import map_items
 from ..project import Project
+from ..rechecking import recheck
 from ..store import Connection, fetch_rows
 from .benchmarks import recheck_benchmarks
 from .snapshot import (
@@ -100,7 +100,7 @@ def _groups(known: pl.DataFrame, scheme: Scheme) -> pl.Expr:
     if scheme == Scheme.FAMILY:
         return pl.col("family_key")
     families = known.drop_nulls("family_key").sort("step").unique("family_key", keep="first", maintain_order=True)
-    scaffolds = [key for chunk in map_chunks(scaffold_keys, families["step"]) for key in chunk]
+    scaffolds = list(map_items(scaffold_key, families["step"]))
     by_scaffold = pl.col("family_key").replace_strict(families["family_key"], scaffolds, default=None, return_dtype=pl.String)
     return pl.coalesce(by_scaffold, "family_key")
 

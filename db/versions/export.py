@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ...curate.errors import CurlyarrowError
 from ...curate.formats.atomic import written_whole
-from ...curate.formats.write import Format, write_steps
+from ...curate.formats.write import format_of, write_steps
+from ...curate.vocabulary import Format
 from .snapshot import Snapshot
 
 
@@ -24,7 +25,7 @@ def export(
         with written_whole(path, overwrite) as draft:
             draft.write_text(dataset_card(snapshot), "utf-8")
         return 0, 0
-    form = form or Format.of(path)
+    form = form or format_of(path)
     wanted = {name: str(value) for name, value in (("split", split), ("mode", mode)) if value}
     steps = snapshot.steps().filter(**wanted) if wanted else snapshot.steps()
     if not len(steps):

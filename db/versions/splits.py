@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ...curate.record import HELD_OUT_FIRST
+from ...curate.vocabulary import HELD_OUT_FIRST
 
 _ORDERED = pl.Enum(HELD_OUT_FIRST)
 

@@ -26,20 +26,17 @@ def node_atoms(mol: Chem.Mol) -> list[int]:
     return [index for index in range(mol.GetNumAtoms()) if index not in hydrogens]
 
 
-def featurise_steps(texts: list[str]) -> list[Graph]:
-    """A training graph for each step that is one electron path."""
-    graphs = []
-    for step in map(Step.parse, texts):
-        mol = step.reactant_mol
-        site = {atom: 2 * node for node, atom in enumerate(node_atoms(mol))}
-        site |= {hydrogen: site[carrier] + 1 for hydrogen, carrier in bound_hydrogens(mol).items()}
-        paths = tuple(
-            SitePath(tuple(site[step.reactant_atoms[number].GetIdx()] for number in path.atoms), path.breaks_first)
-            for path in step.paths
-        )
-        if paths:
-            graphs.append(featurise(mol)._replace(paths=paths))
-    return graphs
+def featurise_step(text: str) -> Graph:
+    """A graph with the recorded paths, of which there are none if the arrows branch."""
+    step = Step.parse(text)
+    mol = step.reactant_mol
+    site = {atom: 2 * node for node, atom in enumerate(node_atoms(mol))}
+    site |= {hydrogen: site[carrier] + 1 for hydrogen, carrier in bound_hydrogens(mol).items()}
+    paths = tuple(
+        SitePath(tuple(site[step.reactant_atoms[number].GetIdx()] for number in path.atoms), path.breaks_first)
+        for path in step.paths
+    )
+    return featurise(mol)._replace(paths=paths)
 
 
 def featurise(reactants: Chem.Mol) -> Graph:

@@ -12,7 +12,7 @@ import torch
 from rdkit import Chem
 
 from ...curate.chem.engine import ArrowError
-from ...curate.chem.modes import Mode
+from ...curate.vocabulary import Mode
 from ...curate.chem.molecules import plain_smiles, remapped, write_smiles
 from ...curate.chem.moves import Move, Place
 from ..fitting import fit

@@ -1,0 +1,1 @@
+"""A snapshot served read-only by Datasette."""

@@ -1,0 +1,76 @@
+"""Results go to standard output; progress and remarks go to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # users' text must not steer the terminal
+
+
+def say(text: str = "") -> None:
+    print(_CONTROL.sub("?", text))
+
+
+def note(text: str) -> None:
+    print(_CONTROL.sub("?", text), file=sys.stderr)
+
+
+def emit(data: dict[str, Any]) -> None:
+    print(json.dumps(data, default=str))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [list(header), *([" ".join(str(cell).split()) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, float], None]]:
+    """A bar for each stage that is reported, with the share done. A log gets a line at every quarter instead."""
+    if not sys.stderr.isatty():
+        quarters: dict[str, int] = {}
+
+        def log(stage: str, done: float) -> None:
+            if int(4 * done) > quarters.setdefault(stage, 0):
+                quarters[stage] = int(4 * done)
+                note(f"{stage}: {done:.0%}")
+
+        yield log
+        return
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress, TaskID
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False, transient=True) as bars:
+        tasks: dict[str, TaskID] = {}
+
+        def show(stage: str, done: float) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(escape(_CONTROL.sub("?", stage)), total=1)
+            bars.update(tasks[stage], completed=done)
+
+        yield show
+
+
+def tracked(items: Iterable[Item], total: int, stage: str) -> Iterator[Item]:
+    with progress() as report:
+        for done, item in enumerate(items):
+            if done % 100 == 0:
+                report(stage, done / total)
+            yield item

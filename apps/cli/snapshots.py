@@ -1,0 +1,176 @@
+"""Commands for dataset versions."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Exit, Option, Typer
+
+from ...curate.errors import CurlyarrowError
+from ...curate.vocabulary import Format, Mode, Split
+from .options import HERE, AsJson, ProjectFolder, Reviewer, open_project, reviewer_name
+from .output import counted, emit, say, table, tally
+
+commands = Typer(help="Make, list, compare, restore and verify versions of the data.", no_args_is_help=True)
+
+Name = Annotated[str, Argument(metavar="NAME", help="A snapshot's name, or the start of its hash.")]
+
+
+def _summary(name: str, manifest: dict[str, Any]) -> dict[str, Any]:
+    return {"name": name, "steps": manifest["counts"]["steps"], **manifest}
+
+
+@commands.command()
+def create(
+    name: Annotated[str, Argument(metavar="NAME", help="Such as v1.")],
+    message: Annotated[str, Option("--message", "-m", help="What this version is.")] = "",
+    accepted_only: Annotated[bool, Option("--accepted-only", help="Leave out steps that nobody has accepted.")] = False,
+    split_by: Annotated[
+        Literal["family", "scaffold"], Option(help="Keep together related steps, or all with one ring skeleton.")
+    ] = "family",
+    reviewer: Reviewer = None,
+    project: ProjectFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Freeze every step that has no error, is not rejected and is not a surplus exact duplicate.
+
+    Example: curlyarrow snapshot create v1 -m 'First reviewed set'
+    """
+    from ...db.versions.create import Selection, create_snapshot
+    from ...db.versions.splits import Scheme
+
+    selection = Selection(accepted_only, Scheme(split_by))
+    manifest = create_snapshot(open_project(project), name, reviewer_name(reviewer), message, selection).manifest
+    if as_json:
+        emit(_summary(name, manifest))
+        return
+    say(f"Snapshot {name} holds {counted(manifest['counts']['steps'], 'step')}: {tally(manifest['counts']['split'])}.")
+    say(f"  Hash: {manifest['hash']}")
+    say(f"  Left out: {tally({why.replace('_', ' '): count for why, count in manifest['left_out'].items() if count})}.")
+    for split, leaks in manifest["leaks"].items():
+        if leaks["any"]:
+            kinds = tally({kind: count for kind, count in leaks.items() if count and kind != "any"})
+            say(f"  Leaks: {counted(leaks['any'], f'{split} step')} with a relative in train ({kinds}).")
+
+
+@commands.command("list")
+def list_all(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
+    """List the snapshots, the oldest first.
+
+    Example: curlyarrow snapshot list
+    """
+    from ...db.versions.snapshot import list_snapshots
+
+    found = [_summary(snapshot.name, snapshot.manifest) for snapshot in list_snapshots(open_project(project).snapshots)]
+    if as_json:
+        for summary in found:
+            emit(summary)
+    elif found:
+        rows = ((s["name"], s["hash"][:12], f"{s['steps']:,}", s["created"][:10], s["author"], s["message"]) for s in found)
+        table(("Name", "Hash", "Steps", "Made", "By", "Message"), rows)
+    else:
+        say("There is no snapshot yet: make one with `curlyarrow snapshot create NAME`.")
+
+
+@commands.command()
+def diff(
+    old: Annotated[str, Argument(metavar="A", help="The earlier snapshot.")],
+    new: Annotated[str | None, Argument(metavar="[B]", help="The later one; by default the live data.")] = None,
+    project: ProjectFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """List the steps added, removed and changed, field by field.
+
+    Example: curlyarrow snapshot diff v1 v2
+    """
+    from ...db.versions import compare
+    from ...db.versions.snapshot import find_snapshot
+
+    opened = open_project(project)
+    found = compare.diff(opened, find_snapshot(opened.snapshots, old), find_snapshot(opened.snapshots, new) if new else None)
+    for entry in found.entries():
+        if as_json:
+            emit(entry)
+            continue
+        say(f"{entry['change']} {entry['id']}: {entry['step']}")
+        for field, values in entry.get("fields", {}).items():
+            say(f"    {field}: {values['before'] or '(none)'}  →  {values['after'] or '(none)'}")
+    if not as_json:
+        say(f"{len(found.added):,} added, {len(found.removed):,} removed, {len(found.changed):,} changed.")
+
+
+@commands.command()
+def restore(name: Name, reviewer: Reviewer = None, project: ProjectFolder = HERE) -> None:
+    """Put the live data back as it was at a snapshot. `curlyarrow undo` takes that back.
+
+    Example: curlyarrow snapshot restore v1
+    """
+    from ...db.versions import compare
+    from ...db.versions.snapshot import find_snapshot
+
+    opened = open_project(project)
+    changed = compare.restore(opened, find_snapshot(opened.snapshots, name), reviewer_name(reviewer))
+    say(f"Restored {name}: {counted(changed, 'step')} changed. `curlyarrow undo` takes this back.")
+
+
+@commands.command()
+def verify(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="By default, all.")] = None,
+    project: ProjectFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Check that snapshots are whole and unaltered. Exits with 1 if one is not.
+
+    Example: curlyarrow snapshot verify v1
+    """
+    from ...db.versions.snapshot import find_snapshot, snapshot_names
+
+    root, damaged = open_project(project).snapshots, False
+    for each in [name] if name else snapshot_names(root) or [find_snapshot(root, None).name]:
+        problem = None
+        try:
+            find_snapshot(root, each).verify()
+        except CurlyarrowError as error:
+            problem, damaged = str(error), True
+        if as_json:
+            emit({"name": each, "ok": not problem, "problem": problem})
+        else:
+            say(problem or f"{each} is intact.")
+    raise Exit(int(damaged))
+
+
+@commands.command()
+def lock(
+    file: Annotated[Path, Argument(metavar="FILE", help="The benchmark's steps.")], project: ProjectFolder = HERE
+) -> None:
+    """Lock a benchmark set, so that neither it nor its duplicates or reverses are in any later snapshot's train split.
+
+    Example: curlyarrow snapshot lock exam.txt
+    """
+    from ...curate.formats.read import read_file
+    from ...db.versions.benchmarks import lock_benchmark
+
+    locked = lock_benchmark(open_project(project), file.name, read_file(file))
+    say(f"Locked {counted(locked, 'step')} from {file}. No new snapshot will train on them or their relatives.")
+
+
+def export(
+    name: Name,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Its ending sets the format.")],
+    form: Annotated[Format | None, Option("--format", help="A format other than the ending's.")] = None,
+    split: Annotated[Split | None, Option(help="Only this split.")] = None,
+    mode: Annotated[Mode | None, Option(help="Only this kind of step.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+    project: ProjectFolder = HERE,
+) -> None:
+    """Write a snapshot's steps to a file, or its dataset card to a .md file.
+
+    Example: curlyarrow export v1 --output train.parquet --split train
+    """
+    from ...db.versions import export as exporting
+    from ...db.versions.snapshot import find_snapshot
+
+    snapshot = find_snapshot(open_project(project).snapshots, name)
+    written, left_out = exporting.export(snapshot, output, form, split=split, mode=mode, overwrite=force)
+    say(f"Wrote {counted(written, 'step') if written or left_out else 'the dataset card'} to {output}.")
+    if left_out:
+        say(f"Left out {counted(left_out, 'step')} with single electrons or product stereo, which MechSMILES cannot hold.")

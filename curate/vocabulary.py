@@ -1,0 +1,34 @@
+"""The words that every layer shares."""
+
+from enum import StrEnum
+
+
+class Mode(StrEnum):
+    POLAR = "polar"
+    RADICAL = "radical"
+    PERICYCLIC = "pericyclic"
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VAL = "val"
+    TEST = "test"
+
+
+# When one step is claimed by two splits, it must not be trained on.
+HELD_OUT_FIRST = ("test", "val", "train")
+
+
+class Format(StrEnum):
+    TXT = "txt"
+    CSV = "csv"
+    XLSX = "xlsx"
+    JSONL = "jsonl"
+    PARQUET = "parquet"
+    RDF = "rdf"
+    SQLITE = "sqlite"
+    MECHSMILES = "mechsmiles"
+    TOKENS = "tokens"
+    PMECHDB = "pmechdb"
+    PMECHDB_LABELLED = "pmechdb-labelled"
+    RMECHDB = "rmechdb"
