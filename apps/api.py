@@ -44,7 +44,9 @@ class Workbench:
         """Add steps given as text. Other keywords become their metadata."""
         texts = [steps] if isinstance(steps, str) else steps
         about = {name: str(value) for name, value in metadata.items()}
-        return self._add((Record(text, "python", line, metadata=about) for line, text in enumerate(texts, 1)), split, "python")
+        return self._add(
+            (Record(text, "python", line, metadata=about) for line, text in enumerate(texts, 1)), split, "python"
+        )
 
     def import_file(self, path: Path | str, split: str | None = None) -> ImportSummary:
         return self._add(records_to_import(file_reader(Path(path)))[0], split, Path(path).name)
@@ -57,7 +59,9 @@ class Workbench:
     def steps(self, **conditions: Any) -> pl.DataFrame:
         """The live steps that meet the conditions, which are the fields of `db.search.Query`."""
         found = search(self.project, Query(**conditions))
-        return fetch_steps(self.project, found["id"].to_list()).join(found.drop("revision"), "id", maintain_order="left")
+        return fetch_steps(self.project, found["id"].to_list()).join(
+            found.drop("revision"), "id", maintain_order="left"
+        )
 
     def create_snapshot(self, name: str, message: str = "", accepted_only: bool = False) -> Snapshot:
         return create_snapshot(self.project, name, self.reviewer, message, Selection(accepted_only))

@@ -53,7 +53,9 @@ def _require_free(host: str, port: int) -> None:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-        raise CurlyarrowError(f"Cannot listen on {host}, port {port} ({cause}): choose another --port or --host.") from None
+        raise CurlyarrowError(
+            f"Cannot listen on {host}, port {port} ({cause}): choose another --port or --host."
+        ) from None
 
 
 class Gate:
@@ -75,7 +77,9 @@ class Gate:
         """None lets the request through."""
         access = self.access
         if access.identity_header:
-            return None if request.headers.get(access.identity_header) else _refusal("Sign in through your group's proxy.")
+            return (
+                None if request.headers.get(access.identity_header) else _refusal("Sign in through your group's proxy.")
+            )
         if not access.token:
             # Any web page can point a name of its own at 127.0.0.1, but not change the name that the browser sends.
             local = access.public or is_loopback(request.url.hostname or "")
@@ -85,7 +89,9 @@ class Gate:
             return hmac.compare_digest((offered or "").encode(), str(access.token).encode())
 
         cookie = f"curlyarrow-{access.port}"
-        if is_token(request.cookies.get(cookie)) or is_token(request.headers.get("authorization", "").removeprefix("Bearer ")):
+        if is_token(request.cookies.get(cookie)) or is_token(
+            request.headers.get("authorization", "").removeprefix("Bearer ")
+        ):
             if "token" not in request.query_params:
                 return None
         elif not is_token(request.query_params.get("token")):

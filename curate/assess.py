@@ -16,7 +16,6 @@ from .chem.engine import ArrowError
 from .chem.identity import identify
 from .chem.labels import derive_labels
 from .chem.modes import mode_of
-from .vocabulary import Mode
 from .chem.relatives import Relatives, relatives_of
 from .chem.step import Step
 from .chem.structures import Structures, structures_of
@@ -24,6 +23,7 @@ from .errors import UnreadableError
 from .formats.mechsmiles import is_mechsmiles, parse_mechsmiles
 from .inference.infer import infer_step
 from .record import Record
+from .vocabulary import Mode
 
 CHECKS_VERSION = 1  # raise it when a change here alters an assessment, and projects will check their steps again
 

@@ -79,5 +79,5 @@ def find_groups(steps: pl.DataFrame, relations: tuple[Relation, ...] = RELATIONS
 
 def groups_in_rows(rows: Iterable[Row], relations: tuple[Relation, ...] = RELATIONS) -> list[Group]:
     """For steps that are not stored: the groups hold line numbers."""
-    unstored = (row | {"id": row["line"], "status": "pending", "kept_distinct": []} for row in rows)
+    unstored: Iterable[Row] = (row | {"id": row["line"], "status": "pending", "kept_distinct": []} for row in rows)
     return list(find_groups(to_frame([{name: row[name] for name in GROUPING_COLUMNS} for row in unstored]), relations))

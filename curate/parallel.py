@@ -67,9 +67,7 @@ def _each(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
     return list(map(work, items))
 
 
-def _map_chunks(
-    work: Callable[[list[Item]], Result], items: Iterable[Item]
-) -> Iterator[Result]:
+def _map_chunks(work: Callable[[list[Item]], Result], items: Iterable[Item]) -> Iterator[Result]:
     """One result per chunk, in order. Only a few chunks are in memory at once, and a small job starts no process."""
     remaining = iter(items)
     chunks = iter(lambda: list(islice(remaining, _CHUNK_SIZE)), [])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import rdkit
 
 from .assess import CHECKS_VERSION, Assessment, assess
+from .checks.findings import Finding
 from .checks.species import Rules
 from .chem.identity import digest
 from .chem.relatives import Relatives
@@ -32,6 +33,14 @@ def assessed_rows(records: Iterable[Record], rules: Rules) -> Iterator[Row]:
     return map_items(partial(_assessed_row, rules, checks_stamp(rules)), records)
 
 
+def assessed_row(record: Record, rules: Rules) -> Row:
+    return _assessed_row(rules, checks_stamp(rules), record)
+
+
+def findings_of(row: Mapping[str, Any]) -> list[Finding]:
+    return [Finding.from_json(finding) for finding in json.loads(row["findings"])]
+
+
 def checks_stamp(rules: Rules) -> str:
     """Changes whenever a step might be assessed differently, a new RDKit's canonical SMILES included."""
     return digest(str(CHECKS_VERSION), rdkit.__version__, repr(rules))
@@ -40,7 +49,16 @@ def checks_stamp(rules: Rules) -> str:
 def _assessed_row(rules: Rules, stamp: str, record: Record) -> Row:
     result = assess(record, rules)
     metadata = metadata_text(record.metadata)
-    written = (record.text, record.file, record.line, record.source, record.sink, record.split, metadata, record.problem)
+    written = (
+        record.text,
+        record.file,
+        record.line,
+        record.source,
+        record.sink,
+        record.split,
+        metadata,
+        record.problem,
+    )
     row: Row = dict(zip(RECORD_COLUMNS, written, strict=True)) | {name: getattr(result, name) for name in _COPIED}
     row |= result.relatives._asdict() if result.relatives else dict.fromkeys(Relatives._fields)
     row |= result.structures._asdict() if result.structures else dict.fromkeys(Structures._fields)

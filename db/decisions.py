@@ -9,9 +9,9 @@ import polars as pl
 from ..curate.chem.step import Step
 from ..curate.errors import CurlyarrowError
 from ..curate.record import Record
-from ..curate.vocabulary import HELD_OUT_FIRST
 from ..curate.rows import RECORD_COLUMNS, Row, assessed_rows, metadata_text, to_frame, to_record
 from ..curate.spectators.edit import add_spectator, molecule_named, remove_spectator
+from ..curate.vocabulary import HELD_OUT_FIRST
 from .history import Change, revise
 from .project import Project
 
@@ -19,7 +19,7 @@ Seen = Mapping[int, int]  # step id to revision
 
 
 def _read(project: Project, seen: Seen, columns: Sequence[str]) -> pl.DataFrame:
-    """The steps in the order given, but with the revisions that were seen, so that a stale one is refused on writing."""
+    """The steps in the order given, but with the revisions that were seen, so that a stale one is refused."""
     wanted = pl.DataFrame({"id": list(seen), "revision": list(seen.values())}, {"id": pl.Int64, "revision": pl.Int64})
     with project.store.turn() as connection:
         connection.register("wanted", wanted)
@@ -66,12 +66,20 @@ def spectator_edits(project: Project, seen: Seen, molecule: str, remove: bool) -
     """Each step that would change, and its new record. One that already has the molecule, or lacks it, is left out."""
     parts = set(molecule_named(molecule).split("."))
     operation: Callable[[Step, str], Step] = remove_spectator if remove else add_spectator
-    rows = _read(project, seen, [*RECORD_COLUMNS, "step", "spectators", "key", "findings"]).drop_nulls("key")
+    rows = _read(project, seen, [*RECORD_COLUMNS, "step", "spectators", "key", "codes"]).drop_nulls("key")
     return [
         (row, replace(to_record(row), text=str(operation(Step.parse(row["step"]), molecule))))
         for row in rows.iter_rows(named=True)
         if (parts <= set(row["spectators"])) == remove
     ]
+
+
+def preview_spectator(project: Project, seen: Seen, molecule: str, remove: bool) -> tuple[list[Record], list[Record]]:
+    """The new records, and those among them that would gain a finding."""
+    edits = spectator_edits(project, seen, molecule, remove)
+    fresh = assessed_rows((record for _, record in edits), project.rules)
+    flagged = [record for (old, record), new in zip(edits, fresh, strict=True) if set(new["codes"]) - set(old["codes"])]
+    return [record for _, record in edits], flagged
 
 
 def change_spectator(project: Project, seen: Seen, molecule: str, who: str, remove: bool = False) -> int:

@@ -50,7 +50,9 @@ def import_records(
     return summary
 
 
-def _store_batch(connection: Connection, batch: pl.DataFrame, change: Change, summary: ImportSummary) -> dict[str, tuple[int, bool]]:
+def _store_batch(
+    connection: Connection, batch: pl.DataFrame, change: Change, summary: ImportSummary
+) -> dict[str, tuple[int, bool]]:
     """By fingerprint, each step's id and whether it is new."""
     connection.register("batch", batch.select("fingerprint", "given_split"))
     known = connection.sql("""

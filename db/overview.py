@@ -51,6 +51,11 @@ def overview(project: Project, coverage: bool = False) -> dict[str, Any]:
         }
 
 
+def open_findings(project: Project) -> list[str]:
+    sql = f"SELECT DISTINCT unnest(codes) AS code FROM steps WHERE {ACTIVE} AND {FLAGGED}"
+    return [row["code"] for row in project.store.rows(sql)]
+
+
 def latest_change(project: Project) -> tuple[int, int]:
     """Moves on whenever a step is added or revised, so it can key a cache."""
     sql = "SELECT (SELECT count(*) FROM changes) AS changes, (SELECT count(*) FROM steps) AS steps"

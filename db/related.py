@@ -44,7 +44,8 @@ def spectator_suggestions(project: Project, row: dict[str, Any]) -> list[Suggest
             SELECT id, step, metadata ->> 'mechanism' AS mechanism, file,
                    coalesce(try_cast(metadata ->> 'step_number' AS BIGINT), id) AS place
             FROM steps WHERE {_SOUND} AND contains(metadata, '"mechanism"'))
-        SELECT other.step, other.place - own.place AS offset FROM numbered AS own JOIN numbered AS other USING (mechanism)
+        SELECT other.step, other.place - own.place AS offset
+        FROM numbered AS own JOIN numbered AS other USING (mechanism)
         WHERE own.id = ? AND abs(other.place - own.place) = 1 ORDER BY other.id LIMIT 10"""
     similar = f"""
         SELECT spectators, centre_key = $centre AS close FROM steps
@@ -53,7 +54,8 @@ def spectator_suggestions(project: Project, row: dict[str, Any]) -> list[Suggest
         ORDER BY close DESC, id LIMIT 200"""
     around = project.store.rows(neighbours, [row["id"]])
     alike = project.store.rows(
-        similar, {"id": row["id"], "centre": row["centre_key"], "type": row["reaction_type"], "pair": row["orbital_pair"]}
+        similar,
+        {"id": row["id"], "centre": row["centre_key"], "type": row["reaction_type"], "pair": row["orbital_pair"]},
     )
     return suggest_spectators(
         Step.parse(row["step"]),

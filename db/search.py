@@ -21,7 +21,7 @@ _CONDITIONS = {
     "mode": "mode = $mode",
     "orbital_pair": "orbital_pair = replace($orbital_pair, '_', '→')",
     "reaction_type": "reaction_type = $reaction_type",
-    "element": f"list_contains({HAS_ELEMENT}, $element)",
+    "element": f"list_contains({HAS_ELEMENT}, upper($element[1]) || lower($element[2:]))",
     "resonance_key": "resonance_key = $resonance_key",
     "tag": "list_contains(string_split(metadata ->> 'tags', '; '), $tag)",
     "text": """contains(lower(concat_ws(' ', text, file, reaction_type,
@@ -61,7 +61,9 @@ def search(project: Project, query: Query) -> pl.DataFrame:
     if query.status and query.status not in STATUSES:
         raise CurlyarrowError(f"'{query.status}' is not a status: choose one of {', '.join(STATUSES)}.")
     conditions.append(f"status = '{query.status}'" if query.status else ACTIVE)
-    conditions += [FLAGGED] * query.flagged + ["spectators = [] AND severity IS DISTINCT FROM 'error'"] * query.without_spectators
+    conditions += [FLAGGED] * query.flagged + [
+        "spectators = [] AND severity IS DISTINCT FROM 'error'"
+    ] * query.without_spectators
     columns = ["id", "revision"]
     if query.substructure:
         pattern = read_pattern(query.substructure)
@@ -77,7 +79,9 @@ def search(project: Project, query: Query) -> pl.DataFrame:
         found = found[matching(pattern, found["mol"].to_list(), query.scope == "centre")].drop("mol")
     if query.similar:
         found = found.with_columns(similarity=pl.Series(tanimoto(bits, found["bits"].to_list()))).drop("bits")
-        found = found.filter(pl.col("similarity") >= query.min_similarity).sort("similarity", "id", descending=[True, False])
+        found = found.filter(pl.col("similarity") >= query.min_similarity).sort(
+            "similarity", "id", descending=[True, False]
+        )
     return found
 
 

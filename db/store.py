@@ -71,7 +71,9 @@ class Store:
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             cause = str(error).splitlines()[0]
             advice = "check the disk's free space and that no other program has the file open"
-            raise CurlyarrowError(f"Cannot use {self.path}, so the last change was not saved: {advice} ({cause}).") from None
+            raise CurlyarrowError(
+                f"Cannot use {self.path}, so the last change was not saved: {advice} ({cause})."
+            ) from None
 
     def _release_file(self) -> None:
         """What was committed is safe in the log even if merging it fails, so that is not the caller's failure."""
@@ -84,7 +86,8 @@ class Store:
 
     def frame(self, sql: str, parameters: Any = None) -> "pl.DataFrame":
         with self.turn() as connection:
-            return connection.sql(sql, params=parameters).pl()
+            frame: pl.DataFrame = connection.sql(sql, params=parameters).pl()
+        return frame
 
     def rows(self, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
         with self.turn() as connection:

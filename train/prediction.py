@@ -9,10 +9,10 @@ from rdkit import Chem
 
 from ..curate.checks.valence import impossible_atom
 from ..curate.chem.electrons import has_unpaired_electron
-from ..curate.vocabulary import Mode
 from ..curate.chem.molecules import read_smiles
 from ..curate.chem.step import reactants_of
 from ..curate.errors import CurlyarrowError
+from ..curate.vocabulary import Mode
 from .model import Model, Prediction
 from .registry import KINDS, current_models
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import polars as pl
 
-from ..curate.vocabulary import Mode
 from ..curate.errors import CurlyarrowError
 from ..curate.parallel import map_items
+from ..curate.vocabulary import Mode
 from ..db.versions.snapshot import Snapshot
 from ..db.versions.splits import hashed_share
 from .chain.features import featurise_step
@@ -52,9 +52,9 @@ def retrain(snapshot: Snapshot, root: Path, run: Run, report: Report) -> Iterato
     steps = snapshot.steps()
     plans = {mode: _divide(steps.filter(mode=mode.value)) for mode in ([run.mode] if run.mode else Mode)}
     if all(len(train) < MIN_STEPS for train, _, _ in plans.values()):
+        kind = f"the mode {run.mode}" if run.mode else "any mode"
         raise CurlyarrowError(
-            f"{snapshot.name} has under {MIN_STEPS} training steps of {f'the mode {run.mode}' if run.mode else 'any mode'}: "
-            "import more, and not all as val or test."
+            f"{snapshot.name} has under {MIN_STEPS} training steps of {kind}: import more, and not all as val or test."
         )
     for mode, (train, held_out, scored_on) in plans.items():
         started = time.monotonic()
@@ -73,7 +73,7 @@ def retrain(snapshot: Snapshot, root: Path, run: Run, report: Report) -> Iterato
             "device": choose_device(run.device).type,
             "versions": {name: version(name) for name in ("curlyarrow", "torch", "rdkit")},
             "trained_on": len(train),
-            "evaluation": accuracy and {"on": scored_on, "steps": len(scored), **accuracy},
+            "evaluation": {"on": scored_on, "steps": len(scored), **accuracy} if accuracy else None,
             "seconds": round(time.monotonic() - started, 1),
         }
         yield save_model(root, model, card)

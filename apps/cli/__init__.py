@@ -51,5 +51,7 @@ def main() -> None:
         note(f"Error: {error}")
         sys.exit(1)
     except OSError as error:
-        note(f"Error: Cannot use {error.filename or 'a file'} ({error.strerror or error}): check the path and the disk.")
+        note(
+            f"Error: Cannot use {error.filename or 'a file'} ({error.strerror or error}): check the path and the disk."
+        )
         sys.exit(1)

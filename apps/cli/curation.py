@@ -82,4 +82,7 @@ def spectators(
     for finding in findings:
         say(f"{finding['severity']} {finding['code']}: {finding['message']}")
     if not add and not remove:
-        table(("Suggestion", "Name", "Why"), ((s.smiles, s.name or "", " ".join((s.reason, *s.warnings))) for s in suggestions))
+        table(
+            ("Suggestion", "Name", "Why"),
+            ((s.smiles, s.name or "", " ".join((s.reason, *s.warnings))) for s in suggestions),
+        )

@@ -56,7 +56,15 @@ def check(
             first_lines.setdefault(row["key"], row["line"])
         if as_json:
             about = {name: row[name] for name in _REPORTED}
-            emit({"line": row["line"], "step": row["step"] or row["text"], **about, "duplicate_of": twin, "findings": findings})
+            emit(
+                {
+                    "line": row["line"],
+                    "step": row["step"] or row["text"],
+                    **about,
+                    "duplicate_of": twin,
+                    "findings": findings,
+                }
+            )
             continue
         place = f"{row['file']}:{row['line']}"
         for finding in findings:
@@ -114,7 +122,9 @@ def import_files(
     from ...curate.formats.read import file_reader
 
     def as_given(record: Record) -> Record:
-        return replace(record, split=split or record.split, metadata=record.metadata | ({"licence": licence} if licence else {}))
+        return replace(
+            record, split=split or record.split, metadata=record.metadata | ({"licence": licence} if licence else {})
+        )
 
     opened, choice = open_project(project), ColumnChoice(reaction_column, arrows_column)
     import_all(opened, {str(file): file_reader(file, choice) for file in files}, reviewer, as_json, as_given)

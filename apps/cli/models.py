@@ -18,7 +18,9 @@ Device = Annotated[str, Option(help="auto, cuda, mps or cpu.")]
 
 @commands.command()
 def train(
-    snapshot: Annotated[str | None, Argument(metavar="[SNAPSHOT]", help="By default the live data, snapshotted first.")] = None,
+    snapshot: Annotated[
+        str | None, Argument(metavar="[SNAPSHOT]", help="By default the live data, snapshotted first.")
+    ] = None,
     model: Annotated[str, Option(help="The kind of model.")] = "chain",
     preset: Annotated[Preset, Option(help="How long to train.")] = Preset.DEFAULT,
     mode: Annotated[Mode | None, Option(help="Only this kind of step; by default each that has enough.")] = None,

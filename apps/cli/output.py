@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -41,13 +42,14 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, float], None]]:
-    """A bar for each stage that is reported, with the share done. A log gets a line at every quarter instead."""
+    """A bar for each stage that is reported, with the share done. A log gets a line every few seconds instead."""
     if not sys.stderr.isatty():
-        quarters: dict[str, int] = {}
+        last_line = time.monotonic()
 
         def log(stage: str, done: float) -> None:
-            if int(4 * done) > quarters.setdefault(stage, 0):
-                quarters[stage] = int(4 * done)
+            nonlocal last_line
+            if time.monotonic() > last_line + 5:
+                last_line = time.monotonic()
                 note(f"{stage}: {done:.0%}")
 
         yield log

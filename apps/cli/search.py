@@ -70,5 +70,11 @@ def search(
             emit(about | {name: json.loads(row[name]) for name in ("metadata", "findings")})
     elif len(rows):
         lines = rows.iter_rows(named=True)
-        table(("Step", "Status", "Type", ""), ((r["id"], r["status"], r["reaction_type"] or "", r["step"] or r["text"]) for r in lines))
-    note(f"Found {counted(len(found), 'step')}" + (f"; --limit shows more than these {len(rows)}." if len(rows) < len(found) else "."))
+        table(
+            ("Step", "Status", "Type", ""),
+            ((r["id"], r["status"], r["reaction_type"] or "", r["step"] or r["text"]) for r in lines),
+        )
+    note(
+        f"Found {counted(len(found), 'step')}"
+        + (f"; --limit shows more than these {len(rows)}." if len(rows) < len(found) else ".")
+    )

@@ -33,7 +33,9 @@ def _announce(what: str, access: "Access", open_browser: bool) -> None:
 
 
 @commands.command()
-def review(port: Port = 8501, host: Host = _LOOPBACK, open_browser: OpenBrowser = True, project: ProjectFolder = HERE) -> None:
+def review(
+    port: Port = 8501, host: Host = _LOOPBACK, open_browser: OpenBrowser = True, project: ProjectFolder = HERE
+) -> None:
     """Open the review app: duplicates, mechanisms, spectators, the editor and versions.
 
     Example: curlyarrow review --port 8600
@@ -97,7 +99,9 @@ def demo(
     training = None
     if not list_models(opened.models):
         sys.stdout.flush()
-        training = subprocess.Popen([sys.executable, "-m", __package__, "train", "--preset=quick", f"--project={project}"])
+        training = subprocess.Popen(
+            [sys.executable, "-m", __package__, "train", "--preset=quick", f"--project={project}"]
+        )
     try:
         if app:
             review(port, _LOOPBACK, open_browser, project)

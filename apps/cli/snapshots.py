@@ -65,7 +65,9 @@ def list_all(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
         for summary in found:
             emit(summary)
     elif found:
-        rows = ((s["name"], s["hash"][:12], f"{s['steps']:,}", s["created"][:10], s["author"], s["message"]) for s in found)
+        rows = (
+            (s["name"], s["hash"][:12], f"{s['steps']:,}", s["created"][:10], s["author"], s["message"]) for s in found
+        )
         table(("Name", "Hash", "Steps", "Made", "By", "Message"), rows)
     else:
         say("There is no snapshot yet: make one with `curlyarrow snapshot create NAME`.")
@@ -86,7 +88,9 @@ def diff(
     from ...db.versions.snapshot import find_snapshot
 
     opened = open_project(project)
-    found = compare.diff(opened, find_snapshot(opened.snapshots, old), find_snapshot(opened.snapshots, new) if new else None)
+    found = compare.diff(
+        opened, find_snapshot(opened.snapshots, old), find_snapshot(opened.snapshots, new) if new else None
+    )
     for entry in found.entries():
         if as_json:
             emit(entry)
@@ -173,4 +177,6 @@ def export(
     written, left_out = exporting.export(snapshot, output, form, split=split, mode=mode, overwrite=force)
     say(f"Wrote {counted(written, 'step') if written or left_out else 'the dataset card'} to {output}.")
     if left_out:
-        say(f"Left out {counted(left_out, 'step')} with single electrons or product stereo, which MechSMILES cannot hold.")
+        say(
+            f"Left out {counted(left_out, 'step')} with single electrons or product stereo: MechSMILES has neither."
+        )

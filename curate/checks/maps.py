@@ -36,7 +36,9 @@ def check_maps(step: Step) -> Iterator[Finding]:
 
     if changed := {n for n in before.keys() & after.keys() if before[n].GetAtomicNum() != after[n].GetAtomicNum()}:
         changes = (f"map {n} changes from {before[n].GetSymbol()} to {after[n].GetSymbol()}" for n in sorted(changed))
-        yield Finding("map-element", f"An atom cannot change element: {listed(changes)}.", _on_both_sides(step, changed))
+        yield Finding(
+            "map-element", f"An atom cannot change element: {listed(changes)}.", _on_both_sides(step, changed)
+        )
 
 
 def check_product_maps(step: Step) -> Iterator[Finding]:
@@ -61,5 +63,7 @@ def _maps(numbers: set[int]) -> str:
 
 
 def _on_both_sides(step: Step, numbers: set[int]) -> tuple[AtomRef, ...]:
-    before, after = ([side[n] for n in sorted(numbers) if n in side] for side in (step.reactant_atoms, step.product_atoms))
+    before, after = (
+        [side[n] for n in sorted(numbers) if n in side] for side in (step.reactant_atoms, step.product_atoms)
+    )
     return refs("reactants", before) + refs("products", after)

@@ -1,7 +1,7 @@
 """A step's common name, from the shape of its electron path."""
 
-from .labels import Labels
 from ..vocabulary import Mode
+from .labels import SINK_KINDS, SOURCE_KINDS, Labels
 from .modes import order_between, sigma_changes
 from .step import Step
 
@@ -16,6 +16,13 @@ _RING_NAMES = {
     (1, 2): "syn elimination",
 }
 _RADICAL_NAMES = {(0, 0): "resonance", (1, 0): "radical addition", (0, 1): "β-scission", (1, 1): "abstraction"}
+_OTHER_NAMES = (
+    *("proton transfer", "addition", "elimination", "substitution", "heterolysis", "hydride transfer", "1,2-shift"),
+    *("fragmentation", "homolysis", "recombination", "disproportionation", "radical substitution"),
+    *("electron transfer", "group transfer"),
+)
+REACTION_TYPES = tuple(sorted({*_RING_NAMES.values(), *_RADICAL_NAMES.values(), *_OTHER_NAMES}))
+ORBITAL_PAIRS = tuple(f"{source}→{sink}" for source in SOURCE_KINDS[:3] for sink in SINK_KINDS[:3])  # the polar ones
 
 
 def orbital_pair(labels: Labels) -> str:

@@ -43,7 +43,7 @@ class Draft:
         return remapped(self._mol, maps)
 
     def clicked(self, site: Site, electrons: int) -> "Draft":
-        """A source and then a sink make an arrow. From a bond to an outside atom, a third click says which end attacks."""
+        """A source and a sink make an arrow. From a bond to an outside atom, a third click says which end attacks."""
         if site in self.selected:
             return replace(self, selected=())
         match (*self.selected, site):

@@ -43,7 +43,9 @@ def identify(step: Step) -> Identity:
     reactants, products = (Counter(side.split(".")) for side in (step.plain_reactants, step.plain_products))
     spectators = mapped & products  # a reacting molecule still carries its maps, so it matches no product
     mechanism, before, after = (tuple(sorted((side - spectators).elements())) for side in (mapped, reactants, products))
-    return Identity(f"{'.'.join(mechanism)} {code}", before, after, tuple(sorted(spectators.elements())), numbering, mol)
+    return Identity(
+        f"{'.'.join(mechanism)} {code}", before, after, tuple(sorted(spectators.elements())), numbering, mol
+    )
 
 
 def _spelling(step: Step, numbering: dict[int, int]) -> tuple[str, list[str], dict[int, int], Chem.Mol]:

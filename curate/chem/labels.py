@@ -40,6 +40,11 @@ class Labels(NamedTuple):
     sink: Orbital
 
 
+def labelled_atom(label: str | None) -> int | None:
+    """The map number that a written label marks."""
+    return Orbital.parse(label, SOURCE_KINDS + SINK_KINDS).atoms[0] if label else None
+
+
 def derive_labels(step: Step, numbering: dict[int, int]) -> Labels | None:
     """The first bond made that joins two molecules, else the first new σ bond, else the last bond raised.
 

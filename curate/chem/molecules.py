@@ -3,9 +3,10 @@
 import re
 from collections.abc import Container, Mapping
 from functools import cache
+from typing import Any
 
 from rdkit import Chem, rdBase
-from rdkit.Chem import rdqueries
+from rdkit.Chem import rdMolDescriptors, rdqueries
 
 from ..errors import UnreadableError
 from ..limits import MAX_ATOMS, MAX_RECORD_LENGTH
@@ -136,6 +137,9 @@ def _as_aryne(mol: Chem.Mol, ring: tuple[int, ...]) -> Chem.Mol:
 def _with_real_stereo(mol: Chem.Mol) -> Chem.Mol:
     """Drop the centres that only map numbers or explicit hydrogens make look chiral."""
     perceive_stereo(mol)
+    # RDKit would keep the hydrogen that seems to fix the geometry of a =CH2.
+    if methylenes := {index for (index,) in mol.GetSubstructMatches(smarts("[*;H2;$(*=*);!$(*[2#1,3#1])]"))}:
+        mol = without_stereo_at(mol, methylenes)
     plain, origin = traced(mol, {})
     false = defined_centres(mol) - {origin[index] for index in defined_centres(plain)}
     return without_stereo_at(mol, false) if false else mol
@@ -162,7 +166,7 @@ def _fold_hydrogens(mol: Chem.Mol, keep: Container[int]) -> Chem.Mol:
     for hydrogen in loose:
         carrier = hydrogen.GetNeighbors()[0]
         set_charge(carrier, carrier.GetFormalCharge())
-    options = Chem.RemoveHsParameters()
+    options: Any = Chem.RemoveHsParameters()  # RDKit's stubs mistype its fields
     options.removeMapped = False
     options.showWarnings = False
     folded = Chem.RemoveHs(mol, options, sanitize=False)
@@ -198,3 +202,8 @@ def traced(mol: Chem.Mol, maps: Mapping[int, int]) -> tuple[Chem.Mol, list[int]]
         atom.SetIntProp("origin", atom.GetIdx())
     copy = remapped(tagged, maps)
     return copy, [atom.GetIntProp("origin") for atom in copy.GetAtoms()]
+
+
+def monoisotopic_mass(mol: Chem.Mol) -> float:
+    """An ion's mass counts the electrons that it has gained or lost."""
+    return float(rdMolDescriptors.CalcExactMolWt(mol))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
+from .arrows import Arrows
 from .engine import push
 from .molecules import remapped, set_charge, write_smiles
 from .paths import ElectronPath
@@ -22,7 +23,7 @@ class Place(NamedTuple):
 @dataclass(frozen=True)
 class Move:
     reactants: Chem.Mol  # with the hydrogens on the path made explicit
-    path: ElectronPath  # by atom index
+    arrows: Arrows  # by atom index, in the order in which the electrons flow
     products: Chem.Mol
 
     @classmethod
@@ -30,13 +31,19 @@ class Move:
         """Raises `ArrowError` if the electrons cannot go that way."""
         reactants = Chem.RWMol(mol)
         index = {p: expose_hydrogen(reactants, p.atom) if p.hydrogen else p.atom for p in dict.fromkeys(places)}
-        path = ElectronPath(tuple(index[place] for place in places), breaks_first, radical)
-        return cls(reactants, path, push(reactants, path.arrows()))
+        return cls.by(reactants, ElectronPath(tuple(index[p] for p in places), breaks_first, radical).arrows())
+
+    @classmethod
+    def by(cls, mol: Chem.Mol, arrows: Arrows) -> "Move":
+        return cls(mol, arrows, push(mol, arrows))
+
+    def atoms(self) -> list[int]:
+        return list(dict.fromkeys(atom for arrow in self.arrows for atom in arrow.source + arrow.target))
 
     def step(self, maps: Mapping[int, int] | None = None) -> Step:
         """The step with these maps by atom index, or else with its atoms numbered along the path."""
-        maps = maps or {index: number for number, index in enumerate(dict.fromkeys(self.path.atoms), 1)}
-        arrows = tuple(arrow.renumbered(maps) for arrow in self.path.arrows())
+        maps = maps or {index: number for number, index in enumerate(self.atoms(), 1)}
+        arrows = tuple(arrow.renumbered(maps) for arrow in self.arrows)
         reactants, products = (write_smiles(remapped(side, maps)) for side in (self.reactants, self.products))
         return Step(reactants, products, arrows)
 

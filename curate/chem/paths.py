@@ -41,7 +41,9 @@ def trace_paths(arrows: Arrows) -> list[ElectronPath]:
     for source, target, electrons in wanted:
         broken[source] += electrons
         made[target] += electrons
-    bonds = [[site for site, n in side.items() if len(site) == 2 for _ in range(n // 2)] for side in (made, broken)]
+    bonds: list[list[Site]] = [
+        [site for site, n in side.items() if len(site) == 2 for _ in range(n // 2)] for side in (made, broken)
+    ]
     degree = Counter(atom for side in bonds for bond in side for atom in bond)
     starts = [atom for atom, n in degree.items() if n % 2] or list(degree)
     paths = (

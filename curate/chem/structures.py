@@ -9,7 +9,7 @@ from rdkit import Chem, DataStructs, rdBase
 from rdkit.Chem import rdFingerprintGenerator, rdqueries, rdSubstructLibrary
 
 from ..errors import CurlyarrowError, UnreadableError
-from .identity import Identity
+from .identity import Identity, identify
 from .molecules import mapped_atoms, read_smiles, remapped
 from .step import Step
 
@@ -36,6 +36,11 @@ def structures_of(step: Step, identity: Identity) -> Structures:
     )
 
 
+def structures_from_text(text: str) -> Structures:
+    step = Step.parse(text)
+    return structures_of(step, identify(step))
+
+
 def molecule_bits(mol: Chem.Mol) -> bytes:
     return bytes(DataStructs.BitVectToBinaryText(_MORGAN.GetFingerprint(remapped(mol, {}))))
 
@@ -60,11 +65,15 @@ def read_pattern(text: str) -> Chem.Mol:
     return Chem.MolFromSmarts(Chem.MolToSmiles(mol)) if respelled else pattern
 
 
+def has_substructure(binary: bytes, pattern: Chem.Mol) -> bool:
+    return bool(Chem.Mol(binary).HasSubstructMatch(pattern))  # type: ignore[call-overload]
+
+
 def matching(pattern: Chem.Mol, binaries: Sequence[bytes], at_centre: bool = False) -> list[int]:
     """The positions of the molecules that hold the pattern; `at_centre`, on at least one atom that an arrow touches."""
     holder = rdSubstructLibrary.CachedMolHolder()
     for binary in binaries:
-        holder.AddBinary(binary)
+        holder.AddBinary(binary)  # type: ignore[arg-type]
     query = _on_a_mapped_atom(pattern) if at_centre else pattern
     library = rdSubstructLibrary.SubstructLibrary(holder)
     return sorted(library.GetMatches(query, numThreads=-1, maxResults=len(binaries))) if binaries else []

@@ -71,7 +71,8 @@ def draw_arrow(panel: Panel, mol: Chem.Mol, arrow: Arrow) -> None:
     head = [end, barbs[0], end + 6 * back, *barbs[1 : arrow.electrons]]
     path = f"M{pair(start)}C{pair(first)} {pair(second)} {pair(end + 2 * back)}"
     panel.add(
-        f"<g class='arrow' stroke='{ARROW_COLOUR}'><path d='{path}' fill='none' stroke-width='1.6' stroke-linecap='round'/>"
+        f"<g class='arrow' stroke='{ARROW_COLOUR}'>"
+        f"<path d='{path}' fill='none' stroke-width='1.6' stroke-linecap='round'/>"
         f"<polygon points='{' '.join(map(pair, head))}' fill='{ARROW_COLOUR}' stroke-width='.5'/></g>",
         curves[best],
     )

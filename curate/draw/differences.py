@@ -13,7 +13,9 @@ def differing_atoms(steps: Sequence[Step]) -> list[list[AtomRef]]:
     """For each step, the atoms whose charge, hydrogens and bonds some other step's same side does not have."""
     marked: list[list[AtomRef]] = [[] for _ in steps]
     for sides in zip(*map(sides_of, steps), strict=True):
-        states = [{atom.GetIdx(): _state(atom) for atom in mol.GetAtoms() if atom.GetAtomicNum() != 1} for _, mol in sides]
+        states = [
+            {atom.GetIdx(): _state(atom) for atom in mol.GetAtoms() if atom.GetAtomicNum() != 1} for _, mol in sides
+        ]
         shared = set.intersection(*(set(state.values()) for state in states))
         for found, (side, mol), state in zip(marked, sides, states, strict=True):
             found += refs(side, (mol.GetAtomWithIdx(index) for index, own in state.items() if own not in shared))

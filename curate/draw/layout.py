@@ -94,7 +94,7 @@ def _folded(mol: Chem.Mol, atoms: list[int], joining: Sequence[Site]) -> Points:
 
 
 def arrange(mol: Chem.Mol, joining: Sequence[Site] = ()) -> Points:
-    """Molecules in a row, from the electron source to the sink. Those that `joining` bonds will link face each other."""
+    """Molecules in a row, from source to sink. Those that `joining` bonds will link face each other."""
     waiting = [(atoms, _folded(part, atoms, joining)) for part, atoms in molecules_of(mol)]
     order = [atom for bond in joining for atom in bond]
     waiting.sort(key=lambda item: min((order.index(a) for a in item[0] if a in order), default=len(order)))

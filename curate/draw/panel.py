@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -35,7 +36,7 @@ class Panel:
     @classmethod
     def of(cls, mol: Chem.Mol, points: Points) -> "Panel":
         drawer = rdMolDraw2D.MolDraw2DSVG(-1, -1)
-        options = drawer.drawOptions()
+        options: Any = drawer.drawOptions()  # RDKit's stubs mistype its fields
         options.useBWAtomPalette()
         options.clearBackground = options.includeRadicals = options.prepareMolsBeforeDrawing = False
         options.explicitMethyl = mol.GetNumHeavyAtoms() < 3

@@ -82,9 +82,7 @@ def _displayed(mol: Chem.Mol, shown: Container[int], ringed: set[int]) -> Chem.M
 def _set_spectators_aside(
     before: Chem.Mol, after: Chem.Mol, touched: set[int]
 ) -> tuple[Chem.Mol, Chem.Mol, list[Chem.Mol]]:
-    ours, theirs = (
-        [(plain_smiles(part), part) for part, _ in molecules_of(side)] for side in (before, after)
-    )
+    ours, theirs = ([(plain_smiles(part), part) for part, _ in molecules_of(side)] for side in (before, after))
 
     def stands_by(part: Chem.Mol) -> bool:
         return touched.isdisjoint(atom.GetAtomMapNum() for atom in mapped_atoms(part))

@@ -13,7 +13,9 @@ from ..chem.molecules import flat_spelling, mapped_atoms
 from .layout import Points, depict, flaws, molecules_of, new_bonds, poses_of
 
 
-def products_like(before: Chem.Mol, points: Points, after: Chem.Mol, arrows: Arrows) -> Iterator[tuple[Chem.Mol, Points]]:
+def products_like(
+    before: Chem.Mol, points: Points, after: Chem.Mol, arrows: Arrows
+) -> Iterator[tuple[Chem.Mol, Points]]:
     """The product molecules from left to right, each with its atoms' places."""
     numbers = {atom.GetAtomMapNum(): atom.GetIdx() for atom in mapped_atoms(before)}
     came_from = {a.GetIdx(): numbers[n] for a in mapped_atoms(after) if (n := a.GetAtomMapNum()) in numbers}
@@ -45,7 +47,7 @@ def _shape(mol: Chem.Mol, index: int) -> int:
 
 
 def _imitate(product: Chem.Mol, model: Mapping[int, complex], rigid: Iterable[int]) -> Points:
-    """Lay a product out like the reactants. `model` has its atoms' old places, and `rigid` atoms keep them if they can."""
+    """`model` has the atoms' old places. The `rigid` ones keep theirs, if that draws cleanly."""
     fresh = depict(product)
     if len(model) < 2:
         return fresh

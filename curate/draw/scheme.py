@@ -27,7 +27,8 @@ class Block:
 
     @classmethod
     def row(cls, blocks: Sequence["Block"], separator: str = "") -> "Block":
-        height, x, parts = max((block.height for block in blocks), default=0), 0.0, []
+        height, x = max((block.height for block in blocks), default=0), 0.0
+        parts: list[str] = []
         for block in blocks:
             if separator and parts:
                 parts.append(plus_sign(complex(x + 12, height / 2)))
@@ -45,13 +46,16 @@ class Block:
         return cls("".join(parts), width, y)
 
     def scaled(self, factor: float, attributes: str = "") -> "Block":
-        return Block(f"<g transform='scale({factor})' {attributes}>{self.body}</g>", self.width * factor, self.height * factor)
+        return Block(
+            f"<g transform='scale({factor})' {attributes}>{self.body}</g>", self.width * factor, self.height * factor
+        )
 
     def svg(self) -> str:
         width, height = f"{self.width:.0f}", f"{self.height:.0f}"
         return (
             f"<svg xmlns='http://www.w3.org/2000/svg' role='img' width='{width}' height='{height}' "
-            f"viewBox='0 0 {width} {height}' font-family='sans-serif' style='max-width:100%;height:auto'>{self.body}</svg>"
+            f"viewBox='0 0 {width} {height}' font-family='sans-serif' style='max-width:100%;height:auto'>"
+            f"{self.body}</svg>"
         )
 
 
@@ -68,6 +72,12 @@ def scheme(reactants: Block, spectators: Sequence[Block], products: Sequence[Blo
     length = max(70, over.width + 16, under.width + 16)
     shaft = f"<path d='M8,5H{length - 14:.1f}' {_STROKE}/><path d='M{length - 8:.1f},5l-10,-4v8z' fill='currentColor'/>"
     space = max(over.height, under.height)
-    padded = [Block("", 0, space - over.height), over, Block(shaft, length, 10), under, Block("", 0, space - under.height)]
+    padded = [
+        Block("", 0, space - over.height),
+        over,
+        Block(shaft, length, 10),
+        under,
+        Block("", 0, space - under.height),
+    ]
     left, right = Block.row([reactants, Block.column(padded)]), Block.row(products, "+")
     return (Block.row if left.width + right.width <= max_width else Block.column)([left, right]).svg()

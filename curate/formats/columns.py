@@ -144,7 +144,7 @@ def _find_header(sample: list[Row], start: int) -> int | None:
     def filled(i: int) -> int:
         return sum(bool(cell.strip()) for cell in sample[i].cells)
 
-    named = [i for i in range(start) if is_header(sample[i].cells)]
+    named = [i for i in range(start) if is_header(sample[i].cells) and not sample[i].problem]
     if named or not start:
         return max(reversed(named), key=filled, default=None)
     widest = max(range(start), key=filled)
@@ -159,8 +159,8 @@ def _layout(file: str, titles: list[str], data: list[list[str]], choice: ColumnC
         name = column_name(header)
         names.append(name if name and name not in names else f"{_normal(header) or 'column'}_{column + 1}")
 
-    def mostly(test: Callable[[str], object]) -> list[int]:
-        columns = [[row[column] for row in data if column < len(row) and row[column]] for column in range(width)]
+    def mostly(test: Callable[[str], object], rows: list[list[str]] = data) -> list[int]:
+        columns = [[row[column] for row in rows if column < len(row) and row[column]] for column in range(width)]
         return [i for i, cells in enumerate(columns) if cells and 2 * sum(map(bool, map(test, cells))) >= len(cells)]
 
     def chosen(name: str) -> int:
@@ -182,9 +182,12 @@ def _layout(file: str, titles: list[str], data: list[list[str]], choice: ColumnC
     elif reactions or "reaction" in names:
         roles["reaction"] = reactions[0] if reactions else names.index("reaction")
     else:
-        raise CurlyarrowError(f"{file} has no column of reactions (reactants>>products): name it with --reaction-column.")
+        raise CurlyarrowError(
+            f"{file} has no column of reactions (reactants>>products): name it with --reaction-column."
+        )
 
-    coded = mostly(lambda cell: ARROW_CODE.fullmatch(cell) and ("=" in cell or ";" in cell))
+    fitting = [row for row in data if not any(row[width:])]
+    coded = mostly(lambda cell: ARROW_CODE.fullmatch(cell) and ("=" in cell or ";" in cell), fitting)
     if arrows := [chosen(choice.arrows)] if choice.arrows else [names.index("arrows")] if "arrows" in names else coded:
         roles["arrows"] = arrows[0]
     marked = [] if titles else mostly(lambda cell: ":1]" in cell and not holds_step(cell))

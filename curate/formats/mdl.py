@@ -69,6 +69,7 @@ def _molecule_smiles(molblock: str) -> str:
         if mol.HasQuery():
             raise UnreadableError("The reaction has query atoms or bonds: draw particular molecules instead.")
         mol.UpdatePropertyCache(strict=False)
+        Chem.AssignRadicals(mol)
         Chem.FastFindRings(mol)
         Chem.SetDoubleBondNeighborDirections(mol, mol.GetConformer())
         Chem.AssignStereochemistry(mol, cleanIt=True, force=True)

@@ -12,7 +12,7 @@ from io import BytesIO
 from itertools import chain
 from pathlib import Path
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from ..errors import CurlyarrowError
 from ..record import Record
@@ -103,11 +103,8 @@ def _records(file: str, suffix: str, data: bytes, choice: ColumnChoice) -> Itera
 
 
 def _decoded(file: str, data: bytes) -> str:
-    # SMILES looks like noise to the library's tests for garbled text, so they are turned off.
-    decoded = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99, language_threshold=99
-    ).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup  # a byte-order mark comes first
+    if text is None or "\0" in text:
         raise CurlyarrowError(f"{file} is not text: save it as UTF-8 text, CSV, xlsx, Parquet, JSON Lines, RXN or RDF.")
     return text
 

@@ -11,12 +11,13 @@ from .columns import ARROW_CODE, SAMPLE_ROWS, STEP, ColumnChoice, Row, holds_ste
 
 _DELIMITERS = ("\t", ",", ";", "|")
 _QUOTED = re.compile(r'"([^"]*)"([\s,;]*|[ \t]+[^"]*)')
+_JOINED = re.compile(rf"([^\s,;]+>[^\s,;]+)[,;] ?({ARROW_CODE.pattern})")  # two columns, the second not quoted
 
 
 def text_records(file: str, text: str, choice: ColumnChoice) -> Iterator[Record]:
     lines = re.split(r"\r\n|\r|\n", text)
     # Excel's own hint at the separator, and comments.
-    lines = ["" if line.startswith("#") and not _is_table_head(line) or line[:4] == "sep=" else line for line in lines]
+    lines = ["" if line.startswith(("#", "sep=")) and not _is_table_head(line) else line for line in lines]
     if delimiter := _find_delimiter(lines):
         return table_records(file, _rows(lines, delimiter), choice, delimiter)
     return _plain_records(file, lines)
@@ -27,8 +28,11 @@ def _is_table_head(line: str) -> bool:
 
 
 def _unquoted(line: str) -> str:
+    """The line as a step, if that is all that it holds."""
     quoted = _QUOTED.fullmatch(line.strip())
-    return (quoted[1] + quoted[2] if quoted else line).strip()
+    line = (quoted[1] + quoted[2] if quoted else line).strip()
+    joined = _JOINED.fullmatch(line)
+    return f"{joined[1]} {joined[2]}" if joined else line
 
 
 def _plain_records(file: str, lines: list[str]) -> Iterator[Record]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from ..chem.labels import SINK_KINDS, SOURCE_KINDS, Orbital
+from ..chem.labels import labelled_atom
 from ..chem.molecules import remapped, write_smiles
 from ..chem.step import Step
 from ..errors import CurlyarrowError
@@ -39,7 +39,9 @@ def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool =
     """Returns how many steps were written, which is fewer than given only for MechSMILES."""
     if form == Format.TOKENS:
         if path.suffix != ".src":
-            raise CurlyarrowError("Tokens go in two files: name the output NAME.src, and NAME.tgt is written beside it.")
+            raise CurlyarrowError(
+                "Tokens go in two files: name the output NAME.src, and NAME.tgt is written beside it."
+            )
         targets = path.with_suffix(".tgt")
         refuse_existing(targets, overwrite)
         with written_whole(path, overwrite) as first, written_whole(targets, overwrite) as second:
@@ -77,7 +79,9 @@ def _mechsmiles(row: dict[str, Any]) -> str | None:
 
 def _rdf(row: dict[str, Any]) -> str:
     fields = {name: row[name] for name in ("source", "sink", "split") if row[name]}
-    return to_rdf_record(Step.parse(row["step"]), fields | ({"metadata": row["metadata"]} if row["metadata"] != "{}" else {}))
+    return to_rdf_record(
+        Step.parse(row["step"]), fields | ({"metadata": row["metadata"]} if row["metadata"] != "{}" else {})
+    )
 
 
 def _labelled(row: dict[str, Any]) -> str:
@@ -85,9 +89,9 @@ def _labelled(row: dict[str, Any]) -> str:
     step = Step.parse(row["step"])
 
     def marked(label: str | None) -> str:
-        if not label:
+        if not (number := labelled_atom(label)):
             return ""
-        atom = step.reactant_atoms[Orbital.parse(label, SOURCE_KINDS + SINK_KINDS).atoms[0]]
+        atom = step.reactant_atoms[number]
         return next(s for s in write_smiles(remapped(step.reactant_mol, {atom.GetIdx(): 1})).split(".") if ":1]" in s)
 
     reaction, _, arrows = row["step"].partition(" ")
@@ -106,11 +110,15 @@ def _field(name: str) -> pl.Expr:
 
 def _write_pmechdb(steps: pl.DataFrame, path: Path) -> None:
     orbitals = pl.col("orbital_pair").str.replace("^n→", "lone_").str.replace("→", "_")
-    steps.select(pl.col("step").alias("SMIRKS and Arrow Codes"), orbitals.alias("Orbital Pair Classification")).write_csv(path)
+    steps.select(
+        pl.col("step").alias("SMIRKS and Arrow Codes"), orbitals.alias("Orbital Pair Classification")
+    ).write_csv(path)
 
 
 def _write_rmechdb(steps: pl.DataFrame, path: Path) -> None:
-    table = steps.select(SMIRKS="step", condition=_field("conditions"), class_I=_field("class_i"), class_II=_field("class_ii"))
+    table = steps.select(
+        SMIRKS="step", condition=_field("conditions"), class_I=_field("class_i"), class_II=_field("class_ii")
+    )
     _guarded(table).write_csv(path, separator=";")
 
 
@@ -137,7 +145,9 @@ def _write_xlsx(steps: pl.DataFrame, path: Path) -> None:
     table = _for_people(steps)
     longest = table.select(pl.max_horizontal(pl.col(pl.String).str.len_chars().max())).item()
     if len(table) > _EXCEL_ROWS or longest > _EXCEL_CELL:
-        raise CurlyarrowError("The steps have more rows, or longer notes, than a spreadsheet holds: export CSV instead.")
+        raise CurlyarrowError(
+            "The steps have more rows, or longer notes, than a spreadsheet holds: export CSV instead."
+        )
     try:
         with Workbook(path, {"constant_memory": True}) as book:
             sheet = book.add_worksheet("steps")
@@ -150,6 +160,13 @@ def _write_xlsx(steps: pl.DataFrame, path: Path) -> None:
                         (sheet.write_string if isinstance(value, str) else sheet.write_number)(line, column, value)
     except FileCreateError as error:
         raise OSError(str(error)) from None
+
+
+def write_parquet(table: pl.DataFrame, path: Path) -> None:
+    try:
+        table.write_parquet(path, compression_level=1)
+    except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+        raise OSError(str(error).rpartition(": ")[2]) from None
 
 
 def write_sqlite(steps: pl.DataFrame, path: Path) -> None:
@@ -172,7 +189,7 @@ _TABLE_WRITERS: dict[Format, Callable[[pl.DataFrame, Path], object]] = {
     Format.TXT: lambda steps, path: steps.select("step").write_csv(path, include_header=False, quote_style="never"),
     Format.CSV: lambda steps, path: _guarded(_for_people(steps)).write_csv(path, include_bom=True),
     Format.JSONL: lambda steps, path: _table(steps).write_ndjson(path),
-    Format.PARQUET: lambda steps, path: _table(steps).write_parquet(path),
+    Format.PARQUET: lambda steps, path: write_parquet(_table(steps), path),
     Format.XLSX: _write_xlsx,
     Format.SQLITE: write_sqlite,
     Format.PMECHDB: _write_pmechdb,

@@ -1,12 +1,15 @@
 """Maps and arrows for `reactants>>products`: the shortest sensible electron path that the engine confirms."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from heapq import nsmallest
-from itertools import count, islice, product
+from itertools import chain, count, islice, permutations, product, starmap
 
 from rdkit import Chem
 
+from ..chem.arrows import Arrow
 from ..chem.engine import ArrowError
 from ..chem.molecules import flat_spelling, mapped_atoms, plain_smiles, remapped, traced, write_smiles
 from ..chem.moves import Move, expose_hydrogen
@@ -53,22 +56,32 @@ def _best_move(before: Chem.Mol, after: Chem.Mol) -> Move | None:
     end = Skeleton.of(after)
     search, changes = PathSearch(start, end, _BUDGET), Changes.between(start, end)
 
-    def confirmed(kind: Kind, length: int, nodes: list[int]) -> Iterator[Move]:
+    def confirmed(moves: Iterable[Callable[[], Move]]) -> Iterator[Move]:
+        for make in moves:
+            with suppress(ArrowError):
+                move = make()
+                if flat_spelling(remapped(move.products, _maps(move.products)))[0] == target:
+                    yield move
+
+    def along_paths(kind: Kind, length: int, nodes: list[int]) -> Iterator[Callable[[], Move]]:
         found = (
-            (_sigma_changes(start, path), path)
+            path
             for path in search.paths(kind, length, nodes)
             if not any(region.isdisjoint(path.atoms) for region in changes.regions) and _is_concerted(start, path)
         )
-        for _, path in nsmallest(_MAX_TRIALS, found, key=lambda ranked: ranked[0]):
-            try:
-                move = Move.along(before, [start.places[node] for node in path.atoms], path.breaks_first, path.radical)
-            except ArrowError:
-                continue
-            if flat_spelling(remapped(move.products, _maps(move.products)))[0] == target:
-                yield move
+        for path in nsmallest(_MAX_TRIALS, found, key=partial(_sigma_changes, start)):
+            places = [start.places[node] for node in path.atoms]
+            yield partial(Move.along, before, places, path.breaks_first, path.radical)
 
-    for attempt in _attempts(start, end, changes.distance, _reacting_atoms(before, after)):
-        if moves := list(islice(confirmed(*attempt), _RIVALS if has_stereo(after) else 1)):
+    def electron_transfers() -> Iterator[Callable[[], Move]]:
+        if sum(start.free) == sum(end.free) and sum(n % 2 for n in start.free + end.free):
+            changed = [atom for atom in range(before.GetNumAtoms()) if not changes.distance[atom]]
+            for giver, taker in islice(permutations(changed, 2), _MAX_TRIALS):
+                yield partial(Move.by, before, (Arrow((giver,), (taker,), 1),))
+
+    attempts = _attempts(start, end, changes.distance, _reacting_atoms(before, after))
+    for candidates in chain(starmap(along_paths, attempts), [electron_transfers()]):
+        if moves := list(islice(confirmed(candidates), _RIVALS if has_stereo(after) else 1)):
             return max(moves, key=lambda move: plain_smiles(move.products) == plain_smiles(after))
     return None
 
@@ -79,10 +92,12 @@ def _sigma_changes(skeleton: Skeleton, path: ElectronPath) -> int:
 
 def _is_concerted(skeleton: Skeleton, path: ElectronPath) -> bool:
     """Almost any reaction can be forced into one ring of arrows; an esterification is still not one step."""
-    elements = {skeleton.elements[node] for node in path.atoms}
-    if len(path.atoms) == 5 and path.atoms[0] == path.atoms[-1] and elements <= _NO_SPARE_ORBITAL:
-        return 1 not in elements and _sigma_changes(skeleton, path) <= 2
-    return _sigma_changes(skeleton, path) <= _MAX_SIGMA_CHANGES
+    elements, changes = [skeleton.elements[node] for node in set(path.atoms)], _sigma_changes(skeleton, path)
+    if path.atoms[0] != path.atoms[-1] or not _NO_SPARE_ORBITAL.issuperset(elements):
+        return changes <= _MAX_SIGMA_CHANGES
+    if len(elements) == 4:
+        return 1 not in elements and changes <= 2
+    return changes <= (4 if elements.count(1) == elements.count(7) == 2 else 3)  # diimide hands over two hydrogens at once
 
 
 def _maps(mol: Chem.Mol) -> dict[int, int]:
@@ -92,12 +107,16 @@ def _maps(mol: Chem.Mol) -> dict[int, int]:
 def _reacting_atoms(before: Chem.Mol, after: Chem.Mol) -> set[int]:
     """The atoms of molecules that the products have fewer of."""
     atoms: list[tuple[int, ...]] = []
-    ours = [write_smiles(m) for m in Chem.GetMolFrags(before, asMols=True, sanitizeFrags=False, fragsMolAtomMapping=atoms)]
+    ours = [
+        write_smiles(m) for m in Chem.GetMolFrags(before, asMols=True, sanitizeFrags=False, fragsMolAtomMapping=atoms)
+    ]
     used = Counter(ours) - Counter(write_smiles(after).split("."))
     return {atom for smiles, members in zip(ours, atoms, strict=True) if smiles in used for atom in members}
 
 
-def _attempts(before: Skeleton, after: Skeleton, distance: list[int], reacting: set[int]) -> Iterator[tuple[Kind, int, list[int]]]:
+def _attempts(
+    before: Skeleton, after: Skeleton, distance: list[int], reacting: set[int]
+) -> Iterator[tuple[Kind, int, list[int]]]:
     """Short paths first. The longer the path, the nearer to a visible change its atoms must lie."""
     everywhere = sorted(range(len(distance)), key=distance.__getitem__)
     inside = [node for node in everywhere if before.places[node].atom in reacting]
@@ -107,7 +126,7 @@ def _attempts(before: Skeleton, after: Skeleton, distance: list[int], reacting: 
         near = [node for node in inside if length <= 4 or distance[node] <= (3 if length <= 7 else 2)]
         for kind in kinds:
             yield kind, length, near
-        if length % 2 == 0 and length > 4:
+        if length in (3, 5, 6, 8, 10, 12):
             yield "ring", length, near
         if length == 6:  # four electrons in a ring are forbidden thermally, so six are preferred
             yield "ring", 4, inside
@@ -121,7 +140,7 @@ def _as_step(move: Move, after: Chem.Mol) -> Step:
     """Number the path, and carry the numbers onto the recorded products, which keep their own stereo."""
     given = _maps(move.products)
     fresh = (number for number in count(1) if number not in given.values())
-    added = {index: next(fresh) for index in dict.fromkeys(move.path.atoms) if index not in given}
+    added = {index: next(fresh) for index in move.atoms() if index not in given}
     outcome, origin = traced(move.products, given)
     partner = {origin[a]: b for a, b in zip(flat_spelling(outcome)[1], flat_spelling(after)[1], strict=True)}
     products = Chem.RWMol(after)

@@ -51,8 +51,10 @@ class PathSearch:
                 endings = [(signatures[atom], pending - charge)]
                 if kind == "ring":
                     first = path[0]
-                    opened = signatures[first] + change(first, path[1], True) + change(first, atom, False)
-                    endings = [(signatures[atom], pending + change(atom, first, False)), (signatures[first], opened)]
+                    if breaks and first not in bonds[atom]:
+                        return
+                    opened = signatures[first] + change(first, path[1], breaks == length % 2) + change(first, atom, breaks)
+                    endings = [(signatures[atom], pending + change(atom, first, breaks)), (signatures[first], opened)]
                 if distance + sum(settle(*ending) for ending in endings) == 0:
                     yield path
                 for ending in endings:
@@ -75,7 +77,8 @@ class PathSearch:
         distance = sum(map(abs, owed.values()))
         if distance > 2 * length:
             return
-        for breaks in (True,) if kind == "ring" else (False, True):
+        # An even ring can start at any bond. An odd one starts at the atom that gives or gains a pair, as a carbene does.
+        for breaks in (True,) if kind == "ring" and length % 2 == 0 else (False, True):
             for start in nodes:
                 if breaks or free[start] >= (1 if kind == "radical" else 2):
                     for path in grow((start,), signatures[start] + charge, breaks, distance):

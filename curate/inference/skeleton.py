@@ -71,9 +71,7 @@ class Skeleton:
         layers = [[hash((self.signatures[node].to_bytes(80),)) for node in range(size)]]
         for _ in range(_RADIUS):
             last = layers[-1]
-            layers.append(
-                [hash((last[n], *sorted(last[m] for m in self.bonds[n] if m < size))) for n in range(size)]
-            )
+            layers.append([hash((last[n], *sorted(last[m] for m in self.bonds[n] if m < size))) for n in range(size)])
         return layers
 
 

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from rdkit import Chem
 
 from ..assess import assess
 from ..checks.species import Rules
+from ..chem.molecules import read_smiles
 from ..chem.step import Step
 from .edit import add_spectator, common_molecules
 
@@ -54,10 +56,13 @@ def _candidates(
     for other in later:
         yield from ((s, "present in the next step", True) for s in other.plain_reactants.split("."))
     seen = Counter(smiles for spectators in alongside_similar for smiles in dict.fromkeys(spectators))
-    for smiles, count in seen.most_common(5):
-        yield smiles, f"beside {count} similar step{'s' * (count > 1)}", False
+    charge = Chem.GetFormalCharge(step.reactant_mol)
+    # An ion is of use only if it balances a charge.
+    fitting = (s for s, _ in seen.most_common() if (own := Chem.GetFormalCharge(read_smiles(s))) * charge < 0 or not own)
+    for smiles in islice(fitting, 5):
+        yield smiles, f"beside {seen[smiles]} similar step{'s' * (seen[smiles] > 1)}", False
     common = common_molecules()
-    if charge := Chem.GetFormalCharge(step.reactant_mol):
+    if charge:
         ions = list(common["anions" if charge > 0 else "cations"].values())
         yield from ((smiles, "a counter-ion", False) for smiles in ions[:3])
     yield from ((smiles, "a common solvent", False) for smiles in common["solvents"].values())

@@ -17,10 +17,14 @@ def lock_benchmark(project: Project, name: str, records: Iterable[Record]) -> in
         if not row["family_key"]:
             place = f"{row['file']}, line {row['line']}"
             raise CurlyarrowError(f"{place} cannot be read, so nothing was locked: `curlyarrow check` says why.")
-        rows.append({"name": name, "family_key": row["family_key"], "step": row["step"], "checked_with": row["checked_with"]})
+        rows.append(
+            {"name": name, "family_key": row["family_key"], "step": row["step"], "checked_with": row["checked_with"]}
+        )
     with project.store.turn() as connection:
         connection.register("locked", pl.DataFrame(rows))
-        connection.execute("INSERT INTO benchmark_families BY NAME FROM locked ANTI JOIN benchmark_families USING (name, step, checked_with)")
+        connection.execute("""
+            INSERT INTO benchmark_families BY NAME
+            FROM locked ANTI JOIN benchmark_families USING (name, step, checked_with)""")
     return len(rows)
 
 

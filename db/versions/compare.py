@@ -57,7 +57,7 @@ def _project_id(project: Project) -> str:
 
 
 def restore(project: Project, snapshot: Snapshot, who: str) -> int:
-    """Put every step back as it was when the snapshot was made, those that it left out too. Returns how many changed."""
+    """Put every step back as it was at the snapshot, those that it left out too. Returns how many changed."""
     point = snapshot.manifest["store"]
     if point["project"] != _project_id(project):
         raise CurlyarrowError(f"{snapshot.name} was made in another project: export it and import that file instead.")

@@ -12,6 +12,7 @@ from ...curate.chem.scaffolds import scaffold_key
 from ...curate.duplicates import best_first
 from ...curate.errors import CurlyarrowError
 from ...curate.formats.atomic import written_whole
+from ...curate.formats.write import write_parquet
 from ...curate.parallel import map_items
 from ..project import Project
 from ..rechecking import recheck
@@ -87,7 +88,7 @@ def _read(connection: Connection, scheme: Scheme) -> tuple[pl.DataFrame, dict[st
                coalesce(family_key IN (SELECT family_key FROM benchmark_families), false) AS benchmark
         FROM steps LEFT JOIN (SELECT id, split FROM splits WHERE scheme = ?) USING (id)"""
     point = """
-        SELECT (FROM project) AS project, (SELECT max(id) FROM changes) AS change, (SELECT max(id) FROM steps) AS step"""
+        SELECT (FROM project) AS project, (SELECT max(id) FROM changes) AS change, max(id) AS step FROM steps"""
     known = connection.sql(steps, params=[scheme.value]).pl()
     if scheme == Scheme.SCAFFOLD:  # asking for this split sets aside those given at import
         known = known.with_columns(given_split=pl.lit(None, pl.String))
@@ -101,7 +102,9 @@ def _groups(known: pl.DataFrame, scheme: Scheme) -> pl.Expr:
         return pl.col("family_key")
     families = known.drop_nulls("family_key").sort("step").unique("family_key", keep="first", maintain_order=True)
     scaffolds = list(map_items(scaffold_key, families["step"]))
-    by_scaffold = pl.col("family_key").replace_strict(families["family_key"], scaffolds, default=None, return_dtype=pl.String)
+    by_scaffold = pl.col("family_key").replace_strict(
+        families["family_key"], scaffolds, default=None, return_dtype=pl.String
+    )
     return pl.coalesce(by_scaffold, "family_key")
 
 
@@ -122,7 +125,7 @@ def create_snapshot(
     project.snapshots.mkdir(exist_ok=True)
     with written_whole(folder) as draft:
         draft.mkdir()
-        steps.write_parquet(draft / STEPS_FILE, compression_level=1)
+        write_parquet(steps, draft / STEPS_FILE)
         manifest = {
             "format": FORMAT,
             "hash": digest,
@@ -144,9 +147,13 @@ def _frozen_contents(project: Project, selection: Selection) -> Contents:
     while True:
         contents = current_contents(project, selection)
         if not len(contents.steps):
-            advice = "accept some in `curlyarrow review`" if contents.curation["not_accepted"] else "import or mend some"
+            advice = (
+                "accept some in `curlyarrow review`" if contents.curation["not_accepted"] else "import or mend some"
+            )
             raise CurlyarrowError(f"The snapshot would be empty, as no step qualifies: {advice}.")
-        fresh = contents.steps.filter(pl.col("frozen").is_null()).select("id", "split", scheme=pl.lit(selection.scheme.value))
+        fresh = contents.steps.filter(pl.col("frozen").is_null()).select(
+            "id", "split", scheme=pl.lit(selection.scheme.value)
+        )
         with project.store.turn() as connection:
             connection.register("fresh", fresh)
             if not connection.execute("FROM splits SEMI JOIN fresh USING (id, scheme) LIMIT 1").fetchall():
@@ -160,8 +167,8 @@ def _description(contents: Contents) -> dict[str, Any]:
     def tally(column: str) -> dict[str, int]:
         return dict(steps.group_by(column).len().sort(column).iter_rows())
 
-    about = {name: pl.col("metadata").str.json_path_match(f"$.{name}") for name in ("licence", "origin")}
-    sources = steps.group_by("file", "metadata").len().group_by("file", **about).agg(steps=pl.col("len").sum())
+    about = [pl.col("metadata").str.json_path_match(f"$.{name}").alias(name) for name in ("licence", "origin")]
+    sources = steps.group_by("file", "metadata").len().group_by("file", *about).agg(steps=pl.col("len").sum())
     return {
         "filter": asdict(contents.selection),
         "store": contents.store,

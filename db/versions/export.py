@@ -29,7 +29,9 @@ def export(
     wanted = {name: str(value) for name, value in (("split", split), ("mode", mode)) if value}
     steps = snapshot.steps().filter(**wanted) if wanted else snapshot.steps()
     if not len(steps):
-        raise CurlyarrowError(f"{snapshot.name} has no {' '.join(wanted.values())} steps: choose another split or mode.")
+        raise CurlyarrowError(
+            f"{snapshot.name} has no {' '.join(wanted.values())} steps: choose another split or mode."
+        )
     written = write_steps(steps, path, form, overwrite)
     return written, len(steps) - written
 

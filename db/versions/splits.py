@@ -35,7 +35,9 @@ def assign_splits(steps: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     return (
         steps.join(claimed("key", pl.col("frozen"), "twin_frozen"), "key", "left", maintain_order="left")
         .join(claimed("key", pl.col("given_split"), "twin_given"), "key", "left", maintain_order="left")
-        .join(claimed("group", pl.coalesce("frozen", "given_split"), "inherited"), "group", "left", maintain_order="left")
+        .join(
+            claimed("group", pl.coalesce("frozen", "given_split"), "inherited"), "group", "left", maintain_order="left"
+        )
         .with_columns(split=pl.coalesce("frozen", "twin_frozen", "twin_given", "inherited", by_hash))
         .drop("twin_frozen", "twin_given", "inherited")
     )

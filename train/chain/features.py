@@ -95,7 +95,7 @@ def _atom_features(mol: Chem.Mol, joined: NDArray[np.bool_]) -> NDArray[np.int16
         *_strength(mol, "bases"),
         np.zeros(len(local)),
     )
-    return np.clip(np.column_stack((local, *columns)), 0, _LIMITS).astype(np.int16)
+    return np.array(np.clip(np.column_stack((local, *columns)), 0, _LIMITS), np.int16)
 
 
 def _strength(mol: Chem.Mol, role: Role) -> NDArray[np.float64]:

@@ -12,9 +12,9 @@ import torch
 from rdkit import Chem
 
 from ...curate.chem.engine import ArrowError
-from ...curate.vocabulary import Mode
 from ...curate.chem.molecules import plain_smiles, remapped, write_smiles
 from ...curate.chem.moves import Move, Place
+from ...curate.vocabulary import Mode
 from ..fitting import fit
 from ..model import Prediction
 from ..presets import Schedule

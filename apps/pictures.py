@@ -1,0 +1,16 @@
+"""A stored step's row as a picture."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..curate.checks.findings import AtomRef
+from ..curate.chem.labels import labelled_atom
+from ..curate.chem.step import Step
+from ..curate.draw.picture import draw_step
+
+
+def row_picture(
+    row: Mapping[str, Any], ringed: Iterable[AtomRef] = (), numbers: bool = True, max_width: int = 1100
+) -> str:
+    source, sink = (labelled_atom(row.get(name)) for name in ("source", "sink"))
+    return draw_step(Step.parse(row["step"]), source, sink, ringed, numbers=numbers, max_width=max_width)

@@ -1,0 +1,103 @@
+"""The app's frame: its server, navigation, reviewer's name and undo."""
+
+from collections.abc import Callable
+from importlib.resources import files
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from ...curate.errors import CurlyarrowError
+from ...db import history
+from ...db.project import Project, default_reviewer
+from ..serving import Access, Gate
+from . import show
+from .pages import browse, duplicates, editor, importing, mechanisms, overview, spectators, step, versions
+from .visit import Visit
+
+_PAGES: dict[str, tuple[Callable[[Visit], None], str]] = {
+    "overview": (overview.page, "dashboard"),
+    "duplicates": (duplicates.page, "content_copy"),
+    "mechanisms": (mechanisms.page, "fact_check"),
+    "spectators": (spectators.page, "water_drop"),
+    "editor": (editor.page, "gesture"),
+    "browse": (browse.page, "search"),
+    "import": (importing.page, "upload"),
+    "versions": (versions.page, "history"),
+    "step": (step.page, "link"),
+}
+_STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
+
+
+def serve(project: Project, access: Access) -> None:
+    def main() -> None:
+        _frame(project, access)
+
+    config = {
+        "server.address": access.host,
+        "server.port": access.port,
+        "server.headless": True,
+        "server.fileWatcherType": "none",
+        "browser.gatherUsageStats": False,
+        "client.toolbarMode": "viewer",
+        "logger.hideWelcomeMessage": True,
+        "logger.level": "warning",
+        "runner.postScriptGC": False,  # a full collection after every click costs more than the click
+        "theme.light.primaryColor": "#0072b2",
+        "theme.dark.primaryColor": "#2b8fd0",
+    }
+    st.App(main, middleware=[Middleware(Gate, access=access)]).run(config=config)
+
+
+def _frame(project: Project, access: Access) -> None:
+    st.set_page_config(page_icon="⤻", layout="wide", initial_sidebar_state=220)
+    st.html(f"<style>{_STYLE}</style>")
+    visit = Visit(project, _reviewer(access), {})
+    for name, (draw, icon) in _PAGES.items():
+        visit.pages[name] = st.Page(
+            _bound(draw, visit),
+            title=name.title(),
+            icon=f":material/{icon}:",
+            url_path="home" if name == "mechanisms" else name,
+            default=name == "mechanisms",
+            visibility="hidden" if name == "step" else "visible",
+        )
+    # The default page answers only at the root, so its name gets an entry of its own.
+    by_name = st.Page(_bound(mechanisms.page, visit), title="Mechanisms", url_path="mechanisms", visibility="hidden")
+    page = st.navigation([*visit.pages.values(), by_name])
+    _undo_button(visit)
+    with st.container():  # always present, so that a notice does not move the page's widgets
+        visit.show_notice()
+    try:
+        page.run()
+    except CurlyarrowError as error:
+        show.message(str(error), "error")
+
+
+def _bound(draw: Callable[[Visit], None], visit: Visit) -> Callable[[], None]:
+    return lambda: draw(visit)
+
+
+def _reviewer(access: Access) -> str:
+    if access.identity_header:
+        name = st.context.headers.get(access.identity_header, "")
+        with st.sidebar:
+            show.text(f"Signed in as {name}")
+        return name
+    # On a shared server the login is the server's, not the visitor's.
+    return st.sidebar.text_input("Your name", "" if access.token else default_reviewer(), key="reviewer").strip()
+
+
+def _undo_button(visit: Visit) -> None:
+    latest = history.last_change(visit.project, visit.who)
+    with st.sidebar:
+        visit.button(
+            "Undo",
+            f"undo-{latest and latest['id']}",
+            lambda: latest and history.undo(visit.project, latest["id"], visit.who),
+            "Undone.",
+            shortcut="U",
+            disabled=not latest,
+            width="stretch",
+        )
+        if latest:
+            show.text(f"Your last change: {latest['action']} {latest['why']}", muted=True)

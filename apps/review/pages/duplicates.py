@@ -1,0 +1,119 @@
+"""Groups of duplicates, side by side."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from ....curate.chem.step import Step
+from ....curate.draw.differences import differing_atoms
+from ....curate.duplicates import RELATIONS, Group
+from ....db import decisions
+from ....db.related import duplicate_groups, group_counts
+from ....db.search import fetch_steps
+from .. import show
+from ..filters import seen_in, seen_key
+from ..visit import Visit, position
+
+_TITLES = {
+    "exact": "Exact",
+    "spectators": "Other spectators",
+    "arrows": "Other arrows",
+    "resonance": "Resonance forms",
+    "reverse": "Reverses",
+    "competing": "Competing",
+    "near": "Near",
+}
+_MOST_DRAWN = 12
+
+
+def page(visit: Visit) -> None:
+    st.title("Duplicates")
+    counts = visit.cached("group counts", lambda: group_counts(visit.project))
+    chosen = st.session_state.setdefault("kind", next((name for name, count in counts.items() if count), "exact"))
+    with st.container(horizontal=True, gap="xsmall"):
+        for name, title in _TITLES.items():
+            kind = "primary" if name == chosen else "secondary"
+            select = {"on_click": st.session_state.update, "kwargs": {"kind": name}}
+            st.button(f"{title} ({counts[name]:,})", key=f"kind-{name}", type=kind, **select)  # type: ignore[arg-type]
+    relation = next(relation for relation in RELATIONS if relation.name == chosen)
+    groups = visit.cached(relation, lambda: duplicate_groups(visit.project, (relation,)))
+    if not groups:
+        show.message("No group of this kind is waiting.", "success")
+        return
+    if relation.name == "exact":
+        _resolve_all(visit, groups)
+    actions = st.container(horizontal=True, vertical_alignment="center")
+    with actions:
+        group = groups[position(relation.name, len(groups), "Group")]
+    _group(visit, group, actions)
+
+
+def _group(visit: Visit, group: Group, actions: Any) -> None:
+    found = fetch_steps(visit.project, group.ids)
+    rows, seen, key = found.head(_MOST_DRAWN).rows(named=True), seen_in(found), seen_key(found)
+
+    def merge_into(keeper: int) -> None:
+        decisions.merge(visit.project, [{keeper: seen[keeper]} | seen], visit.who)
+
+    with actions:
+        if keeper := group.keeper:
+            done = f"Merged into step {keeper}."
+            visit.button(
+                f"Merge into {keeper}", f"merge-{key}", lambda: merge_into(keeper), done, shortcut="M", type="primary"
+            )
+        visit.button(
+            "Keep as distinct",
+            f"distinct-{key}",
+            lambda: decisions.keep_distinct(visit.project, seen, group.relation.name, visit.who),
+            "Kept as distinct.",
+            shortcut="D",
+        )
+    more = f" The first {len(rows)} of {len(found):,} are shown." * (len(rows) < len(found))
+    show.text(
+        group.relation.reason + more + " Merging moves citations and notes to the keeper." * bool(group.keeper),
+        muted=True,
+    )
+
+    facts = [{"status": row["status"], "findings": ", ".join(row["codes"])} | show.facts_of(row) for row in rows]
+    names = dict.fromkeys(name for each in facts for name in each)
+    differing = {name for name in names if len({each.get(name) or None for each in facts}) > 1} - {"from"}
+    ringed = differing_atoms([Step.parse(row["step"]) for row in rows])
+    panes = [pane for _ in rows[::2] for pane in st.columns(2)]
+    for pane, row, own, atoms in zip(panes, rows, facts, ringed, strict=False):
+        with pane, st.container(border=True, height="stretch"):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                visit.link("step", f"Step {row['id']}", step=row["id"])
+                if row["id"] == group.keeper:
+                    st.badge("Proposed keeper", color="blue")
+                elif group.keeper:
+                    done = f"Merged into step {row['id']}."
+                    visit.button(
+                        "Keep this one instead", f"keep-{row['id']}-{key}", partial(merge_into, row["id"]), done
+                    )
+            show.step(row, atoms, narrow=True)
+            show.facts(dict.fromkeys(names) | own, differing)
+    show.legend("where they differ")
+
+
+def _resolve_all(visit: Visit, groups: list[Group]) -> None:
+    surplus = sum(len(group.ids) - 1 for group in groups)
+    if not st.toggle(f"Preview merging all {len(groups):,} exact groups"):
+        return
+    found = fetch_steps(visit.project, [step for group in groups for step in group.ids])
+    seen, text = seen_in(found), dict(found.select("id", "step").iter_rows())
+    with st.container(border=True):
+        preview = [
+            {"keeper": g.ids[0], "merged into it": ", ".join(map(str, g.ids[1:])), "step": text[g.ids[0]]}
+            for g in groups
+        ]
+        st.dataframe(preview, hide_index=True)
+        visit.button(
+            f"Merge all {surplus:,} surplus steps",
+            f"merge-all-{seen_key(found)}",
+            lambda: decisions.merge(
+                visit.project, [{step: seen[step] for step in group.ids} for group in groups], visit.who
+            ),
+            f"Merged {surplus:,} steps.",
+            type="primary",
+        )

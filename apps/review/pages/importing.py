@@ -1,0 +1,92 @@
+"""Upload a file, preview its findings, confirm."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import streamlit as st
+
+from ....curate.formats.columns import ColumnChoice
+from ....curate.formats.read import read_bytes, records_to_import
+from ....curate.record import Record
+from ....curate.rows import Row, assessed_rows, findings_of
+from ....curate.vocabulary import Split
+from ....db.history import Change
+from ....db.importing import import_records
+from .. import show
+from ..visit import Visit
+
+_DRAWN = 10
+
+
+@dataclass
+class Preview:
+    source: tuple[object, ...]
+    severities: Counter[str | None] = field(default_factory=Counter)
+    codes: Counter[str] = field(default_factory=Counter)
+    examples: list[Row] = field(default_factory=list)  # flagged steps, or the first if there are none
+
+
+def page(visit: Visit) -> None:
+    st.title("Import")
+    if outcome := st.session_state.pop("imported", None):
+        show.message(outcome, "success")
+        visit.link("mechanisms", "Review the flagged steps")
+    upload = st.file_uploader(
+        "Text, CSV, TSV, xlsx, Parquet, JSON Lines, RXN or RDF; gzip too",
+        key=f"upload-{st.session_state.get('uploads', 0)}",
+    )
+    if not upload:
+        return
+    with st.container(horizontal=True):
+        split = st.selectbox(
+            "Split", [split.value for split in Split], None, placeholder="As in the file, or automatic"
+        )
+        columns = (
+            st.text_input(f"{name} column", placeholder="Found automatically") or None
+            for name in ("Reaction", "Arrows")
+        )
+        choice = ColumnChoice(*columns)
+    read = partial(read_bytes, upload.name, upload.getvalue(), choice)
+    preview = st.session_state.get("preview")
+    if not preview or preview.source != (upload.file_id, choice):
+        preview = st.session_state["preview"] = _preview(visit, read, (upload.file_id, choice))
+
+    def confirm() -> None:
+        records = (replace(record, split=Split(split)) if split else record for record in read())
+        with st.spinner("Importing…"):
+            summary = import_records(visit.project, records, Change(visit.who, "import", upload.name))
+        st.session_state["imported"] = (
+            f"Added {summary.added:,} steps from {upload.name}, and skipped {summary.skipped:,} already stored."
+        )
+        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+
+    total, flagged = preview.severities.total(), preview.severities
+    show.message(
+        f"{total:,} records: {flagged['error']:,} with errors, {flagged['warning']:,} with warnings only. "
+        "Flagged ones are kept for review."
+    )
+    visit.button(f"Import {total:,} records", f"import-{upload.file_id}", confirm, "Imported.", type="primary")
+    show.facts(dict(preview.codes.most_common()))
+    for row in preview.examples:
+        with st.container(border=True):
+            st.caption(f"Line {row['line']:,}")
+            show.findings(findings_of(row))
+            show.step(row, small=True)
+
+
+def _preview(visit: Visit, read: Callable[[], Iterator[Record]], source: tuple[object, ...]) -> Preview:
+    records, total = records_to_import(read)
+    preview, bar, first = Preview(source), st.progress(0.0, "Checking…"), []
+    for done, row in enumerate(assessed_rows(records, visit.project.rules)):
+        preview.severities[row["severity"]] += 1
+        preview.codes.update(set(row["codes"]))
+        if row["severity"] and len(preview.examples) < _DRAWN:
+            preview.examples.append(row)
+        if done % 500 == 0:
+            first.append(row)
+            bar.progress(done / total, "Checking…")
+    bar.empty()
+    preview.examples = preview.examples or first[:1]
+    return preview

@@ -1,0 +1,24 @@
+import pytest
+
+from support import chromium, chromium_path
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not chromium_path():
+        pytest.skip("Chromium is not on the PATH; install it, or set CHROMIUM")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def new_page(browser):
+    contexts = []
+
+    def make(**options):
+        contexts.append(browser.new_context(viewport={"width": 1366, "height": 900}, **options))
+        return contexts[-1].new_page()
+
+    yield make
+    for context in contexts:
+        context.close()

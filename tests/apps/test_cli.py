@@ -1,0 +1,126 @@
+import hashlib
+import json
+import os
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+from typer.testing import CliRunner
+
+from curlyarrow.apps.cli import app
+from curlyarrow.db import fetch
+from support import MISSING_ARROW, PRIMARY_CATION, PROTONATION, SN2, respelled, run
+
+
+def lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+@pytest.fixture
+def steps(tmp_path):
+    (tmp_path / "steps.txt").write_text("\n".join([SN2, "", "nonsense", MISSING_ARROW, PRIMARY_CATION, respelled(SN2, 1)]))
+    return tmp_path / "steps.txt"
+
+
+def test_check_reports_every_record_in_order(steps, tmp_path):
+    result = run("check", steps, "--json", cwd=tmp_path)
+    rows = lines(result)
+    assert result.returncode == 1 and [row["line"] for row in rows] == [1, 3, 4, 5, 6]
+    assert [[(f["code"], f["severity"]) for f in row["findings"]] for row in rows] == [
+        [],
+        [("unreadable", "error")],
+        [("octet", "error")],
+        [("primary-cation", "warning")],
+        [],
+    ]
+    assert (rows[0]["step"], rows[4]["key"], rows[4]["duplicate_of"]) == (SN2, rows[0]["core_key"], 1)
+    assert "steps.txt:4: error octet: The arrows put 10 electrons around C:2" in run("check", steps).stdout
+
+
+def test_warnings_alone_pass_and_a_pipe_is_read():
+    assert run("check", "/dev/stdin", input=PRIMARY_CATION).returncode == 0
+
+
+def test_arrows_gives_a_step_or_null_for_each_line(tmp_path):
+    (tmp_path / "in.txt").write_text("CBr.[OH-]>>CO.[Br-]\nCCO>>CC\nnonsense")
+    found = [row["step"] for row in lines(run("arrows", "--input", tmp_path / "in.txt", "--json"))]
+    assert found == ["[CH3:2][Br:3].[OH-:1]>>[Br-:3].[CH3:2][OH:1] 1=2;2,3=3", None, None]
+
+
+def test_from_import_to_export(steps, tmp_path):
+    folder = tmp_path / "lab"
+    assert run("init", folder).returncode == 0
+    assert "added 5 steps, skipped 0" in run("import", steps, "--split", "val", "--project", folder).stdout
+    again = lines(run("--project", folder, "import", steps, "--json"))
+    assert [(row["id"], row["added"]) for row in again] == [(n, False) for n in range(1, 6)]
+    here = partial(run, env=os.environ | {"CURLYARROW_PROJECT": str(folder)})
+    (status,) = lines(here("status", "--json"))
+    assert (status["steps"], status["flagged"], status["exact_duplicates"]) == (5, {"error": 2, "warning": 1}, 1)
+    assert [row["id"] for row in lines(here("search", "--substructure", "CBr", "--json"))] == [1, 5]
+    assert [(g["kind"], sorted(g["steps"])) for g in lines(here("duplicates", "--json"))] == [("exact", [1, 5])]
+    assert [sorted(group["steps"]) for group in lines(here("duplicates", steps, "--json"))] == [[1, 6]]
+    here("snapshot", "create", "v1")
+    assert [(s["name"], s["steps"]) for s in lines(here("snapshot", "list", "--json"))] == [("v1", 2)]
+    assert "Spectators: O" in here("spectators", 4, "--add", "water").stdout
+    assert here("snapshot", "diff", "v1").stdout.endswith("0 added, 0 removed, 1 changed.\n")
+    here("undo")
+    assert [change["action"] for change in lines(here("history", "--json"))] == ["undo", "add spectator", "import"]
+    here("export", "v1", "--output", tmp_path / "out.txt")
+    assert PRIMARY_CATION in (tmp_path / "out.txt").read_text().splitlines()
+    assert here("snapshot", "verify").stdout == "v1 is intact.\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("status --project nowhere", "curlyarrow init"),
+        ("init .", "already a project"),
+        ("import missing.txt", "check the path"),
+        ("import good.txt prose.txt", "holds no steps"),
+        ("snapshot create v1", "import or mend"),
+        ("train", "import or mend"),
+        ("export v1 --output a.txt", "snapshot list"),
+        ("browse", "snapshot create"),
+        ("predict CCO", "curlyarrow train"),
+        ("undo 7", "curlyarrow history"),
+        ("spectators 99999999999999999999", "curlyarrow search"),
+    ],
+)
+def test_a_mistake_gets_one_sentence_and_changes_nothing(bench, command, advice):
+    (bench.project.folder / "good.txt").write_text(SN2)
+    (bench.project.folder / "prose.txt").write_text("Dear colleague,\nhere are the steps.")
+    result = run(*command.split(), cwd=bench.project.folder)
+    assert result.returncode == 1 and result.stderr.count("\n") == 1 and advice in result.stderr
+    assert not len(bench.steps())
+
+
+@pytest.fixture
+def mirror(tmp_path, monkeypatch):
+    files = {"train": SN2, "val": PROTONATION, "test": PRIMARY_CATION}
+    for split, step in files.items():
+        (tmp_path / f"{split}.txt").write_text(step)
+    hashes = {split: hashlib.sha256(step.encode()).hexdigest() for split, step in files.items()}
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        local = replace(fetch.DATASETS["pmechdb"], files=hashes, url=f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setitem(fetch.DATASETS, "pmechdb", local)
+        yield tmp_path
+        server.shutdown()
+
+
+def test_fetch_shows_the_licence_and_imports_with_splits(bench, mirror):
+    command = ["fetch", "pmechdb", "--project", str(bench.project.folder)]
+    declined = CliRunner().invoke(app, command, input="n\n")
+    assert "CC BY-NC-ND" in declined.stderr and not len(bench.steps())
+    CliRunner().invoke(app, command, input="y\n")
+    assert bench.steps()["given_split"].to_list() == ["train", "val", "test"]
+    assert {source["licence"] for source in bench.create_snapshot("v1").manifest["sources"]} == {"CC BY-NC-ND 4.0"}
+
+
+@pytest.mark.parametrize(("damage", "message"), [("alter", "not the published file"), ("remove", "Cannot download")])
+def test_fetch_imports_nothing_unless_every_file_is_right(bench, mirror, damage, message):
+    (mirror / "test.txt").write_text(SN2) if damage == "alter" else (mirror / "test.txt").unlink()
+    result = CliRunner().invoke(app, ["fetch", "pmechdb", "--yes", "--project", str(bench.project.folder)])
+    assert message in str(result.exception) and not len(bench.steps())

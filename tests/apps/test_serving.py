@@ -1,0 +1,53 @@
+import asyncio
+import socket
+
+import httpx
+import pytest
+from starlette.responses import PlainTextResponse
+
+from curlyarrow.apps import serving
+from curlyarrow.apps.serving import Access, Gate
+from curlyarrow.curate.errors import CurlyarrowError
+
+
+@pytest.fixture
+def unbound(monkeypatch):
+    """Choosing the access for a public address, without listening on one."""
+    monkeypatch.setattr(serving, "_require_free", lambda host, port: None)
+    monkeypatch.delenv(serving.TOKEN_VARIABLE, raising=False)
+
+
+def answer(access, path="/", **headers):
+    async def get():
+        transport = httpx.ASGITransport(Gate(PlainTextResponse("page"), access))
+        async with httpx.AsyncClient(transport=transport) as client:
+            return await client.get(f"http://lab.example{path}", headers=headers)
+
+    return asyncio.run(get())
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "lab.example"])
+def test_beyond_loopback_there_is_always_a_token(unbound, host):
+    access = Access.choose(host, 8501, {})
+    assert len(access.token) >= 32 and access.token in access.url
+    assert answer(access).status_code == answer(access, Authorization="Bearer ").status_code == 403
+    assert answer(access, Authorization=f"Bearer {access.token}").text == "page"
+
+
+def test_the_token_link_redirects_only_within_the_site(unbound):
+    access = Access.choose("0.0.0.0", 8501, {})
+    assert answer(access, f"//elsewhere.example/a?b=1&token={access.token}").headers["location"] == "/elsewhere.example/a?b=1"
+
+
+def test_an_identity_header_replaces_the_token(unbound):
+    access = Access.choose("0.0.0.0", 8501, {"server": {"identity_header": "X-User"}})
+    assert (answer(access).status_code, answer(access, **{"x-user": "ana"}).status_code) == (403, 200)
+
+
+def test_public_lets_anyone_in(unbound):
+    assert answer(Access.choose("0.0.0.0", 8001, {}, public=True)).status_code == 200
+
+
+def test_a_busy_port_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(CurlyarrowError, match="another --port"):
+        Access.choose("127.0.0.1", busy.getsockname()[1], {})

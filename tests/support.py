@@ -1,0 +1,106 @@
+"""Helpers for tests and benchmarks."""
+
+import os
+import random
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from rdkit import Chem
+
+from curlyarrow.curate.assess import assess
+from curlyarrow.curate.chem.molecules import mapped_atoms
+from curlyarrow.curate.chem.step import Step
+from curlyarrow.curate.starter import starter_records
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("CURLYARROW_DATA", ROOT.parent / "shared" / "data"))
+COMMAND = [sys.executable, "-m", "curlyarrow.apps.cli"]
+
+SN2 = "[OH-:10].[CH3:20][Br:21]>>[CH3:20][OH:10].[Br-:21] 10=20;20,21=21"
+PROTONATION = "[NH3:10].[H:20][Cl:21]>>[NH3+:10][H:20].[Cl-:21] 10=20;20,21=21"
+PRIMARY_CATION = "CC[CH2:1][Cl:2]>>CC[CH2+:1].[Cl-:2] 1,2=2"
+MISSING_ARROW = "[OH-:1].C[CH2:2][Cl:3]>>C[CH2:2][OH:1].[Cl-:3] 1=2"
+
+
+@cache
+def starter_steps():
+    return [record.text for record in starter_records()]
+
+
+def codes(text):
+    return {finding.code for finding in assess(text).findings}
+
+
+def substitution(number):
+    """A distinct, sound step for each number."""
+    chain = "".join("C" if bit == "0" else "C(F)" for bit in f"{number + 1:b}")
+    return f"[OH-:1].{chain}[CH2:2][Br:3]>>{chain}[CH2:2][OH:1].[Br-:3] 1=2;2,3=3"
+
+
+def respelled(text, seed):
+    """The same step with other map numbers, atom, molecule and arrow order, Kekulé form and explicit hydrogens."""
+    rng, step = random.Random(seed), Step.parse(text)
+    old = sorted({*step.reactant_atoms, *step.product_atoms})
+    numbers = dict(zip(old, rng.sample(range(1, 999), len(old)), strict=True))
+
+    def spell(side):
+        mol = Chem.Mol(side)
+        for atom in mapped_atoms(mol):
+            atom.SetAtomMapNum(numbers[atom.GetAtomMapNum()])
+        if rng.random() < 0.3 and mol.GetNumAtoms() < 60:
+            mol = Chem.AddHs(mol)
+        mol = Chem.RenumberAtoms(mol, rng.sample(range(mol.GetNumAtoms()), mol.GetNumAtoms()))
+        if rng.random() < 0.6:
+            Chem.Kekulize(mol, clearAromaticFlags=True, canonical=False)
+        return Chem.MolToSmiles(mol, canonical=False)
+
+    arrows = [arrow.renumbered(numbers) for arrow in rng.sample(step.arrows, len(step.arrows))]
+    arrows = [a._replace(source=a.source[::-1], target=a.target[::-1]) if rng.random() < 0.5 else a for a in arrows]
+    return str(Step(spell(step.reactant_mol), spell(step.product_mol), tuple(arrows)))
+
+
+def run(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+@contextmanager
+def served(*arguments, env=None):
+    """Runs a serving command on a free loopback port, and gives its address once it answers."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [*COMMAND, *map(str, arguments), "--port", str(port), "--no-open"]
+    server = subprocess.Popen(command, env=os.environ | (env or {}), stdout=subprocess.DEVNULL)
+    try:
+        for _ in range(1200):
+            with socket.socket() as client:
+                if client.connect_ex(("127.0.0.1", port)) == 0:
+                    time.sleep(0.05)
+                    # The command's own test of the port listens for an instant too.
+                    with socket.socket() as again:
+                        if again.connect_ex(("127.0.0.1", port)) == 0:
+                            break
+            assert server.poll() is None, "the server ended at start-up"
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def chromium_path():
+    return os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=quiet)
