@@ -122,9 +122,15 @@ def last_change(project: Project, who: str) -> dict[str, Any] | None:
     return next(iter(project.store.rows(sql, [who])), None)
 
 
+def last_undo(project: Project, who: str) -> int | None:
+    """This person's latest change, if it is an undo."""
+    latest = project.store.rows("SELECT id, undoes FROM changes WHERE who = ? ORDER BY id DESC LIMIT 1", [who])
+    return next((change["id"] for change in latest if change["undoes"]), None)
+
+
 def undo(project: Project, change: int, who: str) -> int:
     """Refused if a step has been changed since, unless that has been undone too. Returns how many steps changed."""
-    if not project.store.rows("FROM changes WHERE id = ?", [change]):
+    if not (found := project.store.rows("FROM changes WHERE id = ?", [change])):
         raise CurlyarrowError(f"There is no change {change}: `curlyarrow history` lists them.")
     if project.store.rows("FROM changes WHERE undoes = ?", [change]):
         raise CurlyarrowError(f"Change {change} has been undone already.")
@@ -132,7 +138,11 @@ def undo(project: Project, change: int, who: str) -> int:
         SELECT made.id, min(made.revision) - 1 AS wanted,
                max(if({_differ("made", "steps", CURATED_COLUMNS)}, made.revision, steps.revision)) AS revision
         FROM {ALL_REVISIONS} AS made JOIN steps USING (id) WHERE made.change = ? GROUP BY made.id"""
-    return return_to(project, plan, [change], Change(who, "undo", f"change {change}", change))
+    # Taking back an undo is an ordinary change, so that it can be undone in turn.
+    record = (
+        Change(who, "redo", found[0]["why"]) if found[0]["undoes"] else Change(who, "undo", f"change {change}", change)
+    )
+    return return_to(project, plan, [change], record)
 
 
 def revert(project: Project, step: int, revision: int, wanted: int, who: str) -> None:

@@ -27,6 +27,6 @@ class Schedule:
 
 SCHEDULES = {
     Preset.QUICK: Schedule(epochs=3),
-    Preset.DEFAULT: Schedule(epochs=18, members=2, min_updates=1000),
-    Preset.BEST: Schedule(epochs=24, members=8, min_updates=1500),
+    Preset.DEFAULT: Schedule(epochs=16, members=2, min_updates=1000),
+    Preset.BEST: Schedule(epochs=20, members=8, min_updates=1500),
 }

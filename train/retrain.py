@@ -11,6 +11,7 @@ import polars as pl
 
 from ..curate.errors import CurlyarrowError
 from ..curate.parallel import map_items
+from ..curate.spectators.edit import without_spectators
 from ..curate.vocabulary import Mode
 from ..db.versions.snapshot import Snapshot
 from ..db.versions.splits import hashed_share
@@ -58,7 +59,7 @@ def retrain(snapshot: Snapshot, root: Path, run: Run, report: Report) -> Iterato
         )
     for mode, (train, held_out, scored_on) in plans.items():
         started = time.monotonic()
-        model = _fit(train["step"].sort().to_list(), mode, run, report)
+        model = _fit(train, steps.join(train, "id", how="anti"), mode, run, report)
         if model is None:
             yield Skipped(mode, len(train))
             continue
@@ -88,9 +89,12 @@ def _divide(steps: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, str]:
     return train.filter(~carved), train.filter(carved), "held out from train"
 
 
-def _fit(texts: list[str], mode: Mode, run: Run, report: Report) -> ChainModel | None:
-    if len(texts) < MIN_STEPS:
+def _fit(train: pl.DataFrame, others: pl.DataFrame, mode: Mode, run: Run, report: Report) -> ChainModel | None:
+    if len(train) < MIN_STEPS:
         return None
+    # A step is also shown without its spectators, unless that is a held-out step.
+    with_spectators = train.filter(pl.col("key") != pl.col("core_key")).join(others, "core_key", how="anti")
+    texts = [*train["step"].sort(), *map_items(without_spectators, with_spectators["step"].sort())]
     graphs = []
     for done, graph in enumerate(map_items(featurise_step, texts), 1):
         report(f"Featurising {mode}", done / len(texts))

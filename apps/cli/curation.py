@@ -49,7 +49,7 @@ def duplicates(
 
 @commands.command()
 def spectators(
-    step: Annotated[int, Argument(metavar="STEP", help="The step's number.")],
+    step: Annotated[int, Argument(metavar="STEP", min=1, max=10**15, help="The step's number.")],
     add: Annotated[str | None, Option(metavar="MOLECULE", help="Add this name or SMILES to both sides.")] = None,
     remove: Annotated[str | None, Option(metavar="MOLECULE", help="Take it from both sides.")] = None,
     reviewer: Reviewer = None,

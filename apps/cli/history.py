@@ -38,7 +38,7 @@ def undo(
     reviewer: Reviewer = None,
     project: ProjectFolder = HERE,
 ) -> None:
-    """Take back a change, be it one decision or a whole import. This is itself recorded.
+    """Take back a change, be it one decision or a whole import. Undoing an undo redoes it.
 
     Example: curlyarrow undo 42
     """

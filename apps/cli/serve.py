@@ -95,7 +95,7 @@ def demo(
     if first_file(opened) not in (None, STARTER_FILE):
         raise CurlyarrowError(f"{project} holds steps of your own: give the demo a new folder with --project.")
     import_all(opened, {STARTER_FILE: starter_records, "flawed submissions": flawed_records}, "demo", as_json=False)
-    note(f"Once the models are saved, try: curlyarrow predict 'CCC(=O)Cl.C[O-]' --project {project}")
+    note(f"Once the models are saved, try: curlyarrow predict 'CCCCBr.[C-]#N' --project {project}")
     training = None
     if not list_models(opened.models):
         sys.stdout.flush()

@@ -177,6 +177,4 @@ def export(
     written, left_out = exporting.export(snapshot, output, form, split=split, mode=mode, overwrite=force)
     say(f"Wrote {counted(written, 'step') if written or left_out else 'the dataset card'} to {output}.")
     if left_out:
-        say(
-            f"Left out {counted(left_out, 'step')} with single electrons or product stereo: MechSMILES has neither."
-        )
+        say(f"Left out {counted(left_out, 'step')} with single electrons or product stereo: MechSMILES has neither.")

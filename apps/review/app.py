@@ -1,6 +1,7 @@
 """The app's frame: its server, navigation, reviewer's name and undo."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 
 import streamlit as st
@@ -99,5 +100,8 @@ def _undo_button(visit: Visit) -> None:
             disabled=not latest,
             width="stretch",
         )
+        if undone := history.last_undo(visit.project, visit.who):
+            redo = partial(history.undo, visit.project, undone, visit.who)
+            visit.button("Redo", f"redo-{undone}", redo, "Redone.", width="stretch")
         if latest:
             show.text(f"Your last change: {latest['action']} {latest['why']}", muted=True)

@@ -97,7 +97,9 @@ def _is_concerted(skeleton: Skeleton, path: ElectronPath) -> bool:
         return changes <= _MAX_SIGMA_CHANGES
     if len(elements) == 4:
         return 1 not in elements and changes <= 2
-    return changes <= (4 if elements.count(1) == elements.count(7) == 2 else 3)  # diimide hands over two hydrogens at once
+    return changes <= (
+        4 if elements.count(1) == elements.count(7) == 2 else 3
+    )  # diimide hands over two hydrogens at once
 
 
 def _maps(mol: Chem.Mol) -> dict[int, int]:

@@ -53,7 +53,9 @@ class PathSearch:
                     first = path[0]
                     if breaks and first not in bonds[atom]:
                         return
-                    opened = signatures[first] + change(first, path[1], breaks == length % 2) + change(first, atom, breaks)
+                    opened = (
+                        signatures[first] + change(first, path[1], breaks == length % 2) + change(first, atom, breaks)
+                    )
                     endings = [(signatures[atom], pending + change(atom, first, breaks)), (signatures[first], opened)]
                 if distance + sum(settle(*ending) for ending in endings) == 0:
                     yield path

@@ -6,6 +6,8 @@ from importlib.resources import files
 
 from rdkit import Chem
 
+from ..chem.arrows import parse_arrows
+from ..chem.identity import identify
 from ..chem.molecules import mapped_atoms, plain_smiles, read_smiles, write_smiles
 from ..chem.step import Step
 from ..errors import CurlyarrowError, UnreadableError
@@ -37,6 +39,12 @@ def remove_spectator(step: Step, molecule: str) -> Step:
         reactants, products = (_without(side, smiles, step) for side in (step.reactant_mol, step.product_mol))
         step = Step(reactants, products, step.arrows)
     return step
+
+
+def without_spectators(text: str) -> str:
+    identity = identify(Step.parse(text))
+    reactants, arrows = identity.mechanism.split()
+    return str(Step.from_arrows(reactants, parse_arrows(arrows)))
 
 
 def _without(side: Chem.Mol, smiles: str, step: Step) -> str:

@@ -58,7 +58,9 @@ def _candidates(
     seen = Counter(smiles for spectators in alongside_similar for smiles in dict.fromkeys(spectators))
     charge = Chem.GetFormalCharge(step.reactant_mol)
     # An ion is of use only if it balances a charge.
-    fitting = (s for s, _ in seen.most_common() if (own := Chem.GetFormalCharge(read_smiles(s))) * charge < 0 or not own)
+    fitting = (
+        s for s, _ in seen.most_common() if (own := Chem.GetFormalCharge(read_smiles(s))) * charge < 0 or not own
+    )
     for smiles in islice(fitting, 5):
         yield smiles, f"beside {seen[smiles]} similar step{'s' * (seen[smiles] > 1)}", False
     common = common_molecules()

@@ -3,7 +3,7 @@ import pytest
 from support import chromium, chromium_path
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
     if not chromium_path():
         pytest.skip("Chromium is not on the PATH; install it, or set CHROMIUM")

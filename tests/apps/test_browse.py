@@ -19,7 +19,9 @@ def address(tmp_path_factory):
 
 
 def ids(address, path, **parameters):
-    return [row["id"] for row in httpx.get(f"{address}/data{path}.json", params={"_shape": "array", **parameters}).json()]
+    return [
+        row["id"] for row in httpx.get(f"{address}/data{path}.json", params={"_shape": "array", **parameters}).json()
+    ]
 
 
 def test_steps_are_drawn_in_the_cells_and_a_hash_sign_survives(address, new_page):

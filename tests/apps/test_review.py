@@ -78,7 +78,9 @@ def first_id(bench):
     return bench.steps()["id"][0]
 
 
-@pytest.mark.parametrize("path", ["overview", "duplicates", "mechanisms", "spectators", "editor", "browse", "import", "versions"])
+@pytest.mark.parametrize(
+    "path", ["overview", "duplicates", "mechanisms", "spectators", "editor", "browse", "import", "versions"]
+)
 def test_every_page_opens_on_an_empty_project(bench, visit, path):
     page = visit(path)
     settled(page)
@@ -100,6 +102,8 @@ def test_accept_reject_and_undo(bench, visit):
     press(page, "Undo", "u")
     expect(page.get_by_text("primary carbocation")).to_be_visible()
     assert bench.steps()["status"].to_list() == ["pending"]
+    button(page, "Redo").click()
+    expect(page.get_by_text("No flagged step is waiting.")).to_be_visible()
 
 
 def test_a_repeated_press_acts_once(bench, visit):
@@ -132,7 +136,9 @@ def test_merge_a_duplicate_and_then_all(bench, visit):
     page.get_by_text("Preview merging all").click()
     button(page, "Merge all").click()
     expect(page.get_by_text("No group of this kind")).to_be_visible()
-    assert [sorted(json.loads(m)["citation"].split("; ")) for m in bench.steps()["metadata"]] == [["Paper A", "Paper B"]] * 2
+    assert [sorted(json.loads(m)["citation"].split("; ")) for m in bench.steps()["metadata"]] == [
+        ["Paper A", "Paper B"]
+    ] * 2
 
 
 def test_draw_an_sn2_by_clicking_and_carry_it_on(bench, visit):
@@ -167,12 +173,12 @@ def test_draw_fish_hooks_to_a_hydrogen(bench, visit):
 def test_sketch_molecules_in_ketcher(bench, visit):
     page = visit("editor")
     page.get_by_text("Sketch", exact=True).click()
-    frame = page.locator("iframe").element_handle().content_frame()
-    frame.wait_for_function("window.ketcher")
-    frame.evaluate("ketcher.setMolecule('CCBr')")
-    frame.wait_for_function("ketcher.editor.struct().atoms.size == 3")
+    frame = page.frame_locator("iframe")
+    frame.get_by_title("Benzene").click()
+    page.locator("iframe").hover(position={"x": 300, "y": 200})
+    page.locator("iframe").click(position={"x": 305, "y": 205})
     frame.get_by_role("button", name="Apply").click()
-    expect(page.locator("[data-site]")).to_have_count(5)
+    expect(page.locator("[data-site]")).to_have_count(12)  # six atoms and six bonds
 
 
 def test_mend_an_unreadable_row(bench, visit):
@@ -241,7 +247,9 @@ def test_browse_acts_in_bulk_and_a_step_reverts(bench, visit):
 def test_import_previews_first_and_users_text_stays_text(bench, visit):
     page = visit("import")
     content = f"step\tnotes\n{PRIMARY_CATION}\t{HOSTILE}\n<b>C(>>C</b>\t"
-    page.locator("input[type=file]").set_input_files({"name": "<i>a.tsv", "mimeType": "text/plain", "buffer": content.encode()})
+    page.locator("input[type=file]").set_input_files(
+        {"name": "<i>a.tsv", "mimeType": "text/plain", "buffer": content.encode()}
+    )
     expect(page.get_by_text("2 records: 1 with errors, 1 with warnings only")).to_be_visible()
     assert not len(bench.steps())
     button(page, "Import 2 records").click()

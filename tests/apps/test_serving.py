@@ -18,12 +18,8 @@ def unbound(monkeypatch):
 
 
 def answer(access, path="/", **headers):
-    async def get():
-        transport = httpx.ASGITransport(Gate(PlainTextResponse("page"), access))
-        async with httpx.AsyncClient(transport=transport) as client:
-            return await client.get(f"http://lab.example{path}", headers=headers)
-
-    return asyncio.run(get())
+    in_memory = httpx.AsyncClient(transport=httpx.ASGITransport(Gate(PlainTextResponse("page"), access)))
+    return asyncio.run(in_memory.get(f"http://lab.example{path}", headers=headers))
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "lab.example"])
@@ -36,7 +32,10 @@ def test_beyond_loopback_there_is_always_a_token(unbound, host):
 
 def test_the_token_link_redirects_only_within_the_site(unbound):
     access = Access.choose("0.0.0.0", 8501, {})
-    assert answer(access, f"//elsewhere.example/a?b=1&token={access.token}").headers["location"] == "/elsewhere.example/a?b=1"
+    assert (
+        answer(access, f"//elsewhere.example/a?b=1&token={access.token}").headers["location"]
+        == "/elsewhere.example/a?b=1"
+    )
 
 
 def test_an_identity_header_replaces_the_token(unbound):

@@ -135,7 +135,14 @@ def test_a_project_can_add_rules_and_switch_warnings_off():
 
 
 @pytest.mark.parametrize(
-    "settings", [{"off": ["octet"]}, {"off": "x"}, {"rule": [{"code": "a"}]}, {"rules": []}, {"rule": [dict.fromkeys(("code", "message", "smarts"), "(")]}]
+    "settings",
+    [
+        {"off": ["octet"]},
+        {"off": "x"},
+        {"rule": [{"code": "a"}]},
+        {"rules": []},
+        {"rule": [dict.fromkeys(("code", "message", "smarts"), "(")]},
+    ],
 )
 def test_bad_rules_are_refused(settings):
     with pytest.raises(CurlyarrowError):
@@ -151,6 +158,10 @@ def test_input_past_a_limit_is_refused(text):
 def test_a_damaged_record_gets_findings_and_never_an_exception(text, data):
     for _ in range(data.draw(st.integers(1, 3))):
         at = data.draw(st.integers(0, len(text)))
-        text = text[:at] + data.draw(st.text("CNcn[]()=#:;,.+-@/>123H *é", max_size=2)) + text[at + data.draw(st.integers(0, 2)) :]
+        text = (
+            text[:at]
+            + data.draw(st.text("CNcn[]()=#:;,.+-@/>123H *é", max_size=2))
+            + text[at + data.draw(st.integers(0, 2)) :]
+        )
     result = assess(text)
     assert result.key or result.severity == "error"

@@ -63,7 +63,9 @@ TABLES = {
 
 @pytest.mark.parametrize("name", TABLES)
 def test_a_table_reads_the_same_however_it_was_saved(name):
-    assert [(r.text, r.metadata) for r in read(name, TABLES[name])] == [(s, {"notes": n}) for s, n in zip(STEPS, NOTES, strict=True)]
+    assert [(r.text, r.metadata) for r in read(name, TABLES[name])] == [
+        (s, {"notes": n}) for s, n in zip(STEPS, NOTES, strict=True)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +130,9 @@ def test_a_useless_file_is_named_in_one_sentence(name, content):
 def test_mdl_version_2000():
     from rdkit.Chem import rdChemReactions
 
-    block = rdChemReactions.ReactionToRxnBlock(rdChemReactions.ReactionFromSmiles("[OH-].CC[C@H](C)Br>>CC[C@@H](C)O.[Br-]"))
+    block = rdChemReactions.ReactionToRxnBlock(
+        rdChemReactions.ReactionFromSmiles("[OH-].CC[C@H](C)Br>>CC[C@@H](C)O.[Br-]")
+    )
     (record,) = read("a.rxn", block.replace("\n", "\r\n"))
     assert assess(record).key == assess("[OH-].CC[C@H](C)Br>>CC[C@@H](C)O.[Br-]").key
 

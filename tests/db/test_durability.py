@@ -105,7 +105,11 @@ def full_disk():
 
 @pytest.mark.parametrize(
     "command",
-    [("import", "more.txt"), ("snapshot", "create", "v2"), *(("export", "v1", "-o", f"a.{e}") for e in ("txt", "parquet", "xlsx", "sqlite"))],
+    [
+        ("import", "more.txt"),
+        ("snapshot", "create", "v2"),
+        *(("export", "v1", "-o", f"a.{e}") for e in ("txt", "parquet", "xlsx", "sqlite")),
+    ],
     ids=" ".join,
 )
 def test_a_failed_write_is_reported_and_changes_nothing(bench, project, command):
@@ -114,7 +118,11 @@ def test_a_failed_write_is_reported_and_changes_nothing(bench, project, command)
     (project.folder / "more.txt").write_text("\n".join(map(substitution, range(200, 300))))
     result = run(*command, cwd=project.folder, preexec_fn=full_disk)
     assert result.returncode == 1 and result.stderr.startswith("Error: Cannot") and "Traceback" not in result.stderr
-    assert len(bench.steps()) == 200 and snapshot_names(project.snapshots) == ["v1"] and not list(project.folder.glob("a.*"))
+    assert (
+        len(bench.steps()) == 200
+        and snapshot_names(project.snapshots) == ["v1"]
+        and not list(project.folder.glob("a.*"))
+    )
 
 
 def test_a_backup_made_during_writes_is_consistent(bench, project, tmp_path):
@@ -124,7 +132,9 @@ def test_a_backup_made_during_writes_is_consistent(bench, project, tmp_path):
 for i in itertools.count():
     done(decisions.tag(project, dict(search.search(project, search.Query()).iter_rows()), str(i), "ana"))
 """
-    with subprocess.Popen([sys.executable, "-c", PRELUDE + script, project.folder, "0"], stdout=subprocess.PIPE) as writer:
+    with subprocess.Popen(
+        [sys.executable, "-c", PRELUDE + script, project.folder, "0"], stdout=subprocess.PIPE
+    ) as writer:
         writer.stdout.readline()
         project.back_up(tmp_path / "copy")
         writer.kill()
@@ -152,12 +162,18 @@ def test_migrations_run_once_and_a_failed_one_leaves_no_trace(bench, project, mo
         assert Project(project.folder).store.rows("FROM extra") == [{"n": 1}]
 
 
-@pytest.mark.parametrize("archive", sorted((ROOT / "tests" / "fixtures").glob("project-*.tar.xz")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "archive", sorted((ROOT / "tests" / "fixtures").glob("project-*.tar.xz")), ids=lambda p: p.name
+)
 def test_a_project_saved_by_each_released_format_opens_whole(archive, tmp_path):
     shutil.unpack_archive(archive, tmp_path, filter="data")
     bench = Workbench(tmp_path)
     assert dict(bench.steps().group_by("status").len().iter_rows()) == {"pending": 59, "accepted": 1}
-    assert [revision["action"] for revision in history.step_history(bench.project, 1)] == ["accept", "add spectator", "import"]
+    assert [revision["action"] for revision in history.step_history(bench.project, 1)] == [
+        "accept",
+        "add spectator",
+        "import",
+    ]
     saved = bench.snapshot("v1")
     saved.verify()
     assert bench.create_snapshot("again").hash == saved.hash

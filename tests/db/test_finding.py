@@ -28,7 +28,11 @@ def test_the_demo_has_something_in_every_queue(project):
     [
         ("exact", SN2, respelled(SN2, 3)),
         ("spectators", SN2, SN2.replace(">>", ".O>>O.")),
-        ("arrows", "CC(=O)[O-:1].[H+:2]>>CC(=O)[O:1][H:2] 1=2", "C[C:2](=[O:3])[O-:1].[H+:4]>>C[C:2](=[O:1])[O:3][H:4] 1=2;2,3=3,4"),
+        (
+            "arrows",
+            "CC(=O)[O-:1].[H+:2]>>CC(=O)[O:1][H:2] 1=2",
+            "C[C:2](=[O:3])[O-:1].[H+:4]>>C[C:2](=[O:1])[O:3][H:4] 1=2;2,3=3,4",
+        ),
         ("resonance", "C=C[O-].CI>>CCC=O.[I-]", "[CH2-]C=O.CI>>CCC=O.[I-]"),
         ("reverse", SN2, "CO.[Br-]>>CBr.[OH-]"),
         ("competing", "CCBr.[OH-]>>CCO.[Br-]", "CCBr.[OH-]>>C=C.O.[Br-]"),
@@ -39,7 +43,9 @@ def test_the_demo_has_something_in_every_queue(project):
 )
 def test_each_relation_is_found_and_only_that(bench, project, kind, first, second):
     bench.add([first, PROTONATION, second])
-    assert [(group.relation.name, set(group.ids)) for group in duplicate_groups(project)] == [(kind, {1, 3})] * bool(kind)
+    assert [(group.relation.name, set(group.ids)) for group in duplicate_groups(project)] == [(kind, {1, 3})] * bool(
+        kind
+    )
 
 
 def test_merging_moves_citations_to_the_keeper(bench, project):

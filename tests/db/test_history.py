@@ -55,7 +55,9 @@ def test_every_change_records_who_and_why_and_undo_is_a_new_revision(bench, proj
     bench.add(PRIMARY_CATION)
     change = decisions.accept(project, {1: 1}, "ben", "gas phase")
     history.undo(project, change, "ana")
-    revisions = [(r["revision"], r["status"], r["who"], r["action"], r["why"]) for r in history.step_history(project, 1)]
+    revisions = [
+        (r["revision"], r["status"], r["who"], r["action"], r["why"]) for r in history.step_history(project, 1)
+    ]
     assert revisions == [
         (3, "pending", "ana", "undo", "change 2"),
         (2, "accepted", "ben", "accept", "gas phase"),

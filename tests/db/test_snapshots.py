@@ -27,7 +27,11 @@ def test_what_a_snapshot_holds(bench, project):
     decisions.accept(project, {2: 1}, "ana")
     first = bench.create_snapshot("all", "the first")
     assert list(splits(first)) == [2, 4, 6]
-    assert {name: n for name, n in first.manifest["left_out"].items() if n} == {"rejected": 1, "errors": 1, "exact_duplicates": 1}
+    assert {name: n for name, n in first.manifest["left_out"].items() if n} == {
+        "rejected": 1,
+        "errors": 1,
+        "exact_duplicates": 1,
+    }
     assert first.manifest["sources"] == [{"file": "python", "licence": "CC0", "origin": None, "steps": 3}]
     second = bench.create_snapshot("accepted", accepted_only=True)
     assert list(splits(second)) == [2] and second.manifest["parent"] == {"name": "all", "hash": first.hash}
@@ -78,7 +82,9 @@ def test_given_splits_are_respected_and_their_leaks_reported(bench):
     bench.add(PROTONATION.replace(">>", ".O>>O."))
     snapshot = bench.create_snapshot("v1")
     assert sorted(splits(snapshot).values()) == ["train", "val", "val", "val"]  # the twin in both is not trained on
-    assert snapshot.manifest["leaks"] == {"val": {"exact": 0, "spectators": 0, "transformation": 0, "reverse": 1, "any": 1}}
+    assert snapshot.manifest["leaks"] == {
+        "val": {"exact": 0, "spectators": 0, "transformation": 0, "reverse": 1, "any": 1}
+    }
 
 
 def test_a_scaffold_split_keeps_a_ring_system_on_one_side(bench, project):

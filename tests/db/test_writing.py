@@ -18,7 +18,12 @@ from support import PROTONATION, SN2, respelled, starter_steps
 
 NAMES = {"tokens": "a.src", "pmechdb": "a.csv", "pmechdb-labelled": "a.csv", "rmechdb": "a.csv"}
 WITH_EVERYTHING = ("csv", "xlsx", "jsonl", "parquet", "rdf", "sqlite")
-NOTES = {"notes": '=HYPERLINK("http://localhost","<b>")', "conditions": "-78 °C; 10-20 min", "step_number": "1-2", "status": "'=x"}
+NOTES = {
+    "notes": '=HYPERLINK("http://localhost","<b>")',
+    "conditions": "-78 °C; 10-20 min",
+    "step_number": "1-2",
+    "status": "'=x",
+}
 AWKWARD = [
     PROTONATION,
     PROTONATION.replace("[H:20]", "[2H:20]"),
@@ -85,7 +90,9 @@ def test_spreadsheets_get_text_and_no_formulas_or_dates(snapshot, tmp_path):
 
 def test_export_by_split_and_mode(snapshot, tmp_path):
     export(snapshot, tmp_path / "a.txt", split="train", mode="radical")
-    assert (tmp_path / "a.txt").read_text().splitlines() == snapshot.steps().filter(split="train", mode="radical")["step"].to_list()
+    assert (tmp_path / "a.txt").read_text().splitlines() == snapshot.steps().filter(split="train", mode="radical")[
+        "step"
+    ].to_list()
 
 
 def test_an_existing_file_is_replaced_only_on_request(snapshot, tmp_path):

@@ -93,7 +93,6 @@ def _atom_features(mol: Chem.Mol, joined: NDArray[np.bool_]) -> NDArray[np.int16
         local[:, :5] @ (1, 131, 397, 59, 701) % ATOM_FEATURES["kind"],
         *_strength(mol, "acids"),
         *_strength(mol, "bases"),
-        np.zeros(len(local)),
     )
     return np.array(np.clip(np.column_stack((local, *columns)), 0, _LIMITS), np.int16)
 

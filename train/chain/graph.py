@@ -30,7 +30,6 @@ ATOM_FEATURES = {
     "acidity_gap": 8,
     "basicity": 16,
     "basicity_gap": 8,
-    "backwards": 2,
 }
 
 # How two nodes are related: the same node, a bond, a distance of 2 to FAR bonds, or different molecules.

@@ -19,7 +19,7 @@ class Shape:
     width: int = 128
     layers: int = 4
     heads: int = 4
-    dropout: float = 0.0
+    dropout: float = 0.1
 
 
 class Layer(nn.Module):

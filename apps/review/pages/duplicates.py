@@ -30,7 +30,8 @@ _MOST_DRAWN = 12
 def page(visit: Visit) -> None:
     st.title("Duplicates")
     counts = visit.cached("group counts", lambda: group_counts(visit.project))
-    chosen = st.session_state.setdefault("kind", next((name for name, count in counts.items() if count), "exact"))
+    first = next((name for name in (st.query_params.get("kind"), *counts) if counts.get(name or "")), "exact")
+    chosen = st.session_state.setdefault("kind", first)
     with st.container(horizontal=True, gap="xsmall"):
         for name, title in _TITLES.items():
             kind = "primary" if name == chosen else "secondary"

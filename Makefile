@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test lint wheel-check install
+
+demo: install
+	$(BIN)/curlyarrow demo
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@# mypy cannot follow the editable install's package mapping, so it gets a folder of links.
+	mkdir -p .mypy_links/curlyarrow
+	for package in apps curate db train; do ln -sfn ../../$$package .mypy_links/curlyarrow/$$package; done
+	$(BIN)/mypy
+
+# Runs the built wheel away from the checkout, where a file that is missing from it shows.
+wheel-check: install
+	rm -rf build
+	$(BIN)/pip install --quiet --no-deps --target build/installed .
+	cd build && PYTHONPATH=installed ../$(BIN)/python ../tests/installed.py
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable .
+	touch $@

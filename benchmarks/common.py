@@ -1,0 +1,86 @@
+"""What the benchmarks share. Each is a script that prints the figures in docs/benchmarks.md."""
+
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from itertools import count, islice, product
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import psutil
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from curlyarrow.curate.formats.read import read_file
+from support import COMMAND, DATA, chromium, respelled, served  # noqa: F401
+
+if not DATA.is_dir():
+    print("Skipped: the reference data is not here. Set CURLYARROW_DATA to its folder.")
+    sys.exit()
+
+
+def texts(*names):
+    return [record.text for name in names for record in read_file(DATA / name)]
+
+
+@dataclass
+class Measured:
+    output: str
+    seconds: float
+    gigabytes: float  # the peak of all its processes together
+
+    def rows(self):
+        return [json.loads(line) for line in self.output.splitlines()]
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+
+
+def measure(*arguments, meanwhile=lambda: time.sleep(0.02)):
+    """Runs a curlyarrow command as a user would."""
+    with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
+        started, peak = time.perf_counter(), 0
+        process = psutil.Popen([*COMMAND, *map(str, arguments)], stdout=output, stderr=errors, stdin=subprocess.DEVNULL)
+        while process.poll() is None:
+            try:
+                peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
+            except psutil.NoSuchProcess:
+                continue
+            meanwhile()
+        seconds = time.perf_counter() - started
+        output.seek(0), errors.seek(0)
+        assert not process.returncode, errors.read()
+        return Measured(output.read(), seconds, peak / 1e9)
+
+
+def varied_steps(total):
+    """PMechDB's steps, then copies in which the first methyl group of both sides carries ever other substituents."""
+    from curlyarrow.curate.chem.step import Step
+
+    originals = texts("pmechdb/train.txt", "pmechdb/val.txt")
+    yield from originals[:total]
+    cores = []
+    for text in originals:
+        step = Step.parse(text)
+        written = step.reactants.startswith(("CC", "C[", "CO", "CN")) and step.products.startswith(step.reactants[:2])
+        if written and _attaches(step):
+            cores.append(text)
+    groups = (
+        "".join(parts)
+        for size in count(1)
+        for parts in product(("C", "C(F)", "CO", "C(C)", "C(Cl)", "CS"), repeat=size)
+    )
+    copies = (group + text.replace(">>", f">>{group}") for group in groups for text in cores)
+    yield from islice(copies, max(0, total - len(originals)))
+
+
+def _attaches(step):
+    from curlyarrow.curate.assess import assess
+
+    return assess("FC" + str(step).replace(">>", ">>FC")).severity != "error"
+
+
+def percent(hits, total):
+    return f"{hits / total:.2%} ({hits:,} of {total:,})"
