@@ -20,9 +20,7 @@ from curlyarrow.curate.parallel import map_items
 
 def rates(name, results):
     severities = Counter(result.severity for result in results)
-    print(
-        f"{name}: errors {percent(severities['error'], len(results))}, warnings {percent(severities['warning'], len(results))}"
-    )
+    print(name, *(f"{kind}s {percent(severities[kind], len(results))}" for kind in ("error", "warning")))
     codes = Counter(code for result in results for code in {finding.code for finding in result.findings})
     for code in dict.fromkeys([*dict(codes.most_common()), *(rule.code for rule in default_rules().species)]):
         print(f"  {code}: {percent(codes[code], len(results))}")

@@ -1,6 +1,7 @@
 """What the benchmarks share. Each is a script that prints the figures in docs/benchmarks.md."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -13,6 +14,8 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from curlyarrow.curate.chem.molecules import plain_smiles
+from curlyarrow.curate.chem.step import Step
 from curlyarrow.curate.formats.read import read_file
 from support import COMMAND, DATA, chromium, respelled, served  # noqa: F401
 
@@ -56,30 +59,25 @@ def measure(*arguments, meanwhile=lambda: time.sleep(0.02)):
 
 
 def varied_steps(total):
-    """PMechDB's steps, then copies in which the first methyl group of both sides carries ever other substituents."""
-    from curlyarrow.curate.chem.step import Step
-
+    """PMechDB's steps, then copies that carry ever other substituents on a methyl group that starts both sides."""
     originals = texts("pmechdb/train.txt", "pmechdb/val.txt")
     yield from originals[:total]
-    cores = []
-    for text in originals:
-        step = Step.parse(text)
-        written = step.reactants.startswith(("CC", "C[", "CO", "CN")) and step.products.startswith(step.reactants[:2])
-        if written and _attaches(step):
-            cores.append(text)
-    groups = (
-        "".join(parts)
-        for size in count(1)
-        for parts in product(("C", "C(F)", "CO", "C(C)", "C(Cl)", "CS"), repeat=size)
-    )
-    copies = (group + text.replace(">>", f">>{group}") for group in groups for text in cores)
+    cores = [text for text in originals if _takes_substituent(text)]
+    units = ("C", "C(F)", "OC", "C(C)", "C(Cl)", "SC")
+    groups = ("".join(parts) for size in count(1) for parts in product(units, repeat=size))
+    copies = (_substituted(text, group) for group in groups for text in cores)
     yield from islice(copies, max(0, total - len(originals)))
 
 
-def _attaches(step):
-    from curlyarrow.curate.assess import assess
+def _substituted(text, group):
+    return group + text.replace(">>", f">>{group}")
 
-    return assess("FC" + str(step).replace(">>", ">>FC")).severity != "error"
+
+def _takes_substituent(text):
+    if not re.match(r"C[CNO\[].*>>C[CNO\[]", text):
+        return False
+    step = Step.parse(_substituted(text, "FC"))
+    return plain_smiles(step.outcome) == step.plain_products
 
 
 def percent(hits, total):

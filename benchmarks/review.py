@@ -11,10 +11,11 @@ from curlyarrow.apps.api import Workbench
 from curlyarrow.db.search import Query, search
 
 PATTERNS = ("C(=O)Cl", "c1ccccc1", "[CX4][OH2+]", "C1CC2CCC1C2", "C=O")
-# Resolves on the frame after the first picture has been replaced.
+# Resolves on the frame after the pictures have been replaced.
 WATCH = """() => { window.elapsed = new Promise(done => {
-    const picture = () => document.querySelector(".picture")?.innerHTML, before = picture();
+    const picture = () => [...document.querySelectorAll(".picture")].map(p => p.innerHTML).join(), before = picture();
     let pressed;
+    setTimeout(() => done(null), 10000);
     window.addEventListener("keydown", () => pressed = performance.now(), {once: true, capture: true});
     const watcher = new MutationObserver(() => {
         if (picture() && picture() !== before) {
@@ -34,7 +35,9 @@ def key_presses(page, address, path, key):
         time.sleep(0.3)
         page.evaluate(WATCH)
         page.keyboard.press(key)
-        yield page.evaluate("window.elapsed")
+        elapsed = page.evaluate("window.elapsed")
+        assert elapsed, "the picture did not change"
+        yield elapsed
 
 
 def timed_search(project, pattern, scope):

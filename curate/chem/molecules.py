@@ -59,6 +59,8 @@ def read_smiles(text: str) -> Chem.Mol:
             raise UnreadableError(f"'{shown}' has {mol.GetNumAtoms():,} atoms; the limit is {MAX_ATOMS}.")
         try:
             mol.UpdatePropertyCache(strict=False)
+            if "HH" in text:  # dihydrogen, which is [H][H] everywhere else
+                mol = Chem.AddHs(mol, onlyOnAtoms=[atom.GetIdx() for atom in atoms_matching(mol, _IS_HYDROGEN)])
             _separate_charges(mol, dative="<" in text or ">" in text)
             mol = perceive(mol)
         except Chem.MolSanitizeException:
@@ -97,10 +99,15 @@ def _separate_charges(mol: Chem.Mol, dative: bool) -> None:
         separate(nitrogen, end, int(mol.GetBondBetweenAtoms(nitrogen, end).GetBondTypeAsDouble()) - 1)
 
 
-def set_charge(atom: Chem.Atom, charge: int) -> None:
-    """Change the charge and pin the hydrogens, which RDKit would otherwise recount."""
+def pin_hydrogens(atom: Chem.Atom) -> None:
+    """Before an edit, after which RDKit would otherwise recount them."""
     atom.SetNumExplicitHs(atom.GetTotalNumHs())
     atom.SetNoImplicit(True)
+
+
+def set_charge(atom: Chem.Atom, charge: int) -> None:
+    """The atom's radicals are unknown until `perceive`."""
+    pin_hydrogens(atom)
     atom.SetNumRadicalElectrons(0)
     atom.SetFormalCharge(charge)
     atom.UpdatePropertyCache(strict=False)
@@ -164,14 +171,12 @@ def _fold_hydrogens(mol: Chem.Mol, keep: Container[int]) -> Chem.Mol:
     if not loose:
         return mol
     for hydrogen in loose:
-        carrier = hydrogen.GetNeighbors()[0]
-        set_charge(carrier, carrier.GetFormalCharge())
+        pin_hydrogens(hydrogen.GetNeighbors()[0])
     options: Any = Chem.RemoveHsParameters()  # RDKit's stubs mistype its fields
     options.removeMapped = False
     options.showWarnings = False
     folded = Chem.RemoveHs(mol, options, sanitize=False)
     folded.UpdatePropertyCache(strict=False)
-    Chem.AssignRadicals(folded)
     Chem.GetSymmSSSR(folded)
     return folded
 

@@ -8,7 +8,7 @@ from rdkit import Chem
 
 from .arrows import Arrows
 from .engine import push
-from .molecules import remapped, set_charge, write_smiles
+from .molecules import pin_hydrogens, remapped, write_smiles
 from .paths import ElectronPath
 from .step import Step
 
@@ -50,10 +50,9 @@ class Move:
 
 def expose_hydrogen(mol: Chem.RWMol, carrier: int) -> int:
     atom = mol.GetAtomWithIdx(carrier)
-    set_charge(atom, atom.GetFormalCharge())
+    pin_hydrogens(atom)
     atom.SetNumExplicitHs(atom.GetNumExplicitHs() - 1)
     hydrogen = mol.AddAtom(Chem.Atom(1))
     mol.AddBond(carrier, hydrogen, Chem.BondType.SINGLE)
     mol.UpdatePropertyCache(strict=False)
-    Chem.AssignRadicals(mol)
     return int(hydrogen)

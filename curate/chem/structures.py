@@ -76,13 +76,14 @@ def matching(pattern: Chem.Mol, binaries: Sequence[bytes], at_centre: bool = Fal
         holder.AddBinary(binary)  # type: ignore[arg-type]
     query = _on_a_mapped_atom(pattern) if at_centre else pattern
     library = rdSubstructLibrary.SubstructLibrary(holder)
-    return sorted(library.GetMatches(query, numThreads=-1, maxResults=len(binaries))) if binaries else []
+    return sorted(library.GetMatches(query, numThreads=0, maxResults=len(binaries))) if binaries else []
 
 
 def _on_a_mapped_atom(pattern: Chem.Mol) -> Chem.MolBundle:
-    alternatives = Chem.MolBundle()
-    for index in range(pattern.GetNumAtoms()):
-        alternative = Chem.Mol(pattern)
-        alternative.GetAtomWithIdx(index).ExpandQuery(rdqueries.HasPropQueryAtom("molAtomMapNumber"))
+    """The pattern once for each different atom that could be the mapped one. That atom goes first, to fail early."""
+    alternatives, size = Chem.MolBundle(), pattern.GetNumAtoms()
+    for index in {Chem.MolToSmarts(pattern, rootedAtAtom=index): index for index in range(size)}.values():
+        alternative = Chem.RenumberAtoms(pattern, [index, *(other for other in range(size) if other != index)])
+        alternative.GetAtomWithIdx(0).ExpandQuery(rdqueries.HasPropQueryAtom("molAtomMapNumber"), maintainOrder=False)
         alternatives.AddMol(alternative)
     return alternatives

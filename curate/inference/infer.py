@@ -16,13 +16,12 @@ from ..chem.moves import Move, expose_hydrogen
 from ..chem.paths import ElectronPath
 from ..chem.step import Step
 from ..chem.stereo import has_stereo
-from .search import Kind, PathSearch
+from .search import MAX_SIGMA_CHANGES, Kind, PathSearch
 from .skeleton import Changes, Skeleton
 
 _LONGEST = 12  # atoms on the path
-_BUDGET = 1_500_000  # atoms tried: under a second
+_BUDGET = 1_000_000  # atoms tried: about a second
 _MAX_TRIALS = 100  # paths of one length put to the engine, those with the fewest σ changes first
-_MAX_SIGMA_CHANGES = 4
 _NO_SPARE_ORBITAL = {1, 6, 7, 8, 9, 16, 17, 35, 53}  # boron, phosphorus and metals do react through four-membered rings
 _RIVALS = 6  # equally short answers among which the recorded stereo may choose
 
@@ -94,7 +93,7 @@ def _is_concerted(skeleton: Skeleton, path: ElectronPath) -> bool:
     """Almost any reaction can be forced into one ring of arrows; an esterification is still not one step."""
     elements, changes = [skeleton.elements[node] for node in set(path.atoms)], _sigma_changes(skeleton, path)
     if path.atoms[0] != path.atoms[-1] or not _NO_SPARE_ORBITAL.issuperset(elements):
-        return changes <= _MAX_SIGMA_CHANGES
+        return changes <= MAX_SIGMA_CHANGES
     if len(elements) == 4:
         return 1 not in elements and changes <= 2
     return changes <= (

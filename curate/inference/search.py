@@ -10,6 +10,8 @@ from .skeleton import CHARGE, VALENCE, Skeleton, weight
 
 Kind = Literal["polar", "radical", "ring"]
 
+MAX_SIGMA_CHANGES = 4  # σ bonds made or broken: more are several steps
+
 
 @dataclass
 class PathSearch:
@@ -45,7 +47,9 @@ class PathSearch:
             owed[new] -= sign
             return abs(owed[old]) + abs(owed[new]) - distance
 
-        def grow(path: tuple[int, ...], pending: int, breaks: bool, distance: int) -> Iterator[tuple[int, ...]]:
+        def grow(
+            path: tuple[int, ...], pending: int, breaks: bool, distance: int, sigma: int
+        ) -> Iterator[tuple[int, ...]]:
             atom = path[-1]
             if len(path) == length:
                 endings = [(signatures[atom], pending - charge)]
@@ -64,24 +68,27 @@ class PathSearch:
                 return
             deferred = kind == "ring" and len(path) == 1  # a ring's first atom changes again at the end
             left = 2 * (length - len(path) + (kind == "ring"))
-            onward = [node for node in bonds[atom] if node in allowed] if breaks else nodes
+            onward = (
+                [node for node in bonds[atom] if node in allowed] if breaks or sigma == MAX_SIGMA_CHANGES else nodes
+            )
             self.budget -= len(onward)
             for node in onward if self.budget > 0 else ():
                 new = signatures[atom] if deferred else pending + change(atom, node, breaks)
-                if node in path or not (deferred or new in wanted):
+                changed = sigma + (bonds[atom].get(node, 0) == breaks)
+                if node in path or changed > MAX_SIGMA_CHANGES or not (deferred or new in wanted):
                     continue
                 remaining = distance + settle(signatures[atom], new)
                 if remaining <= left:
                     arrived = signatures[node] + change(node, atom, breaks)
-                    yield from grow((*path, node), arrived, not breaks, remaining)
+                    yield from grow((*path, node), arrived, not breaks, remaining, changed)
                 settle(signatures[atom], new, -1)
 
         distance = sum(map(abs, owed.values()))
         if distance > 2 * length:
             return
-        # An even ring can start at any bond. An odd one starts at the atom that gives or gains a pair, as a carbene does.
+        # An even ring can start at any bond. An odd one starts where a pair is given or gained, as at a carbene.
         for breaks in (True,) if kind == "ring" and length % 2 == 0 else (False, True):
             for start in nodes:
                 if breaks or free[start] >= (1 if kind == "radical" else 2):
-                    for path in grow((start,), signatures[start] + charge, breaks, distance):
+                    for path in grow((start,), signatures[start] + charge, breaks, distance, 0):
                         yield ElectronPath((*path, start) if kind == "ring" else path, breaks, kind == "radical")

@@ -298,7 +298,8 @@ def test_on_loopback_another_host_name_is_refused(site):
 
 
 OPEN_SOCKET = """url => new Promise(done => {
-    const socket = new WebSocket(url, "streamlit"); socket.onopen = () => done(true); socket.onerror = () => done(false);
+    const socket = new WebSocket(url, "streamlit");
+    socket.onopen = () => done(true); socket.onerror = () => done(false);
 })"""
 
 

@@ -46,8 +46,18 @@ def test_a_terminal_alkene_has_no_geometry_unless_it_is_labelled():
     assert plain_smiles(read_smiles("C/C=C/[2H]")) != plain_smiles(read_smiles("C/C=C\\[2H]"))
 
 
-def test_an_aryne_is_one_molecule_in_either_form():
-    assert plain_smiles(read_smiles("CC1=C=C=CC=C1")) == plain_smiles(read_smiles("CC1=CC=CC#C1"))
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("CC1=C=C=CC=C1", "CC1=CC=CC#C1"),
+        ("[HH].C", "[H][H].C"),
+        ("[H][c:1]1[cH:2][cH:3][cH:4][s:5]1", "C1=CSC=C1"),
+        ("[H][C:1]([H])[H]", "[CH3]"),
+        ("CN(=O)=O", "C[N+](=O)[O-]"),
+    ],
+)
+def test_two_spellings_are_one_molecule(first, second):
+    assert plain_smiles(read_smiles(first)) == plain_smiles(read_smiles(second))
 
 
 @given(steps, st.integers())
