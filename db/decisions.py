@@ -13,6 +13,7 @@ from ..curate.rows import RECORD_COLUMNS, Row, assessed_rows, metadata_text, to_
 from ..curate.spectators.edit import add_spectator, molecule_named, remove_spectator
 from ..curate.vocabulary import HELD_OUT_FIRST
 from .history import Change, revise
+from .overview import ACTIVE_STATUSES
 from .project import Project
 
 Seen = Mapping[int, int]  # step id to revision
@@ -66,9 +67,15 @@ def spectator_edits(project: Project, seen: Seen, molecule: str, remove: bool) -
     """Each step that would change, and its new record. One that already has the molecule, or lacks it, is left out."""
     parts = set(molecule_named(molecule).split("."))
     operation: Callable[[Step, str], Step] = remove_spectator if remove else add_spectator
-    rows = _read(project, seen, [*RECORD_COLUMNS, "step", "spectators", "key", "codes"]).drop_nulls("key")
+    rows = _read(project, seen, [*RECORD_COLUMNS, "step", "spectators", "key", "codes", "inferred", "status"])
+    rows = rows.drop_nulls("key").filter(pl.col("status").is_in(ACTIVE_STATUSES))
     return [
-        (row, replace(to_record(row), text=str(operation(Step.parse(row["step"]), molecule))))
+        (
+            row,
+            replace(
+                to_record(row), text=str(operation(Step.parse(row["text" if row["inferred"] else "step"]), molecule))
+            ),
+        )
         for row in rows.iter_rows(named=True)
         if (parts <= set(row["spectators"])) == remove
     ]
@@ -84,9 +91,11 @@ def preview_spectator(project: Project, seen: Seen, molecule: str, remove: bool)
 
 def change_spectator(project: Project, seen: Seen, molecule: str, who: str, remove: bool = False) -> int:
     """Returns how many steps changed."""
-    if edits := spectator_edits(project, seen, molecule, remove):
-        change = Change(who, "remove spectator" if remove else "add spectator", molecule_named(molecule))
-        _rewrite(project, [row for row, _ in edits], [record for _, record in edits], change)
+    if not (edits := spectator_edits(project, seen, molecule, remove)):
+        why = "is not a spectator there" if remove else "is there already"
+        raise CurlyarrowError(f"Nothing was changed: {molecule} {why}, or the step is rejected, merged or unreadable.")
+    change = Change(who, "remove spectator" if remove else "add spectator", molecule_named(molecule))
+    _rewrite(project, [row for row, _ in edits], [record for _, record in edits], change)
     return len(edits)
 
 

@@ -38,9 +38,13 @@ class StaleError(CurlyarrowError):
         self.who: str = latest["who"]
 
 
-def record_change(connection: Connection, change: Change) -> int:
-    if not change.who.strip():
+def require_name(who: str) -> None:
+    if not who.strip():
         raise CurlyarrowError("Every change carries a reviewer's name: give yours.")
+
+
+def record_change(connection: Connection, change: Change) -> int:
+    require_name(change.who)
     number = fetch_value(connection, "SELECT coalesce(max(id), 0) + 1 FROM changes")
     now = datetime.now(UTC).replace(tzinfo=None)
     connection.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", [number, now, *change])

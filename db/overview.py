@@ -6,8 +6,9 @@ from .migrations import schema_version
 from .project import Project
 from .store import fetch_value
 
-STATUSES = ("pending", "accepted", "rejected", "merged", "removed")
-ACTIVE = "status IN ('pending', 'accepted')"
+ACTIVE_STATUSES = ("pending", "accepted")
+STATUSES = (*ACTIVE_STATUSES, "rejected", "merged", "removed")
+ACTIVE = f"status IN {ACTIVE_STATUSES}"
 # An accepted step comes back only if a newer check finds an error in it.
 FLAGGED = "(severity = 'error' OR severity = 'warning' AND status = 'pending')"
 
@@ -44,7 +45,7 @@ def overview(project: Project, coverage: bool = False) -> dict[str, Any]:
                 SELECT count(*) - 1 AS surplus FROM steps WHERE {ACTIVE} AND key IS NOT NULL GROUP BY key
                 HAVING NOT bool_and(list_contains(kept_distinct, 'exact')))"""
         return {
-            "steps": sum(counts["by_status"].get(status, 0) for status in STATUSES[:2]),
+            "steps": sum(counts["by_status"].get(status, 0) for status in ACTIVE_STATUSES),
             **counts,
             "exact_duplicates": fetch_value(connection, surplus),
             "schema_version": schema_version(connection),

@@ -21,6 +21,8 @@ _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "memory_limit": "1GB",
 }
+# A row group is compressed in one go once it fills. At the default size that holds a reviewer up for seconds.
+_FILE_OPTIONS = "TYPE duckdb, STORAGE_VERSION 'v2.0.0', ROW_GROUP_SIZE 8192"
 
 
 class Store:
@@ -58,7 +60,7 @@ class Store:
         self._engine = self._engine or duckdb.connect(config=_CONFIG)
         path = str(self.path.resolve()).replace("'", "''")
         try:
-            self._engine.execute(f"ATTACH '{path}' AS store (TYPE duckdb, STORAGE_VERSION 'v2.0.0')")
+            self._engine.execute(f"ATTACH '{path}' AS store ({_FILE_OPTIONS})")
             try:
                 with self._engine.cursor() as connection:
                     connection.execute("USE store")

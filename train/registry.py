@@ -36,10 +36,14 @@ class SavedModel:
         if self.card["format"] > FORMAT:
             raise CurlyarrowError(f"The model {self.name} was saved by a newer curlyarrow: upgrade to use it.")
         try:
-            weights = load_file(self.folder / _WEIGHTS)
-        except (OSError, SafetensorError):
+            model = ChainModel.from_weights(
+                load_file(self.folder / _WEIGHTS), self.card["architecture"], self.card["mode"]
+            )
+        except (OSError, SafetensorError, RuntimeError):  # the last if the weights do not fit the card
             raise _damaged(self.folder) from None
-        return ChainModel.from_weights(weights, self.card["architecture"], self.card["mode"], choose_device(device))
+        for network in model.networks:
+            network.to(choose_device(device))
+        return model
 
 
 def _damaged(folder: Path) -> CurlyarrowError:

@@ -8,14 +8,13 @@ from typing import Annotated
 import typer
 
 from ...curate.errors import CurlyarrowError
-from . import curation, files, history, models, projects, search, serve, snapshots
+from . import curation, export, files, history, models, projects, search, serve, snapshots
 from .options import PROJECT_VARIABLE
 from .output import note
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (projects, files, curation, search, history, serve, models):
+for module in (projects, files, curation, search, history, serve, export, models):
     app.add_typer(module.commands)
-app.command()(snapshots.export)
 app.add_typer(snapshots.commands, name="snapshot")
 
 
@@ -45,6 +44,7 @@ def _global_options(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # not every console has → or β
     try:
         app(prog_name="curlyarrow")
     except CurlyarrowError as error:

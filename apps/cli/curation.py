@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from ...curate.errors import CurlyarrowError
 from .files import checked_rows
 from .options import HERE, AsJson, ProjectFolder, Reviewer, open_project, reviewer_name
-from .output import counted, emit, note, say, table
+from .output import counted, emit, say, table
 
 commands = Typer()
 
@@ -70,8 +70,7 @@ def spectators(
         raise CurlyarrowError(f"Step {step} has no usable arrows: mend it first in `curlyarrow review`.")
     for molecule, removing in ((remove, True), (add, False)):
         if molecule:
-            if not change_spectator(opened, {step: row["revision"]}, molecule, reviewer_name(reviewer), removing):
-                note(f"Nothing changed: {molecule} is {'not' if removing else 'already'} a spectator of step {step}.")
+            change_spectator(opened, {step: row["revision"]}, molecule, reviewer_name(reviewer), removing)
             row = fetch_step(opened, step)
     suggestions, findings = spectator_suggestions(opened, row), json.loads(row["findings"])
     if as_json:

@@ -51,7 +51,7 @@ def format_arrows(arrows: Iterable[Arrow]) -> str:
 
 def parse_arrows(code: str) -> Arrows:
     """Read a code such as `10=20;20,21=21`. Spaces and stray separators, common in published files, are ignored."""
-    parts = [part for piece in code.split(";") if (part := re.sub(r"\s*([,=-])\s*", r"\1", piece).strip(", \t"))]
+    parts = [part for piece in code.split(";") if (part := re.sub(r"\s*([,=-])\s*", r"\1", piece).strip().strip(","))]
     if len(parts) > MAX_ARROWS:
         raise UnreadableError(f"The step has {len(parts)} arrows; the limit is {MAX_ARROWS}.")
     return tuple(_parse_arrow(part) for part in parts)

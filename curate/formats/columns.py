@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ..errors import CurlyarrowError
+from ..limits import MAX_RECORD_LENGTH
 from ..record import Record
 from ..vocabulary import Split
 
@@ -59,7 +61,7 @@ class ColumnChoice:
 
 
 def _normal(header: str) -> str:
-    return re.sub(r"\W+", "_", header.lower()).strip("_")
+    return re.sub(r"\W+", "_", normalize("NFKC", header).lower()).strip("_")
 
 
 def column_name(header: str) -> str:
@@ -73,7 +75,7 @@ def is_header(cells: Iterable[str]) -> bool:
 
 def holds_step(text: str) -> bool:
     """Looser than `STEP`, so that a damaged step still marks its row as data."""
-    return bool(re.search(r"[^\s>-]>\S*>[^\s>]|\]\S*\|\(", text))
+    return bool(re.search(r"[^\s>-]>\S*>[^\s>]|\]\S*\|\(", text[:MAX_RECORD_LENGTH]))
 
 
 @dataclass
@@ -97,12 +99,12 @@ class Layout:
             if cell and name and column not in self.roles.values()
         }
         metadata |= _json_fields(metadata.pop("metadata")) if "metadata" in metadata else {}
-        split = _SPLITS.get(metadata.get("split", "").lower())
-        if split:
-            del metadata["split"]
+        given = value.get("split", "")
+        split = _SPLITS.get(_normal(given))  # a wrong guess could put a held-out step into training
+        mistyped = f"The split '{given[:40]}' is not train, val or test." if given and not split else None
         source, sink = value.get("source") or None, value.get("sink") or None
         text = f"{reaction} {arrows}".strip()
-        return Record(text, file, row.line, source, sink, Split(split) if split else None, metadata)
+        return Record(text, file, row.line, source, sink, Split(split) if split else None, metadata, mistyped)
 
     def _fitted(self, cells: list[str], delimiter: str) -> list[str] | None:
         """Pad a short row. In a long one, an unquoted arrow code was probably cut at its own commas or semicolons."""
@@ -190,6 +192,8 @@ def _layout(file: str, titles: list[str], data: list[list[str]], choice: ColumnC
     coded = mostly(lambda cell: ARROW_CODE.fullmatch(cell) and ("=" in cell or ";" in cell), fitting)
     if arrows := [chosen(choice.arrows)] if choice.arrows else [names.index("arrows")] if "arrows" in names else coded:
         roles["arrows"] = arrows[0]
+    if "split" in names and names.index("split") in mostly(lambda cell: _normal(cell) in _SPLITS):
+        roles["split"] = names.index("split")
     marked = [] if titles else mostly(lambda cell: ":1]" in cell and not holds_step(cell))
     if {"source", "sink"} <= set(names):  # alone, "source" more likely says where a step came from
         roles |= {role: names.index(role) for role in ("source", "sink")}

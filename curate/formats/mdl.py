@@ -77,7 +77,7 @@ def _molecule_smiles(molblock: str) -> str:
 
 
 def to_rdf_record(step: Step, fields: Mapping[str, str]) -> str:
-    """V3000, which has no limit on map numbers. The arrows go in a data field."""
+    """V3000, which has no limit on map numbers. The arrows go in a data field; a field is one line."""
     sides = {"REACTANT": step.reactants, "PRODUCT": step.products}
     tables = {name: list(map(_connection_table, write_smiles(read_smiles(s)).split("."))) for name, s in sides.items()}
     lines = ["$RFMT", "$RXN V3000", "", "      curlyarrow", ""]
@@ -86,8 +86,7 @@ def to_rdf_record(step: Step, fields: Mapping[str, str]) -> str:
         lines += [f"M  V30 BEGIN {name}", *molecules, f"M  V30 END {name}"]
     lines.append("M  END")
     for name, value in {"arrows": format_arrows(step.arrows), **fields}.items():
-        # A line that starts with a dollar sign would begin a new field or record.
-        lines += [f"$DTYPE {' '.join(name.split())}", "$DATUM " + re.sub(r"[\r\n]+\$", " $", value)]
+        lines += [f"$DTYPE {name}", "$DATUM " + value]
     return "\n".join(lines) + "\n"
 
 

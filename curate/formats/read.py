@@ -15,6 +15,7 @@ from pathlib import Path
 from bs4 import UnicodeDammit
 
 from ..errors import CurlyarrowError
+from ..limits import MAX_FILE_BYTES
 from ..record import Record
 from .columns import ColumnChoice, Row, holds_step, is_header, table_records
 from .mdl import mdl_records
@@ -44,6 +45,8 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def _contents(path: Path) -> bytes:
     try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise _too_large(path.name)
         return path.read_bytes()
     except OSError as error:
         raise CurlyarrowError(f"Cannot read {path} ({error.strerror}): check the path.") from None
@@ -66,6 +69,12 @@ def records_to_import(read: Callable[[], Iterator[Record]]) -> tuple[Iterator[Re
     return again(), count
 
 
+def _too_large(file: str) -> CurlyarrowError:
+    return CurlyarrowError(
+        f"{file} holds more than the limit of {MAX_FILE_BYTES / 1e9:g} GB: split it into several files."
+    )
+
+
 def _no_steps(file: str) -> CurlyarrowError:
     return CurlyarrowError(f"{file} holds no steps: write one a line, as reactants>>products and then the arrows.")
 
@@ -75,9 +84,11 @@ def read_bytes(file: str, data: bytes, choice: ColumnChoice | None = None) -> It
     name = file.lower()
     if name.endswith(".gz"):
         try:
-            name, data = name.removesuffix(".gz"), gzip.decompress(data)
+            name, data = name.removesuffix(".gz"), gzip.GzipFile(fileobj=BytesIO(data)).read(MAX_FILE_BYTES + 1)
         except (OSError, EOFError, zlib.error):
             raise CurlyarrowError(f"{file} is not a whole gzip file: fetch or compress it again.") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise _too_large(file)
     return _not_empty(file, _records(file, Path(name).suffix, data, choice or ColumnChoice()))
 
 

@@ -73,7 +73,7 @@ def _best_move(before: Chem.Mol, after: Chem.Mol) -> Move | None:
             yield partial(Move.along, before, places, path.breaks_first, path.radical)
 
     def electron_transfers() -> Iterator[Callable[[], Move]]:
-        if sum(start.free) == sum(end.free) and sum(n % 2 for n in start.free + end.free):
+        if sum(start.free) == sum(end.free) and any(n % 2 for n in start.free + end.free):
             changed = [atom for atom in range(before.GetNumAtoms()) if not changes.distance[atom]]
             for giver, taker in islice(permutations(changed, 2), _MAX_TRIALS):
                 yield partial(Move.by, before, (Arrow((giver,), (taker,), 1),))

@@ -14,6 +14,7 @@ from ...curate.errors import CurlyarrowError
 from ...curate.formats.atomic import written_whole
 from ...curate.formats.write import write_parquet
 from ...curate.parallel import map_items
+from ..history import require_name
 from ..project import Project
 from ..rechecking import recheck
 from ..store import Connection, fetch_rows
@@ -112,6 +113,7 @@ def create_snapshot(
     project: Project, name: str | None, author: str, message: str = "", selection: Selection | None = None
 ) -> Snapshot:
     """With no name, an existing snapshot of the same content is used, or one is named after its hash."""
+    require_name(author)
     if name is not None:
         check_name(name)
         if (project.snapshots / name).exists():

@@ -113,6 +113,21 @@ def test_splits_labels_and_step_numbers_are_recognised():
     assert record.metadata == {"step_number": "2", "mechanism": "SN2"}
 
 
+def test_a_mistyped_split_is_not_guessed():
+    records = read("a.tsv", f"step\tsplit\n{SN2}\tTest.\n{SN2}\ttset\n{SN2}\t")
+    assert [(record.split, record.problem) for record in records] == [
+        ("test", None),
+        (None, "The split 'tset' is not train, val or test."),
+        (None, None),
+    ]
+
+
+def test_a_file_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("curlyarrow.curate.formats.read.MAX_FILE_BYTES", 1000)
+    with pytest.raises(CurlyarrowError, match="limit"):
+        read("a.txt.gz", gzip.compress(SN2.encode() * 100))
+
+
 def test_two_reaction_columns_need_a_choice():
     content = f"before,after\n{R1},{R2}"
     with pytest.raises(CurlyarrowError, match="'before', 'after': choose one with --reaction-column"):

@@ -112,6 +112,13 @@ def test_a_spectator_joins_and_leaves_both_sides(bench, project):
     assert fetch_step(project, 1)["key"] == before["key"]
 
 
+def test_adding_a_spectator_neither_revives_a_step_nor_hides_that_it_was_inferred(bench, project):
+    bench.add([SN2, "CCBr.[OH-]>>CCO.[Br-]"])
+    decisions.reject(project, {1: 1}, "ana")
+    decisions.change_spectator(project, {1: 2, 2: 1}, "THF", "ana")
+    assert bench.steps().select("id", "inferred", "spectators").rows() == [(2, True, ["C1CCOC1"])]
+
+
 def test_suggestions_come_from_the_mechanism_similar_steps_and_the_common_list(bench, project):
     bench.add("CC(C)(C)Br>>C[C+](C)C.[Br-]", mechanism="SN1", step_number=1)
     bench.add("C[C+](C)C.O>>CC(C)(C)[OH2+]", mechanism="SN1", step_number=2)

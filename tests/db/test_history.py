@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -111,7 +112,8 @@ def test_any_run_of_actions_can_be_undone_one_by_one(tmp_path_factory, actions):
     project, states = bench.project, {}
     for action in actions:
         before = state(project)
-        action(project)
+        with suppress(CurlyarrowError):  # there may be no spectator to remove
+            action(project)
         if latest := history.last_change(project, "ana"):
             states.setdefault(latest["id"], before)
     for change, before in reversed(states.items()):

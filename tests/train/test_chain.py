@@ -1,3 +1,4 @@
+import doctest
 import json
 
 import numpy as np
@@ -18,14 +19,14 @@ from curlyarrow.train.evaluation import rank_of, top_k_accuracy
 from curlyarrow.train.model import Prediction
 from curlyarrow.train.presets import Preset, Schedule
 from curlyarrow.train.registry import current_models
-from support import SN2, respelled, run, starter_steps, substitution
+from support import ROOT, SN2, respelled, run, starter_steps, substitution
 
 steps = st.sampled_from(starter_steps())
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
+    folder = tmp_path_factory.mktemp("demo") / "curlyarrow-demo"
     result = run("demo", "--no-app", "--project", folder)
     assert result.returncode == 0, result.stderr
     return Workbench(folder), result.stdout
@@ -69,6 +70,18 @@ def test_features_do_not_give_away_maps_hydrogens_or_spelling(text, seed):
 
     typed = featurise(Step.parse(f"{Step.parse(text).plain_reactants}>>C").reactant_mol)
     assert summary(featurise_step(respelled(text, seed))) == summary(typed)
+
+
+def test_the_examples_in_the_python_manual(trained, monkeypatch):
+    monkeypatch.chdir(trained[0].project.folder.parent)
+    results = doctest.testfile(str(ROOT / "docs" / "python.md"), module_relative=False, encoding="utf-8")
+    assert results.attempted and not results.failed
+
+
+@pytest.mark.parametrize("mode", Mode)
+@pytest.mark.parametrize("reactants", ["[He]", "[H+]", "[Na+].[Cl-]", "[H][H]", "C", "[K].[O-2]"])
+def test_mixtures_with_little_or_nothing_to_do(trained, reactants, mode):
+    assert all(assess(found.step).severity != "error" for found in trained[0].predict(reactants, 100, mode))
 
 
 def test_deuterium_moves_like_hydrogen(trained):

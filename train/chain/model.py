@@ -50,11 +50,9 @@ class ChainModel:
         return cls(networks, mode, shape, examples.longest_path)
 
     @classmethod
-    def from_weights(
-        cls, weights: dict[str, torch.Tensor], architecture: dict[str, Any], mode: str, device: torch.device
-    ) -> "ChainModel":
+    def from_weights(cls, weights: dict[str, torch.Tensor], architecture: dict[str, Any], mode: str) -> "ChainModel":
         shape = Shape(**architecture["shape"])
-        networks = [ChainNetwork(shape).to(device).eval() for _ in range(architecture["members"])]
+        networks = [ChainNetwork(shape).eval() for _ in range(architecture["members"])]
         torch.nn.ModuleList(networks).load_state_dict(weights)
         return cls(networks, Mode(mode), shape, architecture["longest_path"])
 

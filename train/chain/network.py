@@ -114,7 +114,8 @@ class ChainNetwork(nn.Module):
         first, previous, current = paths[..., 0], paths[..., max(paths.shape[-1] - 2, 0)], paths[..., -1]
         arrival = encoded.relations[graph, previous // 2, current // 2] + RELATIONS * breaks
         seen = encoded.sites[graph, current] + self.arrival(arrival)
-        state = self.cell(seen.flatten(0, 1).float(), state.flatten(0, 1).float()).view(seen.shape)
+        with torch.autocast(paths.device.type, enabled=False):  # not every backend has a bfloat16 GRU cell
+            state = self.cell(seen.flatten(0, 1).float(), state.flatten(0, 1).float()).view(seen.shape)
         query, by_relation, stop = self.to_query(state + seen).split((seen.shape[-1], 4 * RELATIONS, 1), -1)
 
         site = torch.arange(encoded.sites.shape[1], device=paths.device)
@@ -131,8 +132,9 @@ class ChainNetwork(nn.Module):
         bonded = own_hydrogen | (heavy_pair & (from_current > SAME) & (from_current <= AROMATIC))
         allowed = torch.where(breaks[..., None], bonded, encoded.exists[:, None] & ~own_hydrogen)
         allowed &= (site != current[..., None]) & (site != previous[..., None])
-        stop = stop.float() + (_FORBIDDEN if paths.shape[-1] == 1 else 0)
-        return state, torch.cat((logits.masked_fill(~allowed, _FORBIDDEN), stop), -1).log_softmax(-1)
+        forbidden = ~functional.pad(allowed, (0, 1), value=paths.shape[-1] > 1)  # a path of one atom cannot stop
+        scores = torch.cat((logits, stop.float()), -1).masked_fill(forbidden, _FORBIDDEN).log_softmax(-1)
+        return state, scores.masked_fill(forbidden, _FORBIDDEN)  # at a dead end the softmax has shared out everything
 
     def forward(self, batch: Batch) -> Tensor:
         """The negative log-likelihood of each graph's path."""
