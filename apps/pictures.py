@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..curate.checks.findings import AtomRef
-from ..curate.chem.labels import labelled_atom
-from ..curate.chem.step import Step
+from ..curate.describe.labels import labelled_atom
 from ..curate.draw.picture import draw_step
+from ..curate.steps.step import Step
 
 
 def row_picture(

@@ -11,11 +11,11 @@ from rdkit import Chem
 
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.checks.species import default_rules
-from curlyarrow.curate.chem.labels import labelled_atom
-from curlyarrow.curate.chem.molecules import flat_spelling, mapped_atoms, read_smiles, remapped
-from curlyarrow.curate.chem.step import Step
+from curlyarrow.curate.describe.labels import labelled_atom
 from curlyarrow.curate.inference.infer import infer_step
+from curlyarrow.curate.molecules.smiles import flat_spelling, mapped_atoms, read_smiles, remapped
 from curlyarrow.curate.parallel import map_items
+from curlyarrow.curate.steps.step import Step
 
 
 def rates(name, results):

@@ -14,9 +14,9 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from curlyarrow.curate.chem.molecules import plain_smiles
-from curlyarrow.curate.chem.step import Step
 from curlyarrow.curate.formats.read import read_file
+from curlyarrow.curate.molecules.smiles import plain_smiles
+from curlyarrow.curate.steps.step import Step
 from support import COMMAND, DATA, chromium, respelled, served  # noqa: F401
 
 if not DATA.is_dir():

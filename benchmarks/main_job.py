@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from common import DATA, measure, percent, texts
 
 from curlyarrow.curate.assess import assess
-from curlyarrow.curate.chem.step import Step
 from curlyarrow.curate.formats.read import read_file
 from curlyarrow.curate.parallel import map_items
+from curlyarrow.curate.steps.step import Step
 
 preset = sys.argv[1] if len(sys.argv) > 1 else "default"
 with TemporaryDirectory() as name:

@@ -11,18 +11,18 @@ from .checks.mechanism import check_one_step, check_outcome
 from .checks.repairs import candidate_repairs
 from .checks.species import Rules, check_species, default_rules
 from .checks.valence import check_lost_hydrogens, check_octets
-from .chem.classify import common_name, orbital_pair
-from .chem.engine import ArrowError
-from .chem.identity import identify
-from .chem.labels import derive_labels
-from .chem.modes import mode_of
-from .chem.relatives import Relatives, relatives_of
-from .chem.step import Step
-from .chem.structures import Structures, structures_of
+from .describe.classify import common_name, orbital_pair
+from .describe.identity import identify
+from .describe.labels import derive_labels
+from .describe.modes import mode_of
+from .describe.relatives import Relatives, relatives_of
+from .describe.structures import Structures, structures_of
 from .errors import UnreadableError
 from .formats.mechsmiles import is_mechsmiles, parse_mechsmiles
 from .inference.infer import infer_step
 from .record import Record
+from .steps.engine import ArrowError
+from .steps.step import Step
 from .vocabulary import Mode
 
 CHECKS_VERSION = 1  # raise it when a change here alters an assessment, and projects will check their steps again

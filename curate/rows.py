@@ -11,9 +11,9 @@ import rdkit
 from .assess import CHECKS_VERSION, Assessment, assess
 from .checks.findings import Finding
 from .checks.species import Rules
-from .chem.identity import digest
-from .chem.relatives import Relatives
-from .chem.structures import Structures
+from .describe.identity import digest
+from .describe.relatives import Relatives
+from .describe.structures import Structures
 from .parallel import map_items
 from .record import Record
 from .vocabulary import Split

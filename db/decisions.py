@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from ..curate.chem.step import Step
 from ..curate.errors import CurlyarrowError
 from ..curate.record import Record
 from ..curate.rows import RECORD_COLUMNS, Row, assessed_rows, metadata_text, to_frame, to_record
 from ..curate.spectators.edit import add_spectator, molecule_named, remove_spectator
+from ..curate.steps.step import Step
 from ..curate.vocabulary import HELD_OUT_FIRST
 from .history import Change, revise
 from .overview import ACTIVE_STATUSES

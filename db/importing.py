@@ -13,7 +13,7 @@ from .history import Change, record_change, write_revisions
 from .project import Project
 from .store import Connection, fetch_value
 
-_BATCH = 4_000  # one turn at the store: short enough that a reviewer hardly waits
+_BATCH = 2_000  # one turn at the store: short enough that a reviewer hardly waits
 
 
 @dataclass

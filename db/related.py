@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..curate.chem.step import Step
 from ..curate.duplicates import GROUPING_COLUMNS, RELATIONS, Group, Relation, find_groups
 from ..curate.spectators.suggest import Suggestion, suggest_spectators
+from ..curate.steps.step import Step
 from .overview import ACTIVE
 from .project import Project
 

@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from ..curate.assess import assess
-from ..curate.chem.molecules import read_smiles
-from ..curate.chem.structures import Scope, Structures, matching, molecule_bits, read_pattern, tanimoto
+from ..curate.describe.structures import Scope, Structures, matching, molecule_bits, read_pattern, tanimoto
 from ..curate.errors import CurlyarrowError
+from ..curate.molecules.smiles import read_smiles
 from .overview import ACTIVE, FLAGGED, HAS_ELEMENT, STATUSES
 from .project import Project
 

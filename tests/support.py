@@ -14,9 +14,9 @@ from pathlib import Path
 from rdkit import Chem
 
 from curlyarrow.curate.assess import assess
-from curlyarrow.curate.chem.molecules import mapped_atoms
-from curlyarrow.curate.chem.step import Step
+from curlyarrow.curate.molecules.smiles import mapped_atoms
 from curlyarrow.curate.starter import starter_records
+from curlyarrow.curate.steps.step import Step
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("CURLYARROW_DATA", ROOT.parent / "shared" / "data"))

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from ..curate.chem.molecules import flat_spelling, read_smiles
-from ..curate.chem.step import Step
-from ..curate.chem.stereo import has_stereo
+from ..curate.molecules.smiles import flat_spelling, read_smiles
+from ..curate.molecules.stereo import has_stereo
+from ..curate.steps.step import Step
 from .model import Model, Prediction
 
 TOP_K = (1, 3, 5, 10)

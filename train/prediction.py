@@ -8,10 +8,10 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from ..curate.checks.valence import impossible_atom
-from ..curate.chem.electrons import has_unpaired_electron
-from ..curate.chem.molecules import read_smiles
-from ..curate.chem.step import reactants_of
 from ..curate.errors import CurlyarrowError
+from ..curate.molecules.electrons import has_unpaired_electron
+from ..curate.molecules.smiles import read_smiles
+from ..curate.steps.step import reactants_of
 from ..curate.vocabulary import Mode
 from .model import Model, Prediction
 from .registry import KINDS, current_models

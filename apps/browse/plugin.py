@@ -9,9 +9,9 @@ from urllib.parse import urlencode
 from datasette import Response, hookimpl
 from markupsafe import Markup
 
-from ...curate.chem.molecules import read_smiles
-from ...curate.chem.structures import has_substructure, molecule_bits, read_pattern, tanimoto
+from ...curate.describe.structures import has_substructure, molecule_bits, read_pattern, tanimoto
 from ...curate.errors import CurlyarrowError
+from ...curate.molecules.smiles import read_smiles
 from ..pictures import row_picture
 
 _pattern = lru_cache(64)(read_pattern)

@@ -10,7 +10,7 @@ import uvicorn
 from datasette.app import Datasette
 from datasette.plugins import pm
 
-from ...curate.chem.structures import structures_from_text
+from ...curate.describe.structures import structures_from_text
 from ...curate.formats.atomic import written_whole
 from ...curate.formats.write import write_sqlite
 from ...curate.parallel import map_items

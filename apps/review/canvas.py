@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from ...curate.chem.arrows import Site
+from ...curate.steps.arrows import Site
 
 _STYLE = """
 div { text-align: center; color: var(--st-text-color); }

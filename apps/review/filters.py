@@ -6,7 +6,7 @@ import polars as pl
 import streamlit as st
 
 from ...curate.checks.findings import ERROR_CODES, WARNING_CODES
-from ...curate.chem.classify import ORBITAL_PAIRS, REACTION_TYPES
+from ...curate.describe.classify import ORBITAL_PAIRS, REACTION_TYPES
 from ...curate.vocabulary import Mode
 from ...db.overview import STATUSES
 from ...db.search import Query, search

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import streamlit as st
 
 from ...curate.checks.findings import AtomRef, Finding
-from ...curate.chem.molecules import read_smiles
 from ...curate.draw.picture import draw_molecules
+from ...curate.molecules.smiles import read_smiles
 from ...curate.rows import findings_of
 from ..pictures import row_picture
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ...curate.chem.step import reactants_of
+from ...curate.steps.step import reactants_of
 
 
 def sketched(key: str, start: str = "") -> str:

@@ -6,15 +6,15 @@ from typing import Any
 
 from ...curate.assess import assess, read_step
 from ...curate.checks.maps import arrows_are_placed
-from ...curate.chem.arrows import Site
-from ...curate.chem.draft import Draft
-from ...curate.chem.molecules import read_smiles
-from ...curate.chem.step import reactants_of
 from ...curate.errors import CurlyarrowError
 from ...curate.formats.mechsmiles import is_mechsmiles
 from ...curate.inference.infer import infer_step
+from ...curate.molecules.smiles import read_smiles
 from ...curate.record import Record
 from ...curate.rows import to_record
+from ...curate.steps.arrows import Site
+from ...curate.steps.draft import Draft
+from ...curate.steps.step import reactants_of
 from ...db import decisions
 from ...db.history import Change
 from ...db.importing import import_records

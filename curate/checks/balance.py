@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rdkit import Chem
 
-from ..chem.step import Step
+from ..steps.step import Step
 from .findings import Finding, listed
 
 

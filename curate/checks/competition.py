@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ..chem.acidity import pka_by_atom
-from ..chem.electrons import atom_name
-from ..chem.labels import Labels
-from ..chem.molecules import read_smiles, same_molecule, smarts
-from ..chem.step import Step
+from ..describe.labels import Labels
+from ..molecules.acidity import pka_by_atom
+from ..molecules.electrons import atom_name
+from ..molecules.smiles import read_smiles, same_molecule, smarts
+from ..steps.step import Step
 from .findings import Finding, refs
 
 _PLAINLY = 12  # pKa units, far beyond the table's own error

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rdkit import Chem
 
-from ..chem.labels import SINK_KINDS, SOURCE_KINDS, Labels, Orbital, orbitals_on_arrows
-from ..chem.molecules import flat_spelling, mapped_atoms, read_smiles, remapped
-from ..chem.step import Step
+from ..describe.labels import SINK_KINDS, SOURCE_KINDS, Labels, Orbital, orbitals_on_arrows
 from ..errors import UnreadableError
+from ..molecules.smiles import flat_spelling, mapped_atoms, read_smiles, remapped
+from ..steps.step import Step
 from .findings import Finding
 
 

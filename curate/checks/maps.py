@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from rdkit import Chem
 
-from ..chem.molecules import mapped_atoms
-from ..chem.step import Step
+from ..molecules.smiles import mapped_atoms
+from ..steps.step import Step
 from .findings import AtomRef, Finding, Side, listed, refs
 
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from ..chem.arrows import Arrow, format_arrows
-from ..chem.engine import ArrowError, push_each_way
-from ..chem.molecules import flat_spelling, plain_smiles, remapped
-from ..chem.step import Step
-from ..chem.stereo import has_stereo
+from ..molecules.smiles import flat_spelling, plain_smiles, remapped
+from ..molecules.stereo import has_stereo
+from ..steps.arrows import Arrow, format_arrows
+from ..steps.engine import ArrowError, push_each_way
+from ..steps.step import Step
 from .balance import check_balance
 from .findings import Finding, listed, refs
 from .maps import check_product_maps

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..chem.molecules import remapped, write_smiles
-from ..chem.step import Step
 from ..errors import CurlyarrowError
 from ..inference.infer import infer_step
+from ..molecules.smiles import remapped, write_smiles
+from ..steps.step import Step
 from .maps import arrows_are_placed
 
 # The arrows and the molecules agree, so only the products' spelling needs redoing.

@@ -9,9 +9,9 @@ from typing import Any
 
 from rdkit import Chem, rdBase
 
-from ..chem.molecules import same_molecule, smarts
-from ..chem.step import Step
 from ..errors import CurlyarrowError
+from ..molecules.smiles import same_molecule, smarts
+from ..steps.step import Step
 from .findings import ERROR_CODES, WARNING_CODES, Finding, refs
 from .valence import sides_of
 

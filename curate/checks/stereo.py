@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rdkit import Chem
 
-from ..chem.electrons import atom_name
-from ..chem.molecules import flat_spelling, traced
-from ..chem.step import Step
-from ..chem.stereo import defined_centres, without_stereo_at
+from ..molecules.electrons import atom_name
+from ..molecules.smiles import flat_spelling, traced
+from ..molecules.stereo import defined_centres, without_stereo_at
+from ..steps.step import Step
 from .findings import Finding, listed, refs
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from rdkit import Chem
 
-from ..chem.electrons import NON_METALS, atom_name, free_electrons, shell_capacity, shell_electrons
-from ..chem.molecules import smarts
-from ..chem.step import Step
+from ..molecules.electrons import NON_METALS, atom_name, free_electrons, shell_capacity, shell_electrons
+from ..molecules.smiles import smarts
+from ..steps.step import Step
 from .findings import Finding, Side, listed, refs
 
 # Most atoms are in an everyday state, which RDKit rules out far faster than a Python loop would.

@@ -3,7 +3,7 @@
 import numpy as np
 from rdkit import Chem
 
-from ..chem.arrows import Arrow, Site, far_end
+from ..steps.arrows import Arrow, Site, far_end
 from .layout import Points
 from .panel import DIRECTIONS, Panel, dot, pair
 

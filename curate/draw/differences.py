@@ -6,7 +6,7 @@ from rdkit import Chem
 
 from ..checks.findings import AtomRef, refs
 from ..checks.valence import sides_of
-from ..chem.step import Step
+from ..steps.step import Step
 
 
 def differing_atoms(steps: Sequence[Step]) -> list[list[AtomRef]]:

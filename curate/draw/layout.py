@@ -11,21 +11,13 @@ from rdkit import Chem
 from rdkit.Chem import rdCoordGen, rdDepictor
 from rdkit.Geometry import Point2D
 
-from ..chem.arrows import Arrows, Site, far_end
+from ..molecules.smiles import molecules_of
+from ..steps.arrows import Arrows, Site, far_end
 
 Points = NDArray[np.complex128]
 
 BOND = 1.5
 _TURNS = np.exp(1j * np.radians(np.arange(0, 360, 30)))  # bonds stay on the textbook's grid
-
-
-def molecules_of(mol: Chem.Mol) -> list[tuple[Chem.Mol, list[int]]]:
-    """Each molecule of a mixture, with its atoms' indices in the mixture."""
-    members: list[tuple[int, ...]] = []
-    parts = Chem.GetMolFrags(mol, asMols=True, sanitizeFrags=False, fragsMolAtomMapping=members)
-    for part in parts:
-        Chem.GetSymmSSSR(part)
-    return [(part, list(atoms)) for part, atoms in zip(parts, members, strict=True)]
 
 
 def depict(mol: Chem.Mol, fixed: Mapping[int, complex] | None = None) -> Points:

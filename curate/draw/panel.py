@@ -8,7 +8,7 @@ import numpy as np
 from rdkit import Chem, rdBase
 from rdkit.Chem.Draw import rdMolDraw2D
 
-from ..chem.electrons import NON_METALS
+from ..molecules.electrons import NON_METALS
 from .layout import BOND, Points
 
 BOND_PIXELS = 38

@@ -8,12 +8,12 @@ from rdkit import Chem
 
 from ..checks.findings import AtomRef
 from ..checks.maps import arrows_are_placed
-from ..chem.arrows import Arrows, Site, touched_atoms
-from ..chem.engine import kekule_form_for
-from ..chem.molecules import mapped_atoms, plain_smiles, traced
-from ..chem.step import Step
+from ..molecules.smiles import mapped_atoms, molecules_of, plain_smiles, traced
+from ..steps.arrows import Arrows, Site, touched_atoms
+from ..steps.engine import kekule_form_for
+from ..steps.step import Step
 from .curls import draw_arrow
-from .layout import Points, arrange, depict, molecules_of, new_bonds
+from .layout import Points, arrange, depict, new_bonds
 from .panel import Panel, dot, pair
 from .products import products_like
 from .scheme import Block, plus_sign, scheme

@@ -7,10 +7,10 @@ from statistics import mode
 import numpy as np
 from rdkit import Chem
 
-from ..chem.arrows import Arrows
-from ..chem.engine import ArrowError, push
-from ..chem.molecules import flat_spelling, mapped_atoms
-from .layout import Points, depict, flaws, molecules_of, new_bonds, poses_of
+from ..molecules.smiles import flat_spelling, mapped_atoms, molecules_of
+from ..steps.arrows import Arrows
+from ..steps.engine import ArrowError, push
+from .layout import Points, depict, flaws, new_bonds, poses_of
 
 
 def products_like(

@@ -1,46 +1,18 @@
 """Turning a table's rows into records. Columns are found by name or content, or named by the user."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
-from unicodedata import normalize
 
 from ..errors import CurlyarrowError
-from ..limits import MAX_RECORD_LENGTH
 from ..record import Record
 from ..vocabulary import Split
+from .cells import ARROW_CODE, STEP, column_name, holds_step, is_header, plain_name, unguarded
 
 SAMPLE_ROWS = 200
 
-_ARROW = r"\d+(?: *, *\d+)? *[=-] *\d+(?: *, *\d+)?"
-ARROW_CODE = re.compile(rf"{_ARROW}(?:[ ,]*; *{_ARROW})*[ ,;]*")
-_SMILES = r"[\w@+\-\[\]()=#$:/\\.%*<]"
-_REACTION = rf"{_SMILES}+>{_SMILES}*>[\w@+\-\[\]()=#$:/\\.%*<>]+(?: \|[^|]*\|)?"
-STEP = re.compile(rf"{_REACTION}(?:\s+{ARROW_CODE.pattern})?|{_SMILES}+\|\([\d(), ;]+\)", re.ASCII)
-
-_ALIASES = {
-    "reaction": "reaction rxn smirks reaction_smiles rxn_smiles smirks_and_arrow_codes mech_smi mechsmiles step smiles",
-    "arrows": "arrows arrow arrow_code arrow_codes arrow_pushing",
-    "reactants": "reactants reactant",
-    "products": "products product",
-    "source": "source electron_source",
-    "sink": "sink electron_sink",
-    "split": "split",
-    "conditions": "conditions condition",
-    "citation": "citation reference ref",
-    "notes": "notes note comment comments",
-    "mechanism": "mechanism mechanism_name",
-    "licence": "licence license",
-    "step_number": "step_number step_no step_index",
-}
-NAMED_METADATA = ("conditions", "citation", "notes", "mechanism", "step_number", "tags", "origin", "licence")
-# The start of a cell that a spreadsheet would run as a formula or turn into a date. A negative number is harmless.
-SPREADSHEET_TRAP = r"[=+@\t\r]|-[^\d]|-[\d.]+[^\d.]|\d+[-/]\d"
-_GUARD = re.compile(f"^'('*(?:{SPREADSHEET_TRAP}))")
-_CANONICAL = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 _SPLITS = {"training": "train", "valid": "val", "validation": "val", "dev": "val"} | {split: split for split in Split}
 # Columns of curlyarrow's own exports that are worked out afresh on import.
 _DERIVED = {"id", "key", "core_key", "family_key", "mode", "orbital_pair", "reaction_type", "status", "inferred"}
@@ -60,31 +32,13 @@ class ColumnChoice:
     arrows: str | None = None
 
 
-def _normal(header: str) -> str:
-    return re.sub(r"\W+", "_", normalize("NFKC", header).lower()).strip("_")
-
-
-def column_name(header: str) -> str:
-    return _CANONICAL.get(_normal(header), _normal(header))
-
-
-def is_header(cells: Iterable[str]) -> bool:
-    names = {column_name(cell) for cell in cells}
-    return "reaction" in names or {"reactants", "products"} <= names
-
-
-def holds_step(text: str) -> bool:
-    """Looser than `STEP`, so that a damaged step still marks its row as data."""
-    return bool(re.search(r"[^\s>-]>\S*>[^\s>]|\]\S*\|\(", text[:MAX_RECORD_LENGTH]))
-
-
 @dataclass
 class Layout:
     names: list[str]
     roles: dict[str, int] = field(default_factory=dict)  # the columns that are not metadata
 
     def record(self, file: str, row: Row, delimiter: str) -> Record:
-        cells = self._fitted([(_GUARD.sub(r"\1", c) if delimiter else c).strip() for c in row.cells], delimiter)
+        cells = self._fitted([(unguarded(c) if delimiter else c).strip() for c in row.cells], delimiter)
         if row.problem or cells is None:
             problem = row.problem or f"The row has more cells than the table's {len(self.names)} columns."
             return Record((delimiter or "\t").join(row.cells), file, row.line, problem=problem)
@@ -100,7 +54,7 @@ class Layout:
         }
         metadata |= _json_fields(metadata.pop("metadata")) if "metadata" in metadata else {}
         given = value.get("split", "")
-        split = _SPLITS.get(_normal(given))  # a wrong guess could put a held-out step into training
+        split = _SPLITS.get(plain_name(given))  # a wrong guess could put a held-out step into training
         mistyped = f"The split '{given[:40]}' is not train, val or test." if given and not split else None
         source, sink = value.get("source") or None, value.get("sink") or None
         text = f"{reaction} {arrows}".strip()
@@ -150,6 +104,8 @@ def _find_header(sample: list[Row], start: int) -> int | None:
     if named or not start:
         return max(reversed(named), key=filled, default=None)
     widest = max(range(start), key=filled)
+    if any(">" in cell or ":1" in cell for cell in sample[widest].cells):  # a damaged first step is no header
+        return None
     return widest if filled(widest) > 1 or len(sample[widest].cells) == 1 else None
 
 
@@ -159,14 +115,14 @@ def _layout(file: str, titles: list[str], data: list[list[str]], choice: ColumnC
     names: list[str] = []
     for column, header in enumerate(headers):
         name = column_name(header)
-        names.append(name if name and name not in names else f"{_normal(header) or 'column'}_{column + 1}")
+        names.append(name if name and name not in names else f"{plain_name(header) or 'column'}_{column + 1}")
 
     def mostly(test: Callable[[str], object], rows: list[list[str]] = data) -> list[int]:
         columns = [[row[column] for row in rows if column < len(row) and row[column]] for column in range(width)]
         return [i for i, cells in enumerate(columns) if cells and 2 * sum(map(bool, map(test, cells))) >= len(cells)]
 
     def chosen(name: str) -> int:
-        found = [i for i, header in enumerate(headers) if name == str(i + 1) or _normal(name) == _normal(header)]
+        found = [i for i, header in enumerate(headers) if name == str(i + 1) or plain_name(name) == plain_name(header)]
         if not found:
             raise CurlyarrowError(f"{file} has no column '{name}': choose one of {_listing(headers, range(width))}.")
         return found[0]
@@ -192,7 +148,7 @@ def _layout(file: str, titles: list[str], data: list[list[str]], choice: ColumnC
     coded = mostly(lambda cell: ARROW_CODE.fullmatch(cell) and ("=" in cell or ";" in cell), fitting)
     if arrows := [chosen(choice.arrows)] if choice.arrows else [names.index("arrows")] if "arrows" in names else coded:
         roles["arrows"] = arrows[0]
-    if "split" in names and names.index("split") in mostly(lambda cell: _normal(cell) in _SPLITS):
+    if "split" in names and names.index("split") in mostly(lambda cell: plain_name(cell) in _SPLITS):
         roles["split"] = names.index("split")
     marked = [] if titles else mostly(lambda cell: ":1]" in cell and not holds_step(cell))
     if {"source", "sink"} <= set(names):  # alone, "source" more likely says where a step came from
@@ -202,8 +158,8 @@ def _layout(file: str, titles: list[str], data: list[list[str]], choice: ColumnC
 
     for column, name in enumerate(names):
         if column_name(headers[column]) == "reaction" and column not in roles.values():
-            names[column] = "step_number" if _normal(headers[column]) == "step" else _normal(headers[column])
-        if "core_key" in map(_normal, headers) and name in _DERIVED:
+            names[column] = "step_number" if plain_name(headers[column]) == "step" else plain_name(headers[column])
+        if "core_key" in map(plain_name, headers) and name in _DERIVED:
             names[column] = ""
     return Layout(names, roles)
 

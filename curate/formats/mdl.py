@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 
 from rdkit import Chem, rdBase
 
-from ..chem.arrows import format_arrows
-from ..chem.molecules import read_smiles, write_smiles
-from ..chem.step import Step
 from ..errors import UnreadableError
+from ..molecules.smiles import read_smiles, write_smiles
 from ..record import Record
-from .columns import ColumnChoice, Row, column_name, table_records
+from ..steps.arrows import format_arrows
+from ..steps.step import Step
+from .cells import column_name
+from .columns import ColumnChoice, Row, table_records
 
 _V3000_HEADER = "\n\n\n  0  0  0     0  0            999 V3000\n"
 

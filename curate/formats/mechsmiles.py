@@ -2,10 +2,10 @@
 
 import re
 
-from ..chem.arrows import Arrow, far_end, parse_arrows
-from ..chem.molecules import plain_smiles
-from ..chem.step import Step
 from ..errors import UnreadableError
+from ..molecules.smiles import plain_smiles
+from ..steps.arrows import Arrow, far_end, parse_arrows
+from ..steps.step import Step
 
 _ARROW = re.compile(r"\((?:(\d+)|\((\d+),(\d+)\)),(\d+)\)")
 

@@ -17,7 +17,8 @@ from bs4 import UnicodeDammit
 from ..errors import CurlyarrowError
 from ..limits import MAX_FILE_BYTES
 from ..record import Record
-from .columns import ColumnChoice, Row, holds_step, is_header, table_records
+from .cells import holds_step, is_header
+from .columns import ColumnChoice, Row, table_records
 from .mdl import mdl_records
 from .text import text_records
 from .tokens import token_records

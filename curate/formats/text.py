@@ -7,7 +7,8 @@ from itertools import islice
 
 from ..limits import MAX_RECORD_LENGTH
 from ..record import Record
-from .columns import ARROW_CODE, SAMPLE_ROWS, STEP, ColumnChoice, Row, holds_step, is_header, table_records
+from .cells import ARROW_CODE, STEP, holds_step, is_header
+from .columns import SAMPLE_ROWS, ColumnChoice, Row, table_records
 
 _DELIMITERS = ("\t", ",", ";", "|")
 _QUOTED = re.compile(r'"([^"]*)"([\s,;]*|[ \t]+[^"]*)')
@@ -16,15 +17,17 @@ _JOINED = re.compile(rf"([^\s,;]+>[^\s,;]+)[,;] ?({ARROW_CODE.pattern})")  # two
 
 def text_records(file: str, text: str, choice: ColumnChoice) -> Iterator[Record]:
     lines = re.split(r"\r\n|\r|\n", text)
-    # Excel's own hint at the separator, and comments.
-    lines = ["" if line.startswith(("#", "sep=")) and not _is_table_head(line) else line for line in lines]
     if delimiter := _find_delimiter(lines):
         return table_records(file, _rows(lines, delimiter), choice, delimiter)
     return _plain_records(file, lines)
 
 
-def _is_table_head(line: str) -> bool:
-    return any(delimiter in line and is_header(line.split(delimiter)[1:]) for delimiter in _DELIMITERS)
+def _is_remark(line: str) -> bool:
+    """A comment, or Excel's hint at the separator. A header or a row may start with `#` too, as in `#12`."""
+    if not line.startswith(("#", "sep=")):
+        return False
+    is_head = any(is_header(line.split(delimiter)[1:]) for delimiter in _DELIMITERS)
+    return not is_head and (line.startswith("# ") or not holds_step(line))
 
 
 def _unquoted(line: str) -> str:
@@ -37,15 +40,16 @@ def _unquoted(line: str) -> str:
 
 def _plain_records(file: str, lines: list[str]) -> Iterator[Record]:
     """With no header to mark the start, a first line that is not a step is a bad record and not a title."""
-    filled = ((number, _unquoted(line)) for number, line in enumerate(lines, 1) if line.strip(' \t,;"'))
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip(' \t,;"') and not _is_remark(line))
     start = 0
     for number, line in enumerate(lines[:SAMPLE_ROWS], 1):
         if holds_step(line):
             break
         if is_header([line]):
             start = number
-    for number, line in filled:
+    for number, written in numbered:
         if number > start:
+            line = _unquoted(written)
             yield Record(line if " " in line or "\t" in line else line.rstrip(",;"), file, number)
 
 
@@ -85,10 +89,12 @@ def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
                     holds_step(cell.partition("\n")[2]) for cell in cells
                 ):
                     raise csv.Error
-                yield Row(start + 1, cells)
+                if not _is_remark(lines[start]):
+                    yield Row(start + 1, cells)
                 start = end
         except csv.Error:
             too_long = len(lines[start]) > MAX_RECORD_LENGTH
             problem = f"is over {MAX_RECORD_LENGTH:,} characters long" if too_long else "has a stray quotation mark"
-            yield Row(start + 1, [lines[start]], f"The row {problem}.")
+            if not _is_remark(lines[start]):
+                yield Row(start + 1, [lines[start]], f"The row {problem}.")
             start += 1

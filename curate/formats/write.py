@@ -10,14 +10,14 @@ from typing import Any
 
 import polars as pl
 
-from ..chem.labels import labelled_atom
-from ..chem.molecules import remapped, write_smiles
-from ..chem.step import Step
+from ..describe.labels import labelled_atom
 from ..errors import CurlyarrowError
+from ..molecules.smiles import remapped, write_smiles
 from ..parallel import map_items
+from ..steps.step import Step
 from ..vocabulary import Format
 from .atomic import refuse_existing, written_whole
-from .columns import NAMED_METADATA, SPREADSHEET_TRAP
+from .cells import NAMED_METADATA, SPREADSHEET_TRAP
 from .mdl import to_rdf_record
 from .mechsmiles import to_mechsmiles
 from .tokens import tokenise

@@ -9,13 +9,13 @@ from itertools import chain, count, islice, permutations, product, starmap
 
 from rdkit import Chem
 
-from ..chem.arrows import Arrow
-from ..chem.engine import ArrowError
-from ..chem.molecules import flat_spelling, mapped_atoms, plain_smiles, remapped, traced, write_smiles
-from ..chem.moves import Move, expose_hydrogen
-from ..chem.paths import ElectronPath
-from ..chem.step import Step
-from ..chem.stereo import has_stereo
+from ..molecules.smiles import flat_spelling, mapped_atoms, molecules_of, plain_smiles, remapped, traced, write_smiles
+from ..molecules.stereo import has_stereo
+from ..steps.arrows import Arrow
+from ..steps.engine import ArrowError
+from ..steps.moves import Move, expose_hydrogen
+from ..steps.paths import ElectronPath
+from ..steps.step import Step
 from .search import MAX_SIGMA_CHANGES, Kind, PathSearch
 from .skeleton import Changes, Skeleton
 
@@ -96,9 +96,8 @@ def _is_concerted(skeleton: Skeleton, path: ElectronPath) -> bool:
         return changes <= MAX_SIGMA_CHANGES
     if len(elements) == 4:
         return 1 not in elements and changes <= 2
-    return changes <= (
-        4 if elements.count(1) == elements.count(7) == 2 else 3
-    )  # diimide hands over two hydrogens at once
+    from_diimide = elements.count(1) == elements.count(7) == 2  # which hands over two hydrogens at once
+    return changes <= 3 + from_diimide
 
 
 def _maps(mol: Chem.Mol) -> dict[int, int]:
@@ -107,12 +106,9 @@ def _maps(mol: Chem.Mol) -> dict[int, int]:
 
 def _reacting_atoms(before: Chem.Mol, after: Chem.Mol) -> set[int]:
     """The atoms of molecules that the products have fewer of."""
-    atoms: list[tuple[int, ...]] = []
-    ours = [
-        write_smiles(m) for m in Chem.GetMolFrags(before, asMols=True, sanitizeFrags=False, fragsMolAtomMapping=atoms)
-    ]
-    used = Counter(ours) - Counter(write_smiles(after).split("."))
-    return {atom for smiles, members in zip(ours, atoms, strict=True) if smiles in used for atom in members}
+    ours = [(write_smiles(molecule), atoms) for molecule, atoms in molecules_of(before)]
+    used = Counter(smiles for smiles, _ in ours) - Counter(write_smiles(after).split("."))
+    return {atom for smiles, atoms in ours if smiles in used for atom in atoms}
 
 
 def _attempts(

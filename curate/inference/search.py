@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..chem.paths import ElectronPath
+from ..steps.paths import ElectronPath
 from .skeleton import CHARGE, VALENCE, Skeleton, weight
 
 Kind = Literal["polar", "radical", "ring"]

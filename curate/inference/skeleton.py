@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
-from ..chem.electrons import free_electrons
-from ..chem.moves import Place
+from ..molecules.electrons import free_electrons
+from ..steps.moves import Place
 
 # An atom's signature packs its own state and a count of its neighbours by element, four bits to a field.
 VALENCE = 1

@@ -6,11 +6,11 @@ from importlib.resources import files
 
 from rdkit import Chem
 
-from ..chem.arrows import parse_arrows
-from ..chem.identity import identify
-from ..chem.molecules import mapped_atoms, plain_smiles, read_smiles, write_smiles
-from ..chem.step import Step
+from ..describe.identity import identify
 from ..errors import CurlyarrowError, UnreadableError
+from ..molecules.smiles import mapped_atoms, plain_smiles, read_smiles, write_smiles
+from ..steps.arrows import parse_arrows
+from ..steps.step import Step
 
 
 @cache

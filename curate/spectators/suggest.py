@@ -9,8 +9,8 @@ from rdkit import Chem
 
 from ..assess import assess
 from ..checks.species import Rules
-from ..chem.molecules import read_smiles
-from ..chem.step import Step
+from ..molecules.smiles import read_smiles
+from ..steps.step import Step
 from .edit import add_spectator, common_molecules
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
 
-from ..chem.arrows import parse_arrows
-from ..chem.step import Step
 from ..formats.read import read_bytes
 from ..record import Record
+from ..steps.arrows import parse_arrows
+from ..steps.step import Step
 
 STARTER_FILE = "starter set"
 _ABOUT = {"origin": "model-written", "licence": "MIT"}

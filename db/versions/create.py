@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from ...curate.chem.scaffolds import scaffold_key
+from ...curate.describe.scaffolds import scaffold_key
 from ...curate.duplicates import best_first
 from ...curate.errors import CurlyarrowError
 from ...curate.formats.atomic import written_whole

@@ -5,10 +5,10 @@ from rdkit import Chem
 from rdkit.Chem import rdCIPLabeler
 
 from curlyarrow.curate.assess import assess
-from curlyarrow.curate.chem.arrows import parse_arrows
-from curlyarrow.curate.chem.molecules import monoisotopic_mass, read_smiles
-from curlyarrow.curate.chem.step import Step
 from curlyarrow.curate.formats.read import read_bytes
+from curlyarrow.curate.molecules.smiles import monoisotopic_mass, read_smiles
+from curlyarrow.curate.steps.arrows import parse_arrows
+from curlyarrow.curate.steps.step import Step
 from support import PROTONATION, codes
 
 

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.checks.findings import ERROR_CODES, WARNING_CODES
 from curlyarrow.curate.checks.species import default_rules
-from curlyarrow.curate.chem.arrows import parse_arrows
-from curlyarrow.curate.chem.step import Step
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.curate.record import Record
+from curlyarrow.curate.steps.arrows import parse_arrows
+from curlyarrow.curate.steps.step import Step
 from support import MISSING_ARROW, PRIMARY_CATION, SN2, codes, starter_steps
 
 

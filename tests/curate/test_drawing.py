@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 from curlyarrow.apps.pictures import row_picture
 from curlyarrow.curate.checks.species import default_rules
-from curlyarrow.curate.chem.step import Step
 from curlyarrow.curate.draw.layout import BOND, arrange, new_bonds
 from curlyarrow.curate.record import Record
 from curlyarrow.curate.rows import assessed_row, findings_of
 from curlyarrow.curate.starter import flawed_records
+from curlyarrow.curate.steps.step import Step
 from support import starter_steps
 
 

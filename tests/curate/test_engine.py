@@ -5,12 +5,12 @@ from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from curlyarrow.curate.assess import assess
-from curlyarrow.curate.chem.arrows import Arrow, parse_arrows
-from curlyarrow.curate.chem.draft import Draft
-from curlyarrow.curate.chem.engine import ArrowError, push
-from curlyarrow.curate.chem.molecules import plain_smiles, read_smiles
-from curlyarrow.curate.chem.paths import ElectronPath, trace_paths
-from curlyarrow.curate.chem.step import Step
+from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
+from curlyarrow.curate.steps.arrows import Arrow, parse_arrows
+from curlyarrow.curate.steps.draft import Draft
+from curlyarrow.curate.steps.engine import ArrowError, push
+from curlyarrow.curate.steps.paths import ElectronPath, trace_paths
+from curlyarrow.curate.steps.step import Step
 from support import respelled, starter_steps
 
 steps = st.sampled_from(starter_steps())

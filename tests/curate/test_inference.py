@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curlyarrow.curate.assess import assess
-from curlyarrow.curate.chem.step import Step
+from curlyarrow.curate.steps.step import Step
 from support import codes, starter_steps
 
 

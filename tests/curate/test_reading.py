@@ -93,14 +93,20 @@ def test_files_without_a_table_header(content):
         ("a.csv", f'step,notes\n"{SN2}",a,b\n"{SN2}","two\nlines"\n"{SN2}",', [2, 3, 5]),
         ("a.csv", f'step,notes\n,forgotten\n"{SN2}",a\n"{SN2}",b', [2, 3, 4]),
         ("a.csv", f'step,notes\n{"C" * 200_000},a\n"{SN2}",a\n"{SN2}",b', [2, 3, 4]),
+        ("a.csv", f'C>C,a\n"{SN2}",b\n"{SN2}",c', [1, 2, 3]),
         ("a.jsonl", f'{{"step": \n{{"step": "{SN2}"}}\n{{"step": "{SN2}"}}', [1, 2, 3]),
     ],
-    ids=["garbage", "stray quote", "extra cell", "empty cell", "huge", "json"],
+    ids=["garbage", "stray quote", "extra cell", "empty cell", "huge", "first of no header", "json"],
 )
 def test_a_bad_row_is_kept_and_stops_nothing(name, content, lines):
     records = read(name, content)
     assert [record.line for record in records] == lines
     assert [assess(record).severity for record in records] == ["error", None, None]
+
+
+def test_a_row_or_a_note_may_start_with_a_hash_sign():
+    records = read("a.csv", f'# ours\n#,step,notes\n#1,"{SN2}","first\n# second"\n# 2,"{SN2}",off')
+    assert [(record.line, record.metadata["notes"]) for record in records] == [(3, "first\n# second")]
 
 
 def test_spreadsheet_rows_keep_their_numbers():

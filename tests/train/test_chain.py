@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
-from curlyarrow.curate.chem.step import Step
 from curlyarrow.curate.errors import CurlyarrowError
+from curlyarrow.curate.steps.step import Step
 from curlyarrow.curate.vocabulary import Mode
 from curlyarrow.train import retrain
 from curlyarrow.train.chain.features import featurise, featurise_step

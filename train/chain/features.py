@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 from rdkit import Chem
 from rdkit.Chem import rdPartialCharges
 
-from ...curate.chem.acidity import Role, pka_by_atom
-from ...curate.chem.electrons import free_electrons
-from ...curate.chem.molecules import remapped, smarts
-from ...curate.chem.step import Step
+from ...curate.molecules.acidity import Role, pka_by_atom
+from ...curate.molecules.electrons import free_electrons
+from ...curate.molecules.smiles import remapped, smarts
+from ...curate.steps.step import Step
 from .graph import APART, AROMATIC, ATOM_FEATURES, FAR, SAME, Graph, SitePath
 
 _TABLE = Chem.GetPeriodicTable()

@@ -11,9 +11,9 @@ from typing import Any
 import torch
 from rdkit import Chem
 
-from ...curate.chem.engine import ArrowError
-from ...curate.chem.molecules import plain_smiles, remapped, write_smiles
-from ...curate.chem.moves import Move, Place
+from ...curate.molecules.smiles import plain_smiles, remapped, write_smiles
+from ...curate.steps.engine import ArrowError
+from ...curate.steps.moves import Move, Place
 from ...curate.vocabulary import Mode
 from ..fitting import fit
 from ..model import Prediction

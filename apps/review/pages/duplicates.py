@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from ....curate.chem.step import Step
 from ....curate.draw.differences import differing_atoms
 from ....curate.duplicates import RELATIONS, Group
+from ....curate.steps.step import Step
 from ....db import decisions
 from ....db.related import duplicate_groups, group_counts
 from ....db.search import fetch_steps

@@ -4,11 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from ....curate.chem.engine import ArrowError
-from ....curate.chem.labels import orbitals_on_arrows
-from ....curate.chem.step import Step
+from ....curate.describe.labels import orbitals_on_arrows
 from ....curate.draw.picture import draw_clickable
 from ....curate.rows import Row, assessed_row, findings_of
+from ....curate.steps.engine import ArrowError
+from ....curate.steps.step import Step
 from ....db.search import Query, fetch_step, fetch_steps, search
 from .. import show
 from ..canvas import canvas

@@ -5,12 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from ....curate.chem.engine import ArrowError
-from ....curate.chem.step import Step
 from ....curate.draw.picture import draw_step
 from ....curate.errors import UnreadableError
 from ....curate.record import Record
 from ....curate.rows import assessed_row, findings_of
+from ....curate.steps.engine import ArrowError
+from ....curate.steps.step import Step
 from ....curate.vocabulary import Mode
 from ....db import decisions
 from ....db.overview import open_findings

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from ....curate.chem.classify import ORBITAL_PAIRS, REACTION_TYPES
+from ....curate.describe.classify import ORBITAL_PAIRS, REACTION_TYPES
 from ....curate.duplicates import RELATIONS
 from ....curate.vocabulary import Mode
 from ....db.overview import overview

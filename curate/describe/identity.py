@@ -7,9 +7,9 @@ from hashlib import blake2b
 
 from rdkit import Chem
 
-from .arrows import format_arrows
-from .molecules import remapped, write_smiles
-from .step import Step
+from ..molecules.smiles import remapped, write_smiles
+from ..steps.arrows import format_arrows
+from ..steps.step import Step
 
 
 def digest(*parts: str) -> str:

@@ -8,9 +8,9 @@ from rdkit import Chem
 
 from ..errors import UnreadableError
 from ..limits import MAX_RECORD_LENGTH
+from ..molecules.smiles import mapped_atoms, plain_smiles, read_smiles, write_smiles
 from .arrows import Arrows, format_arrows, parse_arrows, touched_atoms
 from .engine import push
-from .molecules import mapped_atoms, plain_smiles, read_smiles, write_smiles
 from .paths import ElectronPath, trace_paths
 
 _LAYOUT = re.compile(r"(\S*)\s*(?:\|[^|]*\|)?(.*)", re.DOTALL)  # reaction, CXSMILES block, arrow code

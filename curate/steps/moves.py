@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
+from ..molecules.smiles import pin_hydrogens, remapped, write_smiles
 from .arrows import Arrows
 from .engine import push
-from .molecules import pin_hydrogens, remapped, write_smiles
 from .paths import ElectronPath
 from .step import Step
 

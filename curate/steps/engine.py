@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from rdkit import Chem
 
 from ..errors import CurlyarrowError
+from ..molecules.electrons import atom_name, free_electrons, shell_capacity, shell_electrons
+from ..molecules.kekule import kekule_forms
+from ..molecules.smiles import perceive, set_charge
+from ..molecules.stereo import forget_stereo, has_stereo, invert_for_substitution, restore_stereo
 from .arrows import Arrow, Arrows, Site, far_end, touched_atoms
-from .electrons import atom_name, free_electrons, shell_capacity, shell_electrons
-from .kekule import kekule_forms
-from .molecules import perceive, set_charge
-from .stereo import forget_stereo, has_stereo, invert_for_substitution, restore_stereo
 
 
 class ArrowError(CurlyarrowError):

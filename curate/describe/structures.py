@@ -9,9 +9,9 @@ from rdkit import Chem, DataStructs, rdBase
 from rdkit.Chem import rdFingerprintGenerator, rdqueries, rdSubstructLibrary
 
 from ..errors import CurlyarrowError, UnreadableError
+from ..molecules.smiles import mapped_atoms, read_smiles, remapped
+from ..steps.step import Step
 from .identity import Identity, identify
-from .molecules import mapped_atoms, read_smiles, remapped
-from .step import Step
 
 Scope = Literal["reactants", "products", "centre"]
 

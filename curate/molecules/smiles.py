@@ -42,6 +42,15 @@ def mapped_atoms(mol: Chem.Mol) -> list[Chem.Atom]:
     return [atom for atom in atoms_matching(mol, _IS_MAPPED) if atom.GetAtomMapNum()]
 
 
+def molecules_of(mol: Chem.Mol) -> list[tuple[Chem.Mol, list[int]]]:
+    """Each molecule of a mixture, with its atoms' indices in the mixture."""
+    members: list[tuple[int, ...]] = []
+    parts = Chem.GetMolFrags(mol, asMols=True, sanitizeFrags=False, fragsMolAtomMapping=members)
+    for part in parts:
+        Chem.GetSymmSSSR(part)
+    return [(part, list(atoms)) for part, atoms in zip(parts, members, strict=True)]
+
+
 def same_molecule(mol: Chem.Mol, a: int, b: int) -> bool:
     return a == b or bool(Chem.GetShortestPath(mol, a, b))
 

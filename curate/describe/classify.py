@@ -1,9 +1,9 @@
 """A step's common name, from the shape of its electron path."""
 
+from ..steps.step import Step
 from ..vocabulary import Mode
 from .labels import SINK_KINDS, SOURCE_KINDS, Labels
 from .modes import order_between, sigma_changes
-from .step import Step
 
 _RING_NAMES = {
     (0, 0): "resonance",

@@ -1,9 +1,9 @@
 """Polar, radical or pericyclic."""
 
+from ..steps.engine import bond_order
+from ..steps.paths import ElectronPath
+from ..steps.step import Step
 from ..vocabulary import Mode
-from .engine import bond_order
-from .paths import ElectronPath
-from .step import Step
 
 
 def mode_of(step: Step) -> Mode:

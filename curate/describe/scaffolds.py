@@ -3,9 +3,9 @@
 from rdkit import Chem
 from rdkit.Chem import rdMolHash
 
+from ..molecules.smiles import read_smiles
+from ..steps.step import Step
 from .identity import digest, identify
-from .molecules import read_smiles
-from .step import Step
 
 
 def scaffold_key(text: str) -> str | None:

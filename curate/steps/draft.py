@@ -9,8 +9,8 @@ from rdkit import Chem
 
 from ..errors import CurlyarrowError
 from ..limits import MAX_ARROWS
+from ..molecules.smiles import read_smiles, remapped, write_smiles
 from .arrows import Arrow, Arrows, Site, touched_atoms
-from .molecules import read_smiles, remapped, write_smiles
 from .step import Step
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from rdkit.Chem import rdFingerprintGenerator, rdMolHash
 
+from ..molecules.smiles import mapped_atoms, read_smiles
 from .identity import Identity, digest
-from .molecules import mapped_atoms, read_smiles
 
 CENTRE_RADIUS = 3
 _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=CENTRE_RADIUS, includeRedundantEnvironments=True)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from rdkit import Chem
 
-from .molecules import smarts
+from .smiles import smarts
 
 Role = Literal["acids", "bases"]
 

@@ -4,12 +4,12 @@ import re
 from typing import NamedTuple
 
 from ..errors import UnreadableError
-from .arrows import Site
-from .electrons import free_electrons
+from ..molecules.electrons import free_electrons
+from ..molecules.smiles import same_molecule
+from ..steps.arrows import Site
+from ..steps.paths import ElectronPath
+from ..steps.step import Step
 from .modes import order_between
-from .molecules import same_molecule
-from .paths import ElectronPath
-from .step import Step
 
 SOURCE_KINDS = ("n", "pi", "sigma", "somo")
 SINK_KINDS = ("empty", "pi*", "sigma*", "somo")

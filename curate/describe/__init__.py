@@ -1,0 +1,1 @@
+"""What follows from a step: its keys, labels, class and fingerprints."""

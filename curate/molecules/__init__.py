@@ -1,0 +1,1 @@
+"""Molecules as curlyarrow reads them: any valence, any Kekulé form, and only real stereo."""

@@ -1,0 +1,1 @@
+"""Steps, their arrows, and the engine that applies them."""
