@@ -26,7 +26,7 @@ _TALLIES = {
 _COVERAGE = {
     "by_orbital_pair": ("orbital_pair", ACTIVE),
     "by_reaction_type": ("reaction_type", ACTIVE),
-    "by_element": (f"unnest({HAS_ELEMENT})", ACTIVE),
+    "by_element": (f"nullif(unnest({HAS_ELEMENT}), 'H')", ACTIVE),  # most hydrogens are not written
 }
 
 

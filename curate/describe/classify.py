@@ -52,7 +52,7 @@ def _polar_name(step: Step, labels: Labels, made: int, broken: int) -> str:
     if not made:
         if broken > 1:
             return "fragmentation"
-        return "resonance" if not broken else "heterolysis" if len(step.arrows) == 1 else "elimination"
+        return "resonance" if not broken else "heterolysis" if len(step.touched) == 2 else "elimination"
     if source.kind == "sigma" and order_between(step, source.atoms[1], sink.atoms[0]):
         return "1,2-shift"
     if attacked == 1:

@@ -271,7 +271,6 @@ def test_overview_figures_lead_to_their_steps(bench, visit):
 def test_versions_compare_download_and_restore(bench, visit):
     bench.add(SN2)
     page = visit("versions")
-    fill(page, "Name", "v1")
     button(page, "Create").click()
     expect(page.get_by_text("0 added, 0 removed, 0 changed")).to_be_visible()
     decisions.change_spectator(bench.project, {first_id(bench): 1}, "water", "ben")

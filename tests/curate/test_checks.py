@@ -111,6 +111,7 @@ def test_real_chemistry_passes(text):
         ("C[C:2](C)(C)[Br:1]", "1,2=1", "polar sigma:2,1 sigma*:2,1 heterolysis"),
         ("[O-:1][CH:2]=[CH2:3].C[CH:4]=[O:5]", "1=2;2,3=3,4;4,5=5", "polar pi:3,2 pi*:4,5 addition"),
         ("[OH-:1].[H:2][CH2:3][CH2:4][Br:5]", "1=2;2,3=3,4;4,5=5", "polar n:1 sigma*:2,3 elimination"),
+        ("C[Si-:1](C)(C)(F)[CH2:2][CH+:3]C", "1,2=2,3", "polar sigma:2,1 empty:3 elimination"),
         ("[BH3-:1][H:2].C[CH+:3]C", "1,2=2,3", "polar sigma:2,1 empty:3 hydride transfer"),
         ("[Cl:1].[H:2][CH3:3]", "1-1,2;2,3-1,2;2,3-3", "radical somo:1 sigma*:2,3 abstraction"),
         ("[O-:1][O+:5]=[O:4].[CH2:2]=[CH2:3]", "1=2;2,3=3,4;4,5=5", "pericyclic n:1 pi*:2,3 cycloaddition"),

@@ -44,14 +44,15 @@ def page(visit: Visit) -> None:
 
 
 def _create(visit: Visit, existing: int) -> None:
-    state = st.session_state
+    state, suggested = st.session_state, f"v{existing + 1}"
 
     def create() -> None:
         selection = Selection(state["accepted_only"], Scheme.SCAFFOLD if state["by_scaffold"] else Scheme.FAMILY)
-        create_snapshot(visit.project, state["snapshot_name"].strip(), visit.who, state["snapshot_message"], selection)
+        name = state["snapshot_name"].strip() or suggested
+        create_snapshot(visit.project, name, visit.who, state["snapshot_message"], selection)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Name", key="snapshot_name", placeholder=f"v{existing + 1}", width=140)
+        st.text_input("Name", key="snapshot_name", placeholder=suggested, width=140)
         st.text_input("Message", key="snapshot_message")
         st.checkbox("Accepted steps only", key="accepted_only")
         st.checkbox("Split by scaffold", key="by_scaffold")
