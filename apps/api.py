@@ -16,7 +16,7 @@ from ..db.history import Change
 from ..db.importing import ImportSummary, import_records
 from ..db.project import Project, default_reviewer
 from ..db.rechecking import recheck
-from ..db.search import Query, fetch_steps, search
+from ..db.search import Query, fetch_found, search
 from ..db.versions.create import Selection, create_snapshot
 from ..db.versions.snapshot import Snapshot, find_snapshot
 from ..train.model import Prediction
@@ -59,9 +59,7 @@ class Workbench:
     def steps(self, **conditions: Any) -> pl.DataFrame:
         """The live steps that meet the conditions, which are the fields of `db.search.Query`."""
         found = search(self.project, Query(**conditions))
-        return fetch_steps(self.project, found["id"].to_list()).join(
-            found.drop("revision"), "id", maintain_order="left"
-        )
+        return fetch_found(self.project, found)
 
     def create_snapshot(self, name: str, message: str = "", accepted_only: bool = False) -> Snapshot:
         return create_snapshot(self.project, name, self.reviewer, message, Selection(accepted_only))

@@ -106,6 +106,11 @@ def fetch_steps(project: Project, ids: Sequence[int]) -> pl.DataFrame:
     return wanted.join(found, "id", maintain_order="left")
 
 
+def fetch_found(project: Project, found: pl.DataFrame) -> pl.DataFrame:
+    """Whole rows for a search's result, or part of it, with their `similarity` if it has any."""
+    return fetch_steps(project, found["id"].to_list()).join(found.drop("revision"), "id", maintain_order="left")
+
+
 def fetch_step(project: Project, step: int) -> dict[str, Any]:
     if not len(found := fetch_steps(project, [step])):
         raise CurlyarrowError(f"There is no step {step}: find its number with `curlyarrow search`.")

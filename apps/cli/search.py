@@ -42,7 +42,7 @@ def search(
 
     Example: curlyarrow search --substructure 'C(=O)Cl' --in centre
     """
-    from ...db.search import Query, fetch_steps
+    from ...db.search import Query, fetch_found
     from ...db.search import search as run
 
     opened = open_project(project, checked=True)
@@ -63,7 +63,7 @@ def search(
     )
     found = run(opened, query)
     shown = found.head(limit or (len(found) if as_json else 50))
-    rows = fetch_steps(opened, shown["id"].to_list()).join(shown.drop("revision"), "id", maintain_order="left")
+    rows = fetch_found(opened, shown)
     if as_json:
         for row in rows.iter_rows(named=True):
             about = {name: row[name] for name in (*_REPORTED, "similarity") if name in row}

@@ -6,7 +6,7 @@ import polars as pl
 import streamlit as st
 
 from ....db import decisions
-from ....db.search import fetch_steps
+from ....db.search import fetch_found
 from .. import show
 from ..filters import search_form, seen_in, seen_key
 from ..visit import Visit, position
@@ -25,7 +25,7 @@ def page(visit: Visit) -> None:
         listed = found.slice(_PAGE_SIZE * position(repr(query), math.ceil(len(found) / _PAGE_SIZE), "Page"), _PAGE_SIZE)
         ticked = listed.filter(pl.col("id").is_in([n for n in listed["id"] if st.session_state.get(f"tick-{n}")]))
         _bulk_actions(visit, ticked if len(ticked) else found, "ticked" if len(ticked) else "matching")
-    rows = fetch_steps(visit.project, listed["id"].to_list()).join(listed.drop("revision"), "id", maintain_order="left")
+    rows = fetch_found(visit.project, listed)
     for row in rows.iter_rows(named=True):
         with st.container(border=True):
             about, picture = st.columns((2, 5), vertical_alignment="center")
