@@ -9,9 +9,10 @@ import polars as pl
 
 from ..curate.assess import assess
 from ..curate.errors import CurlyarrowError
+from ..curate.formats.columns import ColumnChoice
 from ..curate.formats.read import file_reader, records_to_import
 from ..curate.record import Record
-from ..curate.vocabulary import Mode, Split
+from ..curate.vocabulary import Level, Mode, Split
 from ..db.history import Change
 from ..db.importing import ImportSummary, import_records
 from ..db.project import Project, default_reviewer
@@ -48,8 +49,9 @@ class Workbench:
             (Record(text, "python", line, metadata=about) for line, text in enumerate(texts, 1)), split, "python"
         )
 
-    def import_file(self, path: Path | str, split: str | None = None) -> ImportSummary:
-        return self._add(records_to_import(file_reader(Path(path)))[0], split, Path(path).name)
+    def import_file(self, path: Path | str, split: str | None = None, kind: str | None = None) -> ImportSummary:
+        reader = file_reader(Path(path), ColumnChoice(level=Level(kind) if kind else None))
+        return self._add(records_to_import(reader)[0], split, Path(path).name)
 
     def _add(self, records: Iterable[Record], split: str | None, origin: str) -> ImportSummary:
         if split:

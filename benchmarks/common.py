@@ -1,6 +1,7 @@
 """What the benchmarks share. Each is a script that prints the figures in docs/benchmarks.md."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import time
 from dataclasses import dataclass
 from itertools import count, islice, product
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 
 import psutil
 
@@ -22,6 +23,9 @@ from support import COMMAND, DATA, chromium, respelled, served  # noqa: F401
 if not DATA.is_dir():
     print("Skipped: the reference data is not here. Set CURLYARROW_DATA to its folder.")
     sys.exit()
+
+WORK = Path(os.environ.get("CURLYARROW_BENCHMARKS", Path(gettempdir(), "curlyarrow-benchmarks")))
+WORK.mkdir(exist_ok=True)
 
 
 def texts(*names):
@@ -56,6 +60,28 @@ def measure(*arguments, meanwhile=lambda: time.sleep(0.02)):
         output.seek(0), errors.seek(0)
         assert not process.returncode, errors.read()
         return Measured(output.read(), seconds, peak / 1e9)
+
+
+def project_of(name, *imports):
+    """A project that the scripts share, so that one's models serve the next. Each import is a file and options."""
+    folder = WORK / name
+    if not folder.exists():
+        measure("init", folder)
+        for file, *options in imports:
+            measure("import", DATA / file, *options, "--project", folder)
+    return "--project", folder
+
+
+def pmechdb(name="pmechdb"):
+    return project_of(name, *((f"pmechdb/{split}.txt", "--split", split) for split in ("train", "val")))
+
+
+def run_parts(*parts):
+    """Those that are named on the command line, or all."""
+    for part in parts:
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            print(f"## {part.__name__}", flush=True)
+            part()
 
 
 def varied_steps(total):

@@ -1,5 +1,6 @@
 """Everything that can be said about one record on its own: its step, keys, labels, class and findings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from .checks.balance import check_balance
@@ -8,11 +9,12 @@ from .checks.findings import Finding, Severity, worst_severity
 from .checks.labels import apply_labels
 from .checks.maps import arrows_are_placed, check_maps
 from .checks.mechanism import check_one_step, check_outcome
+from .checks.overall import check_overall
 from .checks.repairs import candidate_repairs
 from .checks.species import Rules, check_species, default_rules
 from .checks.valence import check_lost_hydrogens, check_octets
 from .describe.classify import common_name, orbital_pair
-from .describe.identity import identify
+from .describe.identity import Identity, identify
 from .describe.labels import derive_labels
 from .describe.modes import mode_of
 from .describe.relatives import Relatives, relatives_of
@@ -22,6 +24,7 @@ from .formats.mechsmiles import is_mechsmiles, parse_mechsmiles
 from .inference.infer import infer_step
 from .record import Record
 from .steps.engine import ArrowError
+from .steps.overall import prepared
 from .steps.step import Step
 from .vocabulary import Mode
 
@@ -64,6 +67,8 @@ def assess(record: Record | str, rules: Rules | None = None) -> Assessment:
         return Assessment((Finding("unreadable", str(error)),))
     except ArrowError as error:  # MechSMILES has no products but those that its arrows give
         return Assessment((Finding(error.code, str(error)),))
+    if step.is_overall:
+        return _assess_overall(prepared(step), rules)
     if step.arrows:
         return _assess_step(step, record, rules)
     if inferred := infer_step(step):
@@ -116,15 +121,7 @@ def _assess_step(step: Step, record: Record, rules: Rules) -> Assessment:
     result = Assessment((), str(step))
     if arrows_are_placed(step):
         identity, mode = identify(step), mode_of(step)
-        result = replace(
-            result,
-            key=identity.key,
-            core_key=identity.core_key,
-            spectators=identity.spectators,
-            relatives=relatives_of(identity),
-            structures=structures_of(step, identity),
-            mode=mode,
-        )
+        result = _identified(step, identity, mode)
         if derived := derive_labels(step, identity.numbering):
             labels, mismatches = apply_labels(step, derived, record.source, record.sink)
             findings += [*mismatches, *check_competition(step, derived, identity.spectators)]
@@ -135,5 +132,26 @@ def _assess_step(step: Step, record: Record, rules: Rules) -> Assessment:
                 orbital_pair=orbital_pair(labels),
                 reaction_type=common_name(step, mode, derived),
             )
+    return _with_findings(result, findings, rules)
+
+
+def _assess_overall(reaction: Step, rules: Rules) -> Assessment:
+    return _with_findings(_identified(reaction, identify(reaction), Mode.OVERALL), check_overall(reaction), rules)
+
+
+def _identified(step: Step, identity: Identity, mode: Mode) -> Assessment:
+    return Assessment(
+        (),
+        str(step),
+        key=identity.key,
+        core_key=identity.core_key,
+        spectators=identity.spectators,
+        relatives=relatives_of(identity),
+        structures=structures_of(step, identity),
+        mode=mode,
+    )
+
+
+def _with_findings(result: Assessment, findings: Iterable[Finding], rules: Rules) -> Assessment:
     reported = (finding for finding in findings if finding.code not in rules.off)
     return replace(result, findings=tuple(sorted(reported, key=lambda finding: finding.severity)))

@@ -7,6 +7,19 @@ class Mode(StrEnum):
     POLAR = "polar"
     RADICAL = "radical"
     PERICYCLIC = "pericyclic"
+    OVERALL = "overall"  # a whole reaction, without arrows
+
+
+ELEMENTARY_MODES = (Mode.POLAR, Mode.RADICAL, Mode.PERICYCLIC)
+
+
+class Level(StrEnum):
+    ELEMENTARY = "elementary"
+    OVERALL = "overall"
+
+
+# Values of the metadata field `origin`.
+GENERATED, MODEL_MADE = "generated", "model-made"
 
 
 class Split(StrEnum):

@@ -1,7 +1,7 @@
 """Adding records to the store."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from ..curate.record import Record
 from ..curate.rows import Row, assessed_rows, to_frame
+from ..curate.vocabulary import Mode
 from .history import Change, record_change, write_revisions
 from .project import Project
 from .store import Connection, fetch_value
@@ -23,10 +24,18 @@ class ImportSummary:
     errors: int = 0
     warnings: int = 0
     inferred: int = 0
+    overall: int = 0  # records, new or not, that were read as overall reactions
     split_set: int = 0  # skipped steps that had no split and took the one given
     split_kept: int = 0  # skipped steps that stay in another split than the one given
     codes: Counter[str] = field(default_factory=Counter)
     change: int | None = None
+
+    @property
+    def level(self) -> str:
+        """What the records were taken for."""
+        if self.overall in (0, self.added + self.skipped):
+            return "overall reactions" if self.overall else "elementary steps"
+        return f"overall reactions ({self.overall:,}) and elementary steps"
 
 
 def import_records(
@@ -36,8 +45,14 @@ def import_records(
 
     `each` is told what became of every record, once that is safely stored.
     """
+    return import_rows(project, assessed_rows(records, project.rules), change, each)
+
+
+def import_rows(
+    project: Project, rows: Iterator[Row], change: Change, each: Callable[[Row], None] = lambda row: None
+) -> ImportSummary:
+    """For records that have been assessed already, under the project's rules."""
     summary = ImportSummary()
-    rows = assessed_rows(records, project.rules)
     while batch := list(islice(rows, _BATCH)):
         frame = to_frame(batch)
         with project.store.turn() as connection:
@@ -78,6 +93,7 @@ def _store_batch(
     summary.errors += int((new["severity"] == "error").sum())
     summary.warnings += int((new["severity"] == "warning").sum())
     summary.inferred += int(new["inferred"].sum())
+    summary.overall += int((batch["mode"] == Mode.OVERALL.value).sum())
     summary.split_set += len(unsplit)
     summary.split_kept += int((known["split"] != known["given_split"]).sum())
     summary.codes.update(code for codes in new["codes"].to_list() for code in set(codes))

@@ -34,6 +34,13 @@ off = []
 # [server]
 # Behind a proxy that signs users in: the header that carries their name. It replaces the access token.
 # identity_header = "X-Forwarded-User"
+
+# [mail]
+# Where to send the reports of background jobs. The password comes from CURLYARROW_SMTP_PASSWORD.
+# host = "smtp.example.org"
+# username = "lab"
+# sender = "lab@example.org"
+# to = "lab@example.org"
 """
 
 
@@ -52,6 +59,8 @@ class Project:
         self.store = Store(self.folder / STORE_FILE)
         self.snapshots = self.folder / "snapshots"
         self.models = self.folder / "models"
+        self.jobs = self.folder / "jobs"
+        self.cache = self.folder / "cache"  # all of it can be made again
 
     @staticmethod
     def exists(folder: Path) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 from ..curate.duplicates import GROUPING_COLUMNS, RELATIONS, Group, Relation, find_groups
 from ..curate.spectators.suggest import Suggestion, suggest_spectators
 from ..curate.steps.step import Step
+from ..curate.vocabulary import Mode
 from .overview import ACTIVE
 from .project import Project
 
@@ -39,6 +40,8 @@ def group_counts(project: Project, relations: tuple[Relation, ...] = RELATIONS) 
 
 
 def spectator_suggestions(project: Project, row: dict[str, Any]) -> list[Suggestion]:
+    if row["mode"] == Mode.OVERALL:
+        return []
     neighbours = f"""
         WITH numbered AS (
             SELECT id, step, metadata ->> 'mechanism' AS mechanism, file,
@@ -49,7 +52,7 @@ def spectator_suggestions(project: Project, row: dict[str, Any]) -> list[Suggest
         WHERE own.id = ? AND abs(other.place - own.place) = 1 ORDER BY other.id LIMIT 10"""
     similar = f"""
         SELECT spectators, centre_key = $centre AS close FROM steps
-        WHERE {_SOUND} AND spectators != [] AND id != $id
+        WHERE {_SOUND} AND spectators != [] AND mode != 'overall' AND id != $id
           AND (centre_key = $centre OR reaction_type = $type AND orbital_pair = $pair)
         ORDER BY close DESC, id LIMIT 200"""
     around = project.store.rows(neighbours, [row["id"]])

@@ -62,7 +62,7 @@ def search(project: Project, query: Query) -> pl.DataFrame:
         raise CurlyarrowError(f"'{query.status}' is not a status: choose one of {', '.join(STATUSES)}.")
     conditions.append(f"status = '{query.status}'" if query.status else ACTIVE)
     conditions += [FLAGGED] * query.flagged + [
-        "spectators = [] AND severity IS DISTINCT FROM 'error'"
+        "spectators = [] AND mode != 'overall' AND severity IS DISTINCT FROM 'error'"
     ] * query.without_spectators
     columns = ["id", "revision"]
     if query.substructure:

@@ -1,9 +1,24 @@
-"""What every trained model offers."""
+"""What every model is given to learn from, and what it offers once trained."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
-from rdkit import Chem
+from ..curate.steps.moves import Move
+from ..curate.steps.step import Step
+from ..curate.vocabulary import Mode
+from .presets import Preset
+
+if TYPE_CHECKING:
+    import torch
+
+    from .fitting.loop import Fitter
+
+Features = TypeVar("Features", bound=tuple[Any, ...])
+Report = Callable[[str, float], None]  # a stage, and the share of it that is done
 
 
 class Prediction(NamedTuple):
@@ -12,6 +27,77 @@ class Prediction(NamedTuple):
     probability: float
 
 
-class Model(Protocol):
-    def predict(self, reactants: Sequence[Chem.Mol], top: int) -> list[list[Prediction]]:
-        """For each mixture, the likeliest next steps, distinct by product and best first."""
+@dataclass
+class Proposal:
+    """A prediction whose step is spelled only if someone asks, as a search never does for most."""
+
+    products: str
+    probability: float
+    how: Move | str
+
+    @cached_property
+    def step(self) -> str:
+        return self.how if isinstance(self.how, str) else str(self.how.step())
+
+    def prediction(self) -> Prediction:
+        return Prediction(self.products, self.step, self.probability)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    mode: Mode
+    preset: Preset
+    steps: Sequence[str]
+    also_bare: Sequence[str]  # those of the steps that may also be shown without their spectators
+    carved: Sequence[str]  # never trained on: for early stopping and calibration
+    fitter: "Fitter"
+    cache: Path
+    report: Report
+    notes: dict[str, Any] = field(default_factory=dict)  # for the model's card
+
+    def features(
+        self, kind: Callable[..., Features], featurise: Callable[[str], Features], steps: Sequence[str]
+    ) -> list[Features]:
+        from .cache import cached_features
+        from .fitting.devices import first_process_first
+
+        with first_process_first():
+            return cached_features(self.cache, kind, featurise, steps, partial(self.report, f"Featurising {self.mode}"))
+
+
+@dataclass
+class Model(ABC):
+    """Mixtures are canonical SMILES without maps; for an overall reaction, `reactants>reagents`."""
+
+    mode: Mode
+    architecture: dict[str, Any]  # JSON
+    networks: "torch.nn.ModuleList"
+    tables: dict[str, "torch.Tensor"] = field(default_factory=dict)  # whatever else was learnt
+    listed: ClassVar[int] = 10  # how many proposals an evaluation asks for
+
+    @classmethod
+    @abstractmethod
+    def train(cls, lesson: Lesson) -> Self | None:
+        """None if it can learn from none of the steps."""
+
+    @classmethod
+    @abstractmethod
+    def blank_networks(cls, architecture: dict[str, Any]) -> list["torch.nn.Module"]: ...
+
+    @abstractmethod
+    def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
+        """For each mixture, the likeliest outcomes, distinct by product and best first."""
+
+    def reconsider(self, steps: Sequence[str], mixtures: Sequence[str]) -> list[list[Proposal]]:
+        """Proposals that take in the given steps as far as the model can. For scoring, never for accuracy."""
+        return self.propose(mixtures, 100)
+
+    def own_measures(self, steps: Sequence[Step], proposals: Sequence[Sequence[Proposal]]) -> dict[str, list[float]]:
+        return {}
+
+    def own_charts(self, step: Step) -> list[str]:
+        return []
+
+    @property
+    def device(self) -> "torch.device":
+        return next(self.networks.parameters()).device

@@ -1,20 +1,22 @@
-"""Next steps from a project's current models."""
+"""Next steps, and the probabilities of given ones, from a project's current models."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rdkit import Chem
-
 from ..curate.checks.valence import impossible_atom
 from ..curate.errors import CurlyarrowError
 from ..curate.molecules.electrons import has_unpaired_electron
-from ..curate.molecules.smiles import read_smiles
-from ..curate.steps.step import reactants_of
+from ..curate.molecules.smiles import plain_smiles, read_smiles, smarts
+from ..curate.rows import Row, findings_of
+from ..curate.steps.step import Step, reactants_of, split_mixture
 from ..curate.vocabulary import Mode
-from .model import Model, Prediction
-from .registry import KINDS, current_models
+from .evaluation.matching import is_recorded_outcome
+from .familiarity import cautions
+from .model import Model, Prediction, Proposal
+from .presets import DEFAULT_KIND
+from .registry import current_models
 
 _CHUNK = 256
 
@@ -24,44 +26,111 @@ class Outcome(NamedTuple):
     mode: str | None
     predictions: list[Prediction]
     error: str | None = None
+    cautions: Sequence[str] = ()
+
+
+class Score(NamedTuple):
+    probability: float | None
+    instead: Prediction | None = None  # the model's first choice, if that is something else
+    error: str | None = None
 
 
 class Predictor:
-    def __init__(self, root: Path, model: str = KINDS[0], device: str = "auto") -> None:
-        self._saved = current_models(root, model)
-        self._device = device
+    def __init__(
+        self, root: Path, model: str = DEFAULT_KIND, device: str = "auto", threshold: float | None = None
+    ) -> None:
+        self.saved = current_models(root, model)
+        self._options = device, threshold
         self._loaded: dict[str, Model] = {}
+
+    def model(self, mode: str) -> Model:
+        self.require(mode)
+        if mode not in self._loaded:
+            self._loaded[mode] = self.saved[mode].load(*self._options)
+        return self._loaded[mode]
+
+    def require(self, mode: str | None) -> None:
+        if mode and mode not in self.saved:
+            advice = "run `curlyarrow train --model seq2seq`" if mode == Mode.OVERALL else "run `curlyarrow train`"
+            raise CurlyarrowError(f"There is no {mode} model of this kind: import {mode} steps and {advice}.")
 
     def predict(self, mixtures: Iterable[str], top: int = 10, mode: Mode | None = None) -> Iterator[Outcome]:
         """One outcome per mixture, in order; one that cannot be read has an `error`."""
-        if mode and mode not in self._saved:
-            raise CurlyarrowError(f"There is no {mode} model: import {mode} steps and run `curlyarrow train`.")
+        self.require(mode)
         remaining = iter(mixtures)
         while chunk := list(islice(remaining, _CHUNK)):
             outcomes: dict[int, Outcome] = {}
-            by_mode: dict[str, dict[int, Chem.Mol]] = {}
+            plain: dict[int, str] = {}
             for i, text in enumerate(chunk):
                 try:
-                    mol = _read_mixture(text)
+                    plain[i] = self.read(text)
                 except CurlyarrowError as error:
                     outcomes[i] = Outcome(text, None, [], str(error))
-                else:
-                    by_mode.setdefault(mode or self._likely_mode(mol), {})[i] = mol
-            for used, mols in by_mode.items():
-                if used not in self._loaded:
-                    self._loaded[used] = self._saved[used].load(self._device)
-                for i, predictions in zip(mols, self._loaded[used].predict(list(mols.values()), top), strict=True):
-                    outcomes[i] = Outcome(chunk[i], used, predictions)
+            for i, (used, proposals) in zip(plain, self.propose(list(plain.values()), top, mode), strict=True):
+                predictions = [proposal.prediction() for proposal in proposals]
+                outcomes[i] = Outcome(chunk[i], used, predictions, None, cautions(self.saved[used].card, plain[i]))
             yield from (outcomes[i] for i in range(len(chunk)))
 
-    def _likely_mode(self, mol: Chem.Mol) -> str:
-        if Mode.RADICAL in self._saved and any(map(has_unpaired_electron, mol.GetAtoms())):
-            return Mode.RADICAL
-        return next(mode for mode in Mode if mode in self._saved)
+    def read(self, text: str) -> str:
+        """The mixture as models take it."""
+        if Mode.OVERALL not in self.saved:
+            return read_mixture(reactants_of(text))
+        reactants, reagents = split_mixture(text)
+        return f"{read_mixture(reactants)}>{reagents and read_mixture(reagents)}"
+
+    def propose(self, mixtures: Sequence[str], top: int, mode: Mode | None) -> list[tuple[str, list[Proposal]]]:
+        """For each mixture as `read` gives it, the mode that was used and the proposals."""
+        modes = [mode or self.likely_mode(mixture) for mixture in mixtures]
+        found = {
+            used: iter(
+                self.model(used).propose([m for m, own in zip(mixtures, modes, strict=True) if own == used], top)
+            )
+            for used in set(modes)
+        }
+        return [(used, next(found[used])) for used in modes]
+
+    def score(self, rows: Sequence[Row]) -> list[Score]:
+        """For checked steps. One with an error is impossible, and one that cannot be read has no probability."""
+        scores: dict[int, Score] = {}
+        by_mode: dict[str, list[int]] = {}
+        for i, row in enumerate(rows):
+            # The polar model can follow any path of electron pairs, a ring included.
+            mode = Mode.POLAR if row["mode"] == Mode.PERICYCLIC and row["mode"] not in self.saved else row["mode"]
+            if row["severity"] == "error":
+                scores[i] = Score(0.0 if row["step"] else None, None, findings_of(row)[0].message)
+            elif mode not in self.saved:
+                scores[i] = Score(None, None, f"There is no {mode} model of this kind.")
+            else:
+                by_mode.setdefault(mode, []).append(i)
+        for mode, places in by_mode.items():
+            scores |= zip(places, score(self.model(mode), [rows[i]["step"] for i in places]), strict=True)
+        return [scores[i] for i in range(len(rows))]
+
+    def likely_mode(self, mixture: str) -> str:
+        if Mode.RADICAL in self.saved and len(self.saved) > 1:
+            mol = read_smiles(mixture)
+            unusual = mol.GetSubstructMatches(smarts("[!#6,!v4;!#8,!v2]"))
+            if any(has_unpaired_electron(mol.GetAtomWithIdx(index)) for (index,) in unusual):
+                return Mode.RADICAL
+        return next(mode for mode in Mode if mode in self.saved)
 
 
-def _read_mixture(text: str) -> Chem.Mol:
-    mol = read_smiles(reactants_of(text))
+def read_mixture(smiles: str) -> str:
+    mol = read_smiles(smiles)
     if found := impossible_atom(mol):
-        raise CurlyarrowError(f"In '{text[:60]}', {found[1]}")
-    return mol
+        raise CurlyarrowError(f"In '{smiles[:60]}', {found[1]}")
+    return plain_smiles(mol)
+
+
+def score(model: Model, texts: Sequence[str], report: Callable[[float], None] = lambda done: None) -> list[Score]:
+    """Each step's probability is that of its products, by whatever arrows."""
+    scores = []
+    for start in range(0, len(texts), _CHUNK):
+        chunk = texts[start : start + _CHUNK]
+        steps = list(map(Step.parse, chunk))
+        for step, proposals in zip(steps, model.reconsider(chunk, [step.mixture for step in steps]), strict=True):
+            own = [proposal for proposal in proposals if is_recorded_outcome(step, proposal.products)]
+            instead = proposals[0].prediction() if proposals and proposals[0] not in own[:1] else None
+            scores.append(Score(sum(proposal.probability for proposal in own), instead))
+        report(len(scores) / len(texts))
+    return scores

@@ -1,8 +1,11 @@
-"""How long and how wide a training run is."""
+"""The kinds of model, and how long and how wide a training run is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+
+from ..curate.errors import CurlyarrowError
+from ..curate.vocabulary import ELEMENTARY_MODES, Mode
 
 
 class Preset(StrEnum):
@@ -16,17 +19,88 @@ class Schedule:
     epochs: int
     members: int = 1  # networks trained from different seeds, whose predictions are averaged
     min_updates: int = 300  # a small dataset gets more epochs, up to a point
+    max_updates: int = 10**9
     batch_size: int = 32
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
+    exponential: bool = False  # the rate falls to a thirtieth, as in the papers; otherwise in a line to zero
 
     def updates(self, examples: int) -> int:
         batches = math.ceil(examples / self.batch_size)
-        return max(self.epochs * batches, min(self.min_updates, 100 * batches))
+        return min(self.max_updates, max(self.epochs * batches, min(self.min_updates, 100 * batches)))
+
+    def rate(self, done: float) -> float:
+        falling = 30**-done if self.exponential else (1 - done) / 0.95
+        return self.learning_rate * min(done / 0.05, falling)
 
 
-SCHEDULES = {
-    Preset.QUICK: Schedule(epochs=3),
-    Preset.DEFAULT: Schedule(epochs=16, members=2, min_updates=1000),
-    Preset.BEST: Schedule(epochs=20, members=8, min_updates=1500),
+@dataclass(frozen=True)
+class Kind:
+    modes: tuple[Mode, ...]
+    schedules: dict[Preset, Schedule]
+    carved_share: float  # of the training steps, for early stopping and calibration
+
+
+def _schedules(quick: Schedule, default: Schedule, best: Schedule) -> dict[Preset, Schedule]:
+    return dict(zip(Preset, (quick, default, best), strict=True))
+
+
+_PAPER = Schedule(epochs=30, batch_size=64, learning_rate=3e-3, weight_decay=0, exponential=True)
+_TRANSLATION = Schedule(epochs=12, min_updates=1500, max_updates=9000, batch_size=64, learning_rate=4e-3)
+
+KINDS = {
+    "chain": Kind(
+        ELEMENTARY_MODES,
+        _schedules(
+            Schedule(epochs=3),
+            Schedule(epochs=18, members=2, min_updates=1000),
+            Schedule(epochs=22, members=4, min_updates=1500),
+        ),
+        0.03,
+    ),
+    "two-stage": Kind((Mode.POLAR,), _schedules(replace(_PAPER, epochs=4), _PAPER, replace(_PAPER, epochs=100)), 0.1),
+    "lstm": Kind((Mode.POLAR,), _schedules(*(replace(_PAPER, epochs=n, batch_size=32) for n in (2, 12, 60))), 0.1),
+    "seq2seq": Kind(
+        (Mode.OVERALL,),
+        _schedules(
+            replace(_TRANSLATION, epochs=2, min_updates=300, max_updates=1000),
+            _TRANSLATION,
+            replace(_TRANSLATION, epochs=30, max_updates=500_000, learning_rate=7e-4),
+        ),
+        0.02,
+    ),
 }
+DEFAULT_KIND = "chain"
+
+
+class Without(StrEnum):
+    """What an ablation leaves out of training."""
+
+    GENERATED = "generated"
+    REAL = "real"
+    SPECTATORS = "spectators"
+
+
+@dataclass(frozen=True)
+class Run:
+    model: str = DEFAULT_KIND
+    preset: Preset = Preset.DEFAULT
+    seed: int = 0
+    device: str = "auto"
+    mode: Mode | None = None
+    without: Without | None = None
+    promote: bool = True  # unless it is worse, or goes without something
+
+    def __post_init__(self) -> None:
+        if self.model not in KINDS:
+            raise CurlyarrowError(f"There is no kind of model called '{self.model}': choose from {', '.join(KINDS)}.")
+        if self.mode and self.mode not in (known := KINDS[self.model].modes):
+            raise CurlyarrowError(f"{self.model} cannot learn {self.mode} steps, only {' or '.join(known)} ones.")
+
+    @property
+    def modes(self) -> tuple[Mode, ...]:
+        return (self.mode,) if self.mode else KINDS[self.model].modes
+
+    @property
+    def schedule(self) -> Schedule:
+        return KINDS[self.model].schedules[self.preset]

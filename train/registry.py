@@ -1,20 +1,36 @@
 """Trained models on disk: a folder each, with safetensors weights and a card that says how they came about."""
 
 import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from importlib import import_module
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from filelock import FileLock
+
 from ..curate.errors import CurlyarrowError
 from ..curate.formats.atomic import written_whole
+from .presets import DEFAULT_KIND, KINDS
 
 if TYPE_CHECKING:
-    from .chain.model import ChainModel
+    from .model import Model
 
-FORMAT = 1
-KINDS = ("chain",)
-_CARD, _WEIGHTS = "model.json", "weights.safetensors"
+FORMAT = 2
+REPORT_FILE = "report.html"
+# Where a report's links lead when it is opened as a file. The Train page takes this out.
+APP_ADDRESS = '<base href="http://127.0.0.1:8501/">'
+_CARD, _WEIGHTS, _PROMOTIONS = "model.json", "weights.safetensors", "promoted.json"
+_TABLE = "table."
+
+
+def model_class(kind: str) -> type["Model"]:
+    found: type[Model] = import_module(f".{kind.replace('-', '_')}.model", __package__).MODEL
+    return found
 
 
 @dataclass(frozen=True)
@@ -26,42 +42,73 @@ class SavedModel:
     def name(self) -> str:
         return self.folder.name
 
-    def load(self, device: str = "auto") -> "ChainModel":
+    @property
+    def role(self) -> tuple[str, str]:
+        """One model is current for each kind and mode."""
+        return self.card["model"], self.card["mode"]
+
+    @property
+    def without(self) -> str | None:
+        """What was left out of its training, as an experiment."""
+        return self.card["settings"].get("without")  # type: ignore[no-any-return]
+
+    @property
+    def title(self) -> str:
+        return self.name + f" (no {self.without})" * bool(self.without)
+
+    def load(self, device: str = "auto", threshold: float | None = None) -> "Model":
+        """`threshold` replaces the one that a model of sources and sinks was tuned to."""
         from safetensors import SafetensorError
         from safetensors.torch import load_file
+        from torch import nn
 
-        from .chain.model import ChainModel
-        from .fitting import choose_device
+        from ..curate.vocabulary import Mode
+        from .fitting.devices import choose_device
 
         if self.card["format"] > FORMAT:
             raise CurlyarrowError(f"The model {self.name} was saved by a newer curlyarrow: upgrade to use it.")
+        kind, architecture = model_class(self.card["model"]), dict(self.card["architecture"])
+        if threshold is not None:
+            architecture["threshold"] = threshold
         try:
-            model = ChainModel.from_weights(
-                load_file(self.folder / _WEIGHTS), self.card["architecture"], self.card["mode"]
-            )
+            weights = load_file(self.folder / _WEIGHTS)
+            if self.card["format"] == 1:
+                weights, architecture = _from_format_1(weights, architecture)
+            tables = {name.removeprefix(_TABLE): weights.pop(name) for name in list(weights) if name.startswith(_TABLE)}
+            networks = nn.ModuleList(kind.blank_networks(architecture))
+            networks.load_state_dict(weights)
         except (OSError, SafetensorError, RuntimeError):  # the last if the weights do not fit the card
             raise _damaged(self.folder) from None
-        for network in model.networks:
-            network.to(choose_device(device))
-        return model
+        return kind(Mode(self.card["mode"]), architecture, networks.eval().to(choose_device(device)), tables)
+
+
+def _from_format_1(weights: dict[str, Any], architecture: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """It had one decoder, whose layers lay in the network itself, and no calibration."""
+    shape = {name: architecture["shape"][name] for name in ("width", "layers", "heads")} | {"directions": 1}
+    moved = {re.sub(r"\.(opening|arrival|cell|to_query)\.", r".decoders.0.\1.", name): w for name, w in weights.items()}
+    return moved, architecture | {"shape": shape}
 
 
 def _damaged(folder: Path) -> CurlyarrowError:
     return CurlyarrowError(f"The model in {folder} is damaged: delete that folder and run `curlyarrow train`.")
 
 
-def save_model(root: Path, model: "ChainModel", card: dict[str, Any]) -> SavedModel:
+def save_model(root: Path, model: "Model", card: dict[str, Any], report: Callable[[SavedModel], str]) -> SavedModel:
     from safetensors.torch import save
 
     now = datetime.now(UTC)
-    card = {"format": FORMAT, "created": now.isoformat(), **card, "architecture": model.architecture()}
-    folder = root / f"{card['model']}-{card['mode']}-{now:%Y%m%d-%H%M%S}"
-    root.mkdir(exist_ok=True)
-    with written_whole(folder) as draft:
-        draft.mkdir()
-        (draft / _WEIGHTS).write_bytes(save(model.weights()))
-        (draft / _CARD).write_text(json.dumps(card, indent=2) + "\n", "utf-8")
-    return SavedModel(folder, card)
+    card = {"format": FORMAT, "created": now.isoformat(), **card, "architecture": model.architecture}
+    tensors = model.networks.state_dict() | {_TABLE + name: table for name, table in model.tables.items()}
+    stem = f"{card['model']}-{card['mode']}-{now:%Y%m%d-%H%M%S}"
+    with _locked(root):
+        folder = next(path for n in count(1) if not (path := root / (stem + f"-{n}" * (n > 1))).exists())
+        saved = SavedModel(folder, card)
+        with written_whole(folder) as draft:
+            draft.mkdir()
+            (draft / _WEIGHTS).write_bytes(save({name: tensor.cpu().clone() for name, tensor in tensors.items()}))
+            (draft / _CARD).write_text(json.dumps(card, indent=2) + "\n", "utf-8")
+            (draft / REPORT_FILE).write_text(report(saved), "utf-8")
+    return saved
 
 
 def list_models(root: Path) -> list[SavedModel]:
@@ -75,11 +122,65 @@ def list_models(root: Path) -> list[SavedModel]:
     return sorted(models, key=lambda model: model.card["created"])
 
 
-def current_models(root: Path, name: str = KINDS[0]) -> dict[str, SavedModel]:
-    """By mode: the latest of this kind, or else the one model with this folder name."""
-    found = {model.card["mode"]: model for model in list_models(root) if name in (model.card["model"], model.name)}
-    if not found:
-        if name in KINDS:
-            raise CurlyarrowError(f"There is no trained {name} model yet: run `curlyarrow train`.")
-        raise CurlyarrowError(f"There is no model '{name}': `curlyarrow status` lists the trained ones.")
-    return found
+def _promoted(root: Path) -> list[SavedModel]:
+    """In the order of their promotion. Every model of format 1 became current as it was saved."""
+    models, path = {model.name: model for model in list_models(root)}, root / _PROMOTIONS
+    if not path.exists():
+        return [model for model in models.values() if model.card["format"] == 1]
+    try:
+        return [models[name] for name in json.loads(path.read_text("utf-8")) if name in models]
+    except (ValueError, TypeError):
+        raise CurlyarrowError(f"{path} is damaged: delete it, and run `curlyarrow models promote NAME`.") from None
+
+
+def current_by_role(root: Path) -> dict[tuple[str, str], SavedModel]:
+    return {model.role: model for model in _promoted(root)}
+
+
+def find_model(root: Path, name: str) -> SavedModel:
+    for model in list_models(root):
+        if model.name == name:
+            return model
+    raise CurlyarrowError(f"There is no model '{name}': `curlyarrow models` lists the trained ones.")
+
+
+def current_models(root: Path, name: str = DEFAULT_KIND) -> dict[str, SavedModel]:
+    """By mode: the current models of this kind, or else the one model with this folder name."""
+    if name not in KINDS:
+        return {(model := find_model(root, name)).card["mode"]: model}
+    if found := {mode: model for (kind, mode), model in current_by_role(root).items() if kind == name}:
+        return found
+    if saved := [model for model in list_models(root) if model.card["model"] == name]:
+        raise CurlyarrowError(f"No {name} model is current: run `curlyarrow models promote {saved[-1].name}`.")
+    option = f" --model {name}" * (name != DEFAULT_KIND)
+    raise CurlyarrowError(f"There is no trained {name} model yet: run `curlyarrow train{option}`.")
+
+
+def promote(root: Path, name: str) -> SavedModel:
+    with _locked(root):
+        model = find_model(root, name)
+        _record(root, [*(other for other in _promoted(root) if other.name != name), model])
+    return model
+
+
+def roll_back(root: Path, kind: str, mode: str) -> SavedModel:
+    """Returns the model that was current before the present one, and now is again."""
+    with _locked(root):
+        promoted = _promoted(root)
+        line = [model for model in promoted if model.role == (kind, mode)]
+        if len(line) < 2:
+            raise CurlyarrowError(f"No earlier {mode} {kind} model was ever current: `curlyarrow models` lists them.")
+        _record(root, [model for model in promoted if model is not line[-1]])
+    return line[-2]
+
+
+def _record(root: Path, promoted: list[SavedModel]) -> None:
+    with written_whole(root / _PROMOTIONS, overwrite=True) as draft:
+        draft.write_text(json.dumps([model.name for model in promoted], indent=2) + "\n", "utf-8")
+
+
+@contextmanager
+def _locked(root: Path) -> Iterator[None]:
+    root.mkdir(exist_ok=True)
+    with FileLock(root / ".lock"):
+        yield

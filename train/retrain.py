@@ -1,46 +1,38 @@
 """From a snapshot to saved, evaluated models: one for each mode that has enough steps."""
 
+import platform
+import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+import torch
+from filelock import FileLock, Timeout
 
+from ..curate.describe.identity import digest
 from ..curate.errors import CurlyarrowError
-from ..curate.parallel import map_items
+from ..curate.parallel import core_count, map_items
 from ..curate.spectators.edit import without_spectators
 from ..curate.vocabulary import Mode
 from ..db.versions.snapshot import Snapshot
-from ..db.versions.splits import hashed_share
-from .chain.features import featurise_step
-from .chain.model import ChainModel
-from .evaluation import top_k_accuracy
-from .fitting import choose_device
-from .presets import SCHEDULES, Preset
-from .registry import KINDS, SavedModel, save_model
+from .cache import FEATURES_VERSION
+from .division import JUDGED_COLUMNS, Division, carve, left_by_ablation, steps_seen_by
+from .evaluation.results import figures, judge
+from .evaluation.tables import Evaluation
+from .familiarity import scope_of
+from .fitting.devices import choose_device, meet, rank, world_size
+from .fitting.loop import Fitter
+from .model import Lesson, Model, Report
+from .presets import KINDS, Run, Schedule, Without
+from .registry import SavedModel, current_by_role, model_class, promote, save_model
 
 MIN_STEPS = 10
-_CARVED_SHARE = 0.05
-_MAX_SCORED = 5_000  # enough for an error of about half a point
-
-Report = Callable[[str, float], None]  # a stage, and the share of it that is done
-
-
-@dataclass(frozen=True)
-class Run:
-    model: str = KINDS[0]
-    preset: Preset = Preset.DEFAULT
-    seed: int = 0
-    device: str = "auto"
-    mode: Mode | None = None
-
-    def __post_init__(self) -> None:
-        if self.model not in KINDS:
-            raise CurlyarrowError(f"There is no kind of model called '{self.model}': choose {' or '.join(KINDS)}.")
-        choose_device(self.device)
 
 
 @dataclass(frozen=True)
@@ -49,60 +41,135 @@ class Skipped:
     steps: int
 
 
-def retrain(snapshot: Snapshot, root: Path, run: Run, report: Report) -> Iterator[SavedModel | Skipped]:
-    steps = snapshot.steps()
-    plans = {mode: _divide(steps.filter(mode=mode.value)) for mode in ([run.mode] if run.mode else Mode)}
-    if all(len(train) < MIN_STEPS for train, _, _ in plans.values()):
-        kind = f"the mode {run.mode}" if run.mode else "any mode"
-        raise CurlyarrowError(
-            f"{snapshot.name} has under {MIN_STEPS} training steps of {kind}: import more, and not all as val or test."
+@dataclass(frozen=True)
+class Trainer:
+    models: Path
+    cache: Path
+    run: Run
+    report: Report
+
+    def retrain(self, snapshot: Snapshot) -> Iterator[Evaluation | Skipped]:
+        """Under `torchrun`, only the first process evaluates, saves and yields."""
+        run, steps = self.run, snapshot.steps()
+        choose_device(run.device)
+        plans = {mode: Division.of(steps, mode) for mode in run.modes}
+        taught = {mode: left_by_ablation(plan.train, run.without) for mode, plan in plans.items()}
+        if all(len(train) < MIN_STEPS for train in taught.values()):
+            raise CurlyarrowError(
+                f"{snapshot.name} has under {MIN_STEPS} training steps that are {' or '.join(run.modes)}: "
+                "import more, and not all as val or test."
+            )
+        for mode, plan in plans.items():
+            started, others = time.monotonic(), steps.join(plan.train, "id", how="anti")
+            with self.lesson(mode, taught[mode], others, run.schedule) as lesson:
+                model = model_class(run.model).train(lesson) if len(taught[mode]) >= MIN_STEPS else None
+                if model and not rank():
+                    evaluation = self._finish(
+                        snapshot, Division(taught[mode], plan.scored, plan.scored_on), lesson, model, started
+                    )
+            if not rank():
+                yield evaluation if model else Skipped(mode, len(taught[mode]))
+
+    @contextmanager
+    def lesson(self, mode: Mode, train: pl.DataFrame, others: pl.DataFrame, schedule: Schedule) -> Iterator[Lesson]:
+        """Its checkpoints last until it ends well, so the same lesson resumes after a kill."""
+        run, device = self.run, choose_device(self.run.device)
+        fitted, carved = carve(train.sort("step"), KINDS[run.model].carved_share)
+        # A step is also shown without its spectators, unless that is a step on which it is judged.
+        judged = pl.concat([others["core_key"], carved["core_key"]]).implode()
+        bare = fitted.filter(pl.col("key") != pl.col("core_key"), ~pl.col("core_key").is_in(judged))["step"].to_list()
+        steps = fitted["step"].to_list()
+        if run.without == Without.SPECTATORS:
+            steps, bare = (
+                [*fitted.filter(pl.col("key") == pl.col("core_key"))["step"], *map_items(without_spectators, bare)],
+                [],
+            )
+        about = (
+            run.model,
+            run.preset,
+            run.seed,
+            schedule,
+            FEATURES_VERSION,
+            version("curlyarrow"),
+            len(steps),
+            len(bare),
         )
-    for mode, (train, held_out, scored_on) in plans.items():
-        started = time.monotonic()
-        model = _fit(train, steps.join(train, "id", how="anti"), mode, run, report)
-        if model is None:
-            yield Skipped(mode, len(train))
-            continue
-        scored = held_out.sort("key")["step"].head(_MAX_SCORED).to_list()
-        accuracy = top_k_accuracy(model, scored, partial(report, f"Evaluating {mode}")) if scored else None
+        folder = self.cache / "runs" / digest(repr(about), *steps, *bare, *carved["step"])
+        fitter = Fitter(
+            schedule, device, run.seed, folder, lambda name, done: self.report(f"Training {mode} {name}", done)
+        )
+        with _claimed(folder):
+            yield Lesson(
+                mode, run.preset, steps, bare, carved["step"].to_list(), fitter, self.cache / "features", self.report
+            )
+
+    def _finish(self, snapshot: Snapshot, plan: Division, lesson: Lesson, model: Model, started: float) -> Evaluation:
+        from .evaluation.report import model_report
+
+        run, mode = self.run, lesson.mode
+        results = judge(model, plan.scored, plan.train, partial(self.report, f"Evaluating {mode}"))
+        candidate = run.promote and not run.without
+        comparison = self._against_current(mode, results, snapshot.folder.parent) if candidate else None
         card = {
             "model": run.model,
             "mode": mode,
             "snapshot": {"name": snapshot.name, "hash": snapshot.hash},
             "seed": run.seed,
-            "settings": {"preset": run.preset, **asdict(SCHEDULES[run.preset])},
-            "device": choose_device(run.device).type,
+            "settings": {"preset": run.preset, "without": run.without, **asdict(run.schedule)},
+            "device": model.device.type,
+            "hardware": _hardware(model.device),
             "versions": {name: version(name) for name in ("curlyarrow", "torch", "rdkit")},
-            "trained_on": len(train),
-            "evaluation": {"on": scored_on, "steps": len(scored), **accuracy} if accuracy else None,
+            "trained_on": len(lesson.steps),
+            "carved_out": len(lesson.carved),
+            "scope": scope_of(lesson.steps),
+            "notes": lesson.notes,
+            "evaluation": {"on": plan.scored_on, **figures(results)} if len(results) else None,
+            "comparison": comparison,
+            "promoted": candidate and not (comparison and comparison["worse"]),
             "seconds": round(time.monotonic() - started, 1),
+            "curves": {
+                name: [[p._asdict() for p in c] for c in curves] for name, curves in lesson.fitter.curves.items()
+            },
         }
-        yield save_model(root, model, card)
+
+        def evaluation(saved: SavedModel) -> Evaluation:
+            return Evaluation(saved, model, plan.scored_on, results)
+
+        saved = save_model(self.models, model, card, lambda saved: model_report([evaluation(saved)]))
+        if card["promoted"]:
+            promote(self.models, saved.name)
+        return evaluation(saved)
+
+    def _against_current(self, mode: Mode, results: pl.DataFrame, snapshots: Path) -> dict[str, Any] | None:
+        """On the held-out steps that neither model was trained on. Top-1 decides, and then the mean reciprocal rank."""
+        if not (current := current_by_role(self.models).get((self.run.model, mode))):
+            return None
+        seen = steps_seen_by(current, snapshots)
+        if not len(fair := results.join(seen, "key", how="anti", maintain_order="left")):
+            return None
+        report = partial(self.report, f"Evaluating {current.name}")
+        theirs = judge(current.load(self.run.device), fair.select(JUDGED_COLUMNS), seen, report, sites=False)
+        new, old = ((found["top1"], found["reciprocal_rank"]) for found in map(figures, (fair, theirs)))
+        return {"with": current.name, "steps": len(fair), "top1": new[0], "top1_before": old[0], "worse": new < old}
 
 
-def _divide(steps: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, str]:
-    """Training steps, steps to score on, and what those are. `test` is left for a final `evaluate`."""
-    train, val = steps.filter(split="train"), steps.filter(split="val")
-    if len(val):
-        return train, val, "val"
-    carved = hashed_share("family_key") < _CARVED_SHARE
-    return train.filter(~carved), train.filter(carved), "held out from train"
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.with_suffix(f".{rank()}.lock"), timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise CurlyarrowError("The same training is running already: wait for it, or choose another --seed.") from None
+    try:
+        yield
+        meet()
+        if not rank():
+            shutil.rmtree(folder)
+    finally:
+        lock.release()
 
 
-def _fit(train: pl.DataFrame, others: pl.DataFrame, mode: Mode, run: Run, report: Report) -> ChainModel | None:
-    if len(train) < MIN_STEPS:
-        return None
-    # A step is also shown without its spectators, unless that is a held-out step.
-    with_spectators = train.filter(pl.col("key") != pl.col("core_key")).join(others, "core_key", how="anti")
-    texts = [*train["step"].sort(), *map_items(without_spectators, with_spectators["step"].sort())]
-    graphs = []
-    for done, graph in enumerate(map_items(featurise_step, texts), 1):
-        report(f"Featurising {mode}", done / len(texts))
-        if graph.paths:
-            graphs.append(graph)
-    if not graphs:
-        return None
-    report(f"Training {mode}", 0)
-    return ChainModel.train(
-        graphs, mode, SCHEDULES[run.preset], choose_device(run.device), run.seed, partial(report, f"Training {mode}")
-    )
+def _hardware(device: torch.device) -> dict[str, Any]:
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else torch.cpu.get_capabilities().get("cpu_name")
+    return {"processor": name, "cores": core_count(), "processes": world_size(), "system": platform.system()}

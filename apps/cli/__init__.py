@@ -8,14 +8,16 @@ from typing import Annotated
 import typer
 
 from ...curate.errors import CurlyarrowError
-from . import curation, export, files, history, models, projects, search, serve, snapshots
+from . import curation, export, files, generate, history, jobs, models, pathway, prediction, projects, search, serve, snapshots, training
 from .options import PROJECT_VARIABLE
 from .output import note
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (projects, files, curation, search, history, serve, export, models):
+for module in (projects, files, curation, search, history, serve, export, training, prediction, pathway, generate):
     app.add_typer(module.commands)
 app.add_typer(snapshots.commands, name="snapshot")
+app.add_typer(models.commands, name="models")
+app.add_typer(jobs.commands, name="jobs")
 
 
 def _show_version(wanted: bool) -> None:

@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Option, Typer
 
 from ...curate.vocabulary import Format, Mode, Split
+from ...curate.wording import counted
 from .options import HERE, ProjectFolder, open_project
-from .output import counted, say
+from .output import say
 from .snapshots import Name
 
 commands = Typer()

@@ -11,9 +11,11 @@ from typer import Argument, Exit, Option, Typer, confirm
 
 from ...curate.errors import CurlyarrowError
 from ...curate.record import Record
-from ...curate.vocabulary import Split
-from .options import HERE, ArrowsColumn, AsJson, ProjectFolder, ReactionColumn, Reviewer, open_project, reviewer_name
-from .output import counted, emit, note, say, tally, tracked
+from ...curate.vocabulary import GENERATED, Level, Mode, Split
+from ...curate.wording import counted, tally
+from .options import HERE, ArrowsColumn, AsJson, FileLevel, ProjectFolder, ReactionColumn, Reviewer, open_project, reviewer_name
+from .options import rules_in
+from .output import emit, note, say, tracked
 
 if TYPE_CHECKING:
     from ...db.project import Project
@@ -24,17 +26,15 @@ _REPORTED = ("key", "core_key", "inferred", "mode", "source", "sink", "orbital_p
 
 
 def checked_rows(records: Iterator[Record], project: Path) -> Iterator[dict[str, Any]]:
-    """Under the project's rules, if there is a project."""
-    from ...curate.checks.species import default_rules
     from ...curate.rows import assessed_rows
-    from ...db.project import Project
 
-    return assessed_rows(records, Project(project).rules if Project.exists(project) else default_rules())
+    return assessed_rows(records, rules_in(project))
 
 
 @commands.command()
 def check(
     file: Annotated[Path, Argument(metavar="FILE", help="Steps in any supported format.")],
+    kind: FileLevel = None,
     reaction_column: ReactionColumn = None,
     arrows_column: ArrowsColumn = None,
     project: ProjectFolder = HERE,
@@ -49,9 +49,11 @@ def check(
 
     severities: Counter[str | None] = Counter()
     first_lines: dict[str, int] = {}
-    for row in checked_rows(read_file(file, ColumnChoice(reaction_column, arrows_column)), project):
+    overall = 0
+    for row in checked_rows(read_file(file, ColumnChoice(reaction_column, arrows_column, kind)), project):
         findings, twin = json.loads(row["findings"]), first_lines.get(row["key"])
         severities[row["severity"]] += 1
+        overall += row["mode"] == Mode.OVERALL
         if row["key"]:
             first_lines.setdefault(row["key"], row["line"])
         if as_json:
@@ -74,6 +76,7 @@ def check(
         if twin is not None:
             say(f"{place}: duplicate: The same step as line {twin}.")
     totals = f"{severities['error']:,} with errors, {severities['warning']:,} with warnings only"
+    totals += f"; {overall:,} read as overall reactions" * bool(overall)
     (note if as_json else say)(f"Checked {counted(severities.total(), 'step')}: {totals}.")
     raise Exit(int(severities["error"] > 0))
 
@@ -89,12 +92,14 @@ def arrows(
     Example: curlyarrow arrows 'CBr.[OH-]>>CO.[Br-]'
     """
     from ...curate.assess import find_arrows
+    from ...curate.formats.columns import ColumnChoice
     from ...curate.formats.read import read_file
     from ...curate.parallel import map_items
 
     if (reaction is None) == (file is None):
         raise CurlyarrowError("Give either a reaction or --input FILE.")
-    for record, step, problem in map_items(find_arrows, read_file(file) if file else [Record(reaction or "", line=1)]):
+    records = read_file(file, ColumnChoice(level=Level.ELEMENTARY)) if file else [Record(reaction or "", line=1)]
+    for record, step, problem in map_items(find_arrows, records):
         if as_json:
             emit({"line": record.line, "input": record.text, "step": step, "message": problem})
         elif step or file:
@@ -108,6 +113,8 @@ def import_files(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Steps in any supported format.")],
     split: Annotated[Split | None, Option(help="Put the steps in this split.")] = None,
     licence: Annotated[str | None, Option(help="The steps' licence, for dataset cards.")] = None,
+    generated: Annotated[bool, Option("--generated", help="Mark the steps as generated from templates.")] = False,
+    kind: FileLevel = None,
     reaction_column: ReactionColumn = None,
     arrows_column: ArrowsColumn = None,
     reviewer: Reviewer = None,
@@ -122,11 +129,10 @@ def import_files(
     from ...curate.formats.read import file_reader
 
     def as_given(record: Record) -> Record:
-        return replace(
-            record, split=split or record.split, metadata=record.metadata | ({"licence": licence} if licence else {})
-        )
+        marks = ({"licence": licence} if licence else {}) | ({"origin": GENERATED} if generated else {})
+        return replace(record, split=split or record.split, metadata=record.metadata | marks)
 
-    opened, choice = open_project(project), ColumnChoice(reaction_column, arrows_column)
+    opened, choice = open_project(project), ColumnChoice(reaction_column, arrows_column, kind)
     import_all(opened, {str(file): file_reader(file, choice) for file in files}, reviewer, as_json, as_given)
 
 
@@ -152,6 +158,7 @@ def import_all(
         summary = import_records(project, records, change, show)
         tell = note if as_json else say
         tell(f"{name}: added {counted(summary.added, 'step')}, skipped {summary.skipped:,} already stored.")
+        tell(f"  Read as {summary.level}." + " If that is wrong, undo and give --kind." * bool(summary.overall or summary.codes["no-single-step"]))
         tell(f"  Flagged: {summary.errors:,} with errors, {summary.warnings:,} with warnings only.")
         if summary.codes:
             tell(f"  Findings: {tally(dict(summary.codes.most_common()))}. See them with `curlyarrow review`.")

@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from ...curate.errors import CurlyarrowError
+from ...curate.wording import counted
 from .options import HERE, AsJson, ProjectFolder, Reviewer, open_project, reviewer_name
-from .output import counted, emit, say, table
+from .output import emit, say, table
 
 commands = Typer()
 

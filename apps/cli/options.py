@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from ...curate.vocabulary import Level
+
 if TYPE_CHECKING:
+    from ...curate.checks.species import Rules
     from ...db.project import Project
 
 PROJECT_VARIABLE = "CURLYARROW_PROJECT"
@@ -18,6 +21,16 @@ Reviewer = Annotated[
 ]
 ReactionColumn = Annotated[str | None, Option(metavar="NAME", help="The reactions' column, by header or number.")]
 ArrowsColumn = Annotated[str | None, Option(metavar="NAME", help="The arrow codes' column, by header or number.")]
+Generated = Annotated[bool, Option("--generated", help="Take in generated steps, for training only.")]
+Device = Annotated[str, Option(help="auto, cuda, mps or cpu.")]
+ModelName = Annotated[str, Option("--model", help="chain, two-stage, lstm, seq2seq, or a saved model's name.")]
+Threshold = Annotated[
+    float | None, Option(min=0, max=1, help="For two-stage and lstm: the least score of a source or sink.")
+]
+Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
+FileLevel = Annotated[
+    Level | None, Option("--kind", help="What reactions without arrows are; by default the file's first ones decide.")
+]
 Host = Annotated[str, Option(help="The address to listen on. Beyond loopback, visitors need the access token.")]
 Port = Annotated[int, Option(min=1, max=65535, help="The port to listen on.")]
 OpenBrowser = Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")]
@@ -33,6 +46,14 @@ def open_project(folder: Path, *, checked: bool = False) -> "Project":
 
         recheck(project)
     return project
+
+
+def rules_in(folder: Path) -> "Rules":
+    """The project's, if there is a project."""
+    from ...curate.checks.species import default_rules
+    from ...db.project import Project
+
+    return Project(folder).rules if Project.exists(folder) else default_rules()
 
 
 def reviewer_name(given: str | None) -> str:

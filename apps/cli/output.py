@@ -25,15 +25,7 @@ def emit(data: dict[str, Any]) -> None:
     print(json.dumps(data, default=str))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     lines = [list(header), *([" ".join(str(cell).split()) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -41,14 +33,14 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, float], None]]:
+def progress(silent: bool = False) -> Iterator[Callable[[str, float], None]]:
     """A bar for each stage that is reported, with the share done. A log gets a line every few seconds instead."""
-    if not sys.stderr.isatty():
+    if silent or not sys.stderr.isatty():
         last_line = time.monotonic()
 
         def log(stage: str, done: float) -> None:
             nonlocal last_line
-            if time.monotonic() > last_line + 5:
+            if not silent and time.monotonic() > last_line + 5:
                 last_line = time.monotonic()
                 note(f"{stage}: {done:.0%}")
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
+from ...curate.wording import counted, tally
 from .options import HERE, AsJson, ProjectFolder, open_project
-from .output import counted, emit, say, tally
+from .output import emit, say
 
 commands = Typer()
 

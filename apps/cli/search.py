@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from ...curate.vocabulary import Mode
+from ...curate.wording import counted
 from .options import HERE, AsJson, ProjectFolder, open_project
-from .output import counted, emit, note, table
+from .output import emit, note, table
 
 commands = Typer()
 

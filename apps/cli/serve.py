@@ -70,7 +70,7 @@ def browse(
 
     opened = open_project(project)
     chosen, access = find_snapshot(opened.snapshots, snapshot), Access.choose(host, port, opened.settings, public)
-    serve(chosen, opened.folder / "cache", access, lambda: _announce(f"Snapshot {chosen.name}", access, open_browser))
+    serve(chosen, opened.cache, access, lambda: _announce(f"Snapshot {chosen.name}", access, open_browser))
 
 
 @commands.command()

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Exit, Option, Typer
 
 from ...curate.errors import CurlyarrowError
-from .options import HERE, AsJson, ProjectFolder, Reviewer, open_project, reviewer_name
-from .output import counted, emit, say, table, tally
+from ...curate.wording import counted, tally
+from .options import HERE, AsJson, Generated, ProjectFolder, Reviewer, open_project, reviewer_name
+from .output import emit, say, table
 
 commands = Typer(help="Make, list, compare, restore and verify versions of the data.", no_args_is_help=True)
 
@@ -26,6 +27,7 @@ def create(
     split_by: Annotated[
         Literal["family", "scaffold"], Option(help="Keep together related steps, or all with one ring skeleton.")
     ] = "family",
+    generated: Generated = False,
     reviewer: Reviewer = None,
     project: ProjectFolder = HERE,
     as_json: AsJson = False,
@@ -37,14 +39,14 @@ def create(
     from ...db.versions.create import Selection, create_snapshot
     from ...db.versions.splits import Scheme
 
-    selection = Selection(accepted_only, Scheme(split_by))
+    selection = Selection(accepted_only, Scheme(split_by), generated)
     manifest = create_snapshot(open_project(project), name, reviewer_name(reviewer), message, selection).manifest
     if as_json:
         emit(_summary(name, manifest))
         return
     say(f"Snapshot {name} holds {counted(manifest['counts']['steps'], 'step')}: {tally(manifest['counts']['split'])}.")
     say(f"  Hash: {manifest['hash']}")
-    say(f"  Left out: {tally({why.replace('_', ' '): count for why, count in manifest['left_out'].items() if count})}.")
+    say(f"  Left out: {tally(manifest['left_out'])}.")
     for split, leaks in manifest["leaks"].items():
         if leaks["any"]:
             kinds = tally({kind: count for kind, count in leaks.items() if count and kind != "any"})

@@ -15,6 +15,7 @@ from ...curate.rows import to_record
 from ...curate.steps.arrows import Site
 from ...curate.steps.draft import Draft
 from ...curate.steps.step import reactants_of
+from ...curate.vocabulary import Mode
 from ...db import decisions
 from ...db.history import Change
 from ...db.importing import import_records
@@ -51,6 +52,9 @@ class Worksheet:
         self.text, self.draft, self.problem, self.recorded = text, None, None, None
         self._changed()
         try:
+            if text.lower().split()[-1:] == [Mode.OVERALL]:  # it has no arrows to draw, so its text is all there is
+                self.recorded = str(read_step(text))
+                return
             if text.strip():
                 reactants = reactants_of(text.partition("|")[0])
                 read_smiles(reactants)
@@ -87,10 +91,9 @@ class Worksheet:
 
     def record(self) -> Record | None:
         """None until there is an arrow. Raises `ArrowError` while the arrows do not work."""
-        if not self.draft or not self.draft.arrows:
+        if not (text := self.recorded or (self.draft and self.draft.arrows and str(self.draft.step()))):
             return None
         metadata = {name: value for name, value in self.metadata.items() if value}
-        text = self.recorded or str(self.draft.step())
         return Record(text, "editor", source=self.labels.get("source"), sink=self.labels.get("sink"), metadata=metadata)
 
     def save(self, project: Project, who: str) -> int:

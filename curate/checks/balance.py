@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from rdkit import Chem
 
 from ..steps.step import Step
-from .findings import Finding, listed
+from ..wording import listed
+from .findings import Finding
 
 
 def check_balance(step: Step) -> Iterator[Finding]:
-    (elements, isotopes), (elements_after, isotopes_after) = _census(step.reactant_mol), _census(step.product_mol)
+    (elements, isotopes), (elements_after, isotopes_after) = census(step.reactant_mol), census(step.product_mol)
     if elements != elements_after:
         only_hydrogen = ((elements - elements_after) + (elements_after - elements)).keys() == {"H"}
         code = "unbalanced-hydrogens" if only_hydrogen else "unbalanced-atoms"
@@ -23,7 +24,7 @@ def check_balance(step: Step) -> Iterator[Finding]:
         yield Finding("unbalanced-charge", f"The total charge changes from {charges[0]} to {charges[1]}.")
 
 
-def _census(mol: Chem.Mol) -> tuple[Counter[str], Counter[str]]:
+def census(mol: Chem.Mol) -> tuple[Counter[str], Counter[str]]:
     elements: Counter[str] = Counter()
     isotopes: Counter[str] = Counter()
     for atom in mol.GetAtoms():

@@ -41,6 +41,7 @@ WARNING_CODES = frozenset(
         "stereo-unpaired",
         "lost-hydrogens",
         "spectator-competes",
+        "unsourced-element",
     }
 )
 
@@ -77,9 +78,3 @@ def refs(side: Side, atoms: Iterable[Chem.Atom]) -> tuple[AtomRef, ...]:
 
 def worst_severity(findings: Iterable[Finding]) -> Severity | None:
     return min((finding.severity for finding in findings), default=None)
-
-
-def listed(words: Iterable[object]) -> str:
-    """`a`, `a and b`, `a, b and c`."""
-    *first, last = map(str, words)
-    return f"{', '.join(first)} and {last}" if first else last

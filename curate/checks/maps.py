@@ -6,7 +6,8 @@ from rdkit import Chem
 
 from ..molecules.smiles import mapped_atoms
 from ..steps.step import Step
-from .findings import AtomRef, Finding, Side, listed, refs
+from ..wording import listed
+from .findings import AtomRef, Finding, Side, refs
 
 
 def arrows_are_placed(step: Step) -> bool:

@@ -9,8 +9,9 @@ from ..molecules.stereo import has_stereo
 from ..steps.arrows import Arrow, format_arrows
 from ..steps.engine import ArrowError, push_each_way
 from ..steps.step import Step
+from ..wording import listed
 from .balance import check_balance
-from .findings import Finding, listed, refs
+from .findings import Finding, refs
 from .maps import check_product_maps
 from .stereo import check_stereo
 

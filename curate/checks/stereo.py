@@ -8,7 +8,8 @@ from ..molecules.electrons import atom_name
 from ..molecules.smiles import flat_spelling, traced
 from ..molecules.stereo import defined_centres, without_stereo_at
 from ..steps.step import Step
-from .findings import Finding, listed, refs
+from ..wording import listed
+from .findings import Finding, refs
 
 
 def check_stereo(step: Step, outcome: Chem.Mol) -> Iterator[Finding]:

@@ -8,7 +8,8 @@ from rdkit import Chem
 from ..molecules.electrons import NON_METALS, atom_name, free_electrons, shell_capacity, shell_electrons
 from ..molecules.smiles import smarts
 from ..steps.step import Step
-from .findings import Finding, Side, listed, refs
+from ..wording import listed
+from .findings import Finding, Side, refs
 
 # Most atoms are in an everyday state, which RDKit rules out far faster than a Python loop would.
 _UNUSUAL_ATOM = "[!#6,!v4,!+0;!#8,!v2,!+0;!#7,!v3,!+0;!#1,!v1,!+0]"

@@ -38,6 +38,10 @@ class Identity:
 
 def identify(step: Step) -> Identity:
     """Needs each map that the arrows use to be on one reactant atom; the step may be wrong in any other way."""
+    if step.is_overall:  # its reagents stand where a step's spectators do
+        parts = step.plain_reactants, step.plain_products, step.plain_reagents
+        before, after, reagents = (tuple(sorted(filter(None, part.split(".")))) for part in parts)
+        return Identity(f"{'.'.join(before)} {step.code}", before, after, reagents, {}, step.reactant_mol)
     code, molecules, numbering, mol = min((_spelling(step, n) for n in _numberings(step)), key=lambda s: s[:2])
     mapped = Counter(molecules)
     reactants, products = (Counter(side.split(".")) for side in (step.plain_reactants, step.plain_products))

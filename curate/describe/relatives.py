@@ -1,11 +1,11 @@
 """Hashes that related steps share, so that duplicates are found by grouping and never by comparing pairs."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
-from rdkit.Chem import rdFingerprintGenerator, rdMolHash
+from rdkit.Chem import rdFingerprintGenerator
 
-from ..molecules.smiles import mapped_atoms, read_smiles
+from ..molecules.likeness import resonance_key
+from ..molecules.smiles import mapped_atoms
 from .identity import Identity, digest
 
 CENTRE_RADIUS = 3
@@ -23,12 +23,12 @@ class Relatives(NamedTuple):
 
 def relatives_of(identity: Identity) -> Relatives:
     before, after = ".".join(identity.core_reactants), ".".join(identity.core_products)
-    forms = [".".join(sorted(map(_any_resonance_form, s))) for s in (identity.core_reactants, identity.core_products)]
+    forms = [".".join(sorted(map(resonance_key, s))) for s in (identity.core_reactants, identity.core_products)]
     # Steps that only redraw one molecule, and E and Z isomers, differ in nothing that a resonance form keeps.
     distinct = forms[0] == forms[1] or any(mark in before + after for mark in "/\\")
     centre = [atom.GetIdx() for atom in mapped_atoms(identity.mol)]
     environments = _MORGAN.GetSparseCountFingerprint(identity.mol, fromAtoms=centre).GetNonzeroElements()
-    return Relatives(
+    keys = Relatives(
         transformation_key=digest(before, after),
         reverse_key=digest(after, before),
         resonance_key=digest(before, after) if distinct else digest(*forms),
@@ -36,8 +36,7 @@ def relatives_of(identity: Identity) -> Relatives:
         reactants_key=digest(*sorted(identity.core_reactants + identity.spectators)),
         centre_key=digest(identity.mechanism.partition(" ")[2], str(sorted(environments.items()))),
     )
-
-
-@lru_cache(maxsize=8192)
-def _any_resonance_form(smiles: str) -> str:
-    return rdMolHash.MolHash(read_smiles(smiles), rdMolHash.HashFunction.Mesomer)
+    if centre:
+        return keys
+    # An overall reaction is never an elementary step's duplicate, and has no centre to share.
+    return Relatives(*(digest("overall", key) for key in keys._replace(centre_key=keys.family_key)))

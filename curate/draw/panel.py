@@ -82,9 +82,10 @@ class Panel:
                     spot = self.free_spot(atom.GetIdx(), 5)
                     self.add(dot(spot, 1.8), [spot])
 
-    def note(self, atom: int, number: int) -> None:
+    def note(self, atom: int, number: int, colour: str | None = None) -> None:
         spot = self.free_spot(atom, 11 if atom in self.labels else 15)
-        style = "font-size='10' text-anchor='middle' fill='currentColor' opacity='.65'"
+        ink = f"style='fill:{colour}' font-weight='bold'" if colour else "fill='currentColor' opacity='.65'"
+        style = f"font-size='10' text-anchor='middle' {ink}"
         self.add(f"<text x='{spot.real:.1f}' y='{spot.imag + 3.5:.1f}' {style}>{number:d}</text>", [spot - 4, spot + 4])
 
     def bounds(self, padding: float = 12) -> tuple[complex, complex]:

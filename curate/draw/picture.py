@@ -1,6 +1,6 @@
 """The one renderer: a step as SVG. Ink is `currentColor`, so the picture follows the page's theme."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -38,6 +38,7 @@ def draw_step(
     before = _displayed(step.reactant_mol, shown, {ref.index for ref in refs if ref.side == "reactants"})
     after = _displayed(step.product_mol, shown, {ref.index for ref in refs if ref.side == "products"})
     before, after, spectators = _set_spectators_aside(before, after, step.touched)
+    spectators += [part for part, _ in molecules_of(step.reagent_mol)]
     index = {atom.GetAtomMapNum(): atom.GetIdx() for atom in mapped_atoms(before)}
     in_order = step.paths[0].arrows() if step.paths else step.arrows
     arrows = tuple(arrow.renumbered(index) for arrow in in_order) if arrows_are_placed(step) else ()
@@ -52,6 +53,28 @@ def draw_step(
 
 def draw_molecules(mol: Chem.Mol) -> str:
     return Block.row([_block(part, depict(part), numbers=False) for part, _ in molecules_of(mol)], "+").svg()
+
+
+def draw_scores(mol: Chem.Mol, sources: Mapping[int, float], sinks: Mapping[int, float]) -> str:
+    """Scores from 0 to 1 by atom index, as marks of that area, with the percentage beside them."""
+    panel = Panel.of(mol, arrange(mol))
+    panel.mark_radicals(mol, set())
+    _add_plus_signs(panel, mol, set())
+    for scores, mark, colour in ((sinks, _sink_mark, SINK_COLOUR), (sources, _source_mark, SOURCE_COLOUR)):
+        for atom, score in scores.items():
+            if score >= 0.02:
+                panel.elements.insert(0, mark(panel.atoms[atom], round(5 + 9 * score**0.5, 1)))
+                panel.note(atom, round(100 * score), f"color-mix(in srgb, {colour} 60%, currentColor)")
+    return Block.of(panel).scaled(1.3).svg()
+
+
+def _source_mark(centre: complex, size: float = 11) -> str:
+    return dot(centre, size, f"class='source' fill='{SOURCE_COLOUR}' opacity='.5'")
+
+
+def _sink_mark(centre: complex, size: float = 10) -> str:
+    square = f"M{pair(centre - size * (1 + 1j))}h{2 * size}v{2 * size}h{-2 * size}z"
+    return f"<path class='sink' d='{square}' fill='{SINK_COLOUR}' opacity='.45'/>"
 
 
 def draw_clickable(mol: Chem.Mol, arrows: Arrows, selected: Sequence[Site]) -> str:
@@ -109,10 +132,9 @@ def _mixture(parts: Iterable[Chem.Mol]) -> Chem.Mol:
 def _reactant_panel(mol: Chem.Mol, points: Points, arrows: Arrows, source: int | None, sink: int | None) -> Panel:
     panel = Panel.of(kekule_form_for(mol, arrows), points)
     if source is not None:
-        panel.elements.insert(0, dot(panel.atoms[source], 11, f"class='source' fill='{SOURCE_COLOUR}' opacity='.5'"))
+        panel.elements.insert(0, _source_mark(panel.atoms[source]))
     if sink is not None:
-        corner = pair(panel.atoms[sink] - 10 - 10j)
-        panel.elements.insert(0, f"<path class='sink' d='M{corner}h20v20h-20z' fill='{SINK_COLOUR}' opacity='.45'/>")
+        panel.elements.insert(0, _sink_mark(panel.atoms[sink]))
     panel.mark_radicals(mol, except_on={arrow.source[0] for arrow in arrows if len(arrow.source) == 1})
     for arrow in arrows:
         draw_arrow(panel, mol, arrow)

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from ..limits import MAX_RECORD_LENGTH
 
 _ARROW = r"\d+(?: *, *\d+)? *[=-] *\d+(?: *, *\d+)?"
-ARROW_CODE = re.compile(rf"{_ARROW}(?:[ ,]*; *{_ARROW})*[ ,;]*")
+ARROW_CODE = re.compile(rf"(?:{_ARROW}(?:[ ,]*; *{_ARROW})*[ ,;]*|overall)")
 _SMILES = r"[\w@+\-\[\]()=#$:/\\.%*<]"
 _REACTION = rf"{_SMILES}+>{_SMILES}*>[\w@+\-\[\]()=#$:/\\.%*<>]+(?: \|[^|]*\|)?"
 STEP = re.compile(rf"{_REACTION}(?:\s+{ARROW_CODE.pattern})?|{_SMILES}+\|\([\d(), ;]+\)", re.ASCII)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import CurlyarrowError
 from ..record import Record
-from ..vocabulary import Split
+from ..vocabulary import Level, Split
 from .cells import ARROW_CODE, STEP, column_name, holds_step, is_header, plain_name, unguarded
 
 SAMPLE_ROWS = 200
@@ -26,10 +26,11 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class ColumnChoice:
-    """Columns that the user names, each by its header or its number from 1."""
+    """What the user says of a file. A column is named by its header or its number from 1."""
 
     reaction: str | None = None
     arrows: str | None = None
+    level: Level | None = None
 
 
 @dataclass

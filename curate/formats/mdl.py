@@ -8,7 +8,6 @@ from rdkit import Chem, rdBase
 from ..errors import UnreadableError
 from ..molecules.smiles import read_smiles, write_smiles
 from ..record import Record
-from ..steps.arrows import format_arrows
 from ..steps.step import Step
 from .cells import column_name
 from .columns import ColumnChoice, Row, table_records
@@ -79,14 +78,14 @@ def _molecule_smiles(molblock: str) -> str:
 
 def to_rdf_record(step: Step, fields: Mapping[str, str]) -> str:
     """V3000, which has no limit on map numbers. The arrows go in a data field; a field is one line."""
-    sides = {"REACTANT": step.reactants, "PRODUCT": step.products}
+    sides = {"REACTANT": step.reactants, "PRODUCT": step.products} | ({"AGENT": step.reagents} if step.reagents else {})
     tables = {name: list(map(_connection_table, write_smiles(read_smiles(s)).split("."))) for name, s in sides.items()}
     lines = ["$RFMT", "$RXN V3000", "", "      curlyarrow", ""]
-    lines.append(f"M  V30 COUNTS {len(tables['REACTANT'])} {len(tables['PRODUCT'])}")
+    lines.append(f"M  V30 COUNTS {' '.join(str(len(molecules)) for molecules in tables.values())}")
     for name, molecules in tables.items():
         lines += [f"M  V30 BEGIN {name}", *molecules, f"M  V30 END {name}"]
     lines.append("M  END")
-    for name, value in {"arrows": format_arrows(step.arrows), **fields}.items():
+    for name, value in {"arrows": step.code, **fields}.items():
         lines += [f"$DTYPE {name}", "$DATUM " + value]
     return "\n".join(lines) + "\n"
 

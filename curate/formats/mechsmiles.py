@@ -30,8 +30,8 @@ def _code(arrow: str) -> str:
 
 
 def to_mechsmiles(step: Step) -> str | None:
-    """None if the step cannot be written: the notation has no single electrons, and no stereo beyond the arrows'."""
-    if any(arrow.electrons == 1 for arrow in step.arrows) or plain_smiles(step.outcome) != step.plain_products:
+    """None if the step cannot be written: the notation has only pairs of electrons, and no stereo beyond the arrows'."""
+    if {arrow.electrons for arrow in step.arrows} != {2} or plain_smiles(step.outcome) != step.plain_products:
         return None
     arrows = step.paths[0].arrows() if step.paths else step.arrows
     return f"{step.reactants}|{';'.join(map(_as_tuple, arrows))}"

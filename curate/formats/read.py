@@ -19,11 +19,12 @@ from ..limits import MAX_FILE_BYTES
 from ..record import Record
 from .cells import holds_step, is_header
 from .columns import ColumnChoice, Row, table_records
+from .levels import at_level
 from .mdl import mdl_records
 from .text import text_records
 from .tokens import token_records
 
-_SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_file(path: Path, choice: ColumnChoice | None = None) -> Iterator[Record]:
@@ -33,18 +34,23 @@ def read_file(path: Path, choice: ColumnChoice | None = None) -> Iterator[Record
 def file_reader(path: Path, choice: ColumnChoice | None = None) -> Callable[[], Iterator[Record]]:
     """Reads the bytes once, as a pipe demands, and their records as often as it is called."""
     if path.suffix == ".src":
-        sources, targets = (_decoded(part.name, _contents(part)) for part in (path, path.with_suffix(".tgt")))
-        return lambda: _not_empty(path.name, token_records(path.name, sources, targets))
-    return partial(read_bytes, path.name, _contents(path), choice)
+        sources, targets = map(read_text, (path, path.with_suffix(".tgt")))
+        level = choice and choice.level
+        return lambda: _not_empty(path.name, at_level(token_records(path.name, sources, targets), level))
+    return partial(read_bytes, path.name, contents_of(path), choice)
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
-    lines = re.split(r"\r\n|\r|\n", _decoded(path.name, _contents(path)))
+    lines = re.split(r"\r\n|\r|\n", read_text(path))
     return ((number, line.strip().strip('"')) for number, line in enumerate(lines, 1) if line.strip())
 
 
-def _contents(path: Path) -> bytes:
+def read_text(path: Path) -> str:
+    return text_of(path.name, contents_of(path))
+
+
+def contents_of(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise _too_large(path.name)
@@ -90,7 +96,8 @@ def read_bytes(file: str, data: bytes, choice: ColumnChoice | None = None) -> It
             raise CurlyarrowError(f"{file} is not a whole gzip file: fetch or compress it again.") from None
     if len(data) > MAX_FILE_BYTES:
         raise _too_large(file)
-    return _not_empty(file, _records(file, Path(name).suffix, data, choice or ColumnChoice()))
+    choice = choice or ColumnChoice()
+    return _not_empty(file, at_level(_records(file, Path(name).suffix, data, choice), choice.level))
 
 
 def _not_empty(file: str, records: Iterator[Record]) -> Iterator[Record]:
@@ -100,13 +107,13 @@ def _not_empty(file: str, records: Iterator[Record]) -> Iterator[Record]:
 
 
 def _records(file: str, suffix: str, data: bytes, choice: ColumnChoice) -> Iterator[Record]:
-    if suffix in _SPREADSHEETS:
+    if suffix in SPREADSHEETS:
         return _spreadsheet_records(file, data, choice)
     if suffix == ".parquet":
         return table_records(file, _parquet_rows(file, data), choice)
     if suffix in (".sqlite", ".db"):
         return table_records(file, _sqlite_rows(file, data), choice)
-    text = _decoded(file, data)
+    text = text_of(file, data)
     if suffix in (".rxn", ".rdf"):
         return mdl_records(file, text)
     if suffix in (".jsonl", ".ndjson"):
@@ -114,14 +121,14 @@ def _records(file: str, suffix: str, data: bytes, choice: ColumnChoice) -> Itera
     return text_records(file, text, choice)
 
 
-def _decoded(file: str, data: bytes) -> str:
+def text_of(file: str, data: bytes) -> str:
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup  # a byte-order mark comes first
     if text is None or "\0" in text:
         raise CurlyarrowError(f"{file} is not text: save it as UTF-8 text, CSV, xlsx, Parquet, JSON Lines, RXN or RDF.")
     return text
 
 
-def _spreadsheet_records(file: str, data: bytes, choice: ColumnChoice) -> Iterator[Record]:
+def sheet_rows(file: str, data: bytes) -> dict[str, list[Row]]:
     import fastexcel
 
     try:
@@ -132,10 +139,15 @@ def _spreadsheet_records(file: str, data: bytes, choice: ColumnChoice) -> Iterat
         }
     except fastexcel.FastExcelError:
         raise CurlyarrowError(f"{file} is not a readable spreadsheet: open it and save it again as xlsx.") from None
-    with_steps = [name for name, rows in sheets.items() if any(is_header(r) or any(map(holds_step, r)) for r in rows)]
+    return {name: [Row(line, row) for line, row in enumerate(rows, 1)] for name, rows in sheets.items()}
+
+
+def _spreadsheet_records(file: str, data: bytes, choice: ColumnChoice) -> Iterator[Record]:
+    sheets = sheet_rows(file, data)
+    with_steps = [name for name, rows in sheets.items() if any(is_header(r.cells) or any(map(holds_step, r.cells)) for r in rows)]
     for name in with_steps:
         label = f"{file} [{name}]" if len(with_steps) > 1 else file
-        yield from table_records(label, (Row(line, row) for line, row in enumerate(sheets[name], 1)), choice)
+        yield from table_records(label, sheets[name], choice)
 
 
 def _parquet_rows(file: str, data: bytes) -> Iterator[Row]:

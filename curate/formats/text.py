@@ -10,7 +10,7 @@ from ..record import Record
 from .cells import ARROW_CODE, STEP, holds_step, is_header
 from .columns import SAMPLE_ROWS, ColumnChoice, Row, table_records
 
-_DELIMITERS = ("\t", ",", ";", "|")
+DELIMITERS = ("\t", ",", ";", "|")
 _QUOTED = re.compile(r'"([^"]*)"([\s,;]*|[ \t]+[^"]*)')
 _JOINED = re.compile(rf"([^\s,;]+>[^\s,;]+)[,;] ?({ARROW_CODE.pattern})")  # two columns, the second not quoted
 
@@ -18,7 +18,7 @@ _JOINED = re.compile(rf"([^\s,;]+>[^\s,;]+)[,;] ?({ARROW_CODE.pattern})")  # two
 def text_records(file: str, text: str, choice: ColumnChoice) -> Iterator[Record]:
     lines = re.split(r"\r\n|\r|\n", text)
     if delimiter := _find_delimiter(lines):
-        return table_records(file, _rows(lines, delimiter), choice, delimiter)
+        return table_records(file, delimited_rows(lines, delimiter), choice, delimiter)
     return _plain_records(file, lines)
 
 
@@ -26,7 +26,7 @@ def _is_remark(line: str) -> bool:
     """A comment, or Excel's hint at the separator. A header or a row may start with `#` too, as in `#12`."""
     if not line.startswith(("#", "sep=")):
         return False
-    is_head = any(is_header(line.split(delimiter)[1:]) for delimiter in _DELIMITERS)
+    is_head = any(is_header(line.split(delimiter)[1:]) for delimiter in DELIMITERS)
     return not is_head and (line.startswith("# ") or not holds_step(line))
 
 
@@ -62,8 +62,8 @@ def _find_delimiter(lines: list[str]) -> str | None:
         return sum(len(re.sub(r"[\s,;]", "", c)) for c in cells if STEP.fullmatch(c) or ARROW_CODE.fullmatch(c))
 
     best, best_score = None, wholeness([[_unquoted(line).rstrip(",;")] for line in sample])
-    for delimiter in _DELIMITERS:
-        rows = [list(row.cells) for row in _rows(sample, delimiter)]
+    for delimiter in DELIMITERS:
+        rows = [list(row.cells) for row in delimited_rows(sample, delimiter)]
         for row in rows:
             if any(map(holds_step, row)):
                 break
@@ -74,7 +74,7 @@ def _find_delimiter(lines: list[str]) -> str | None:
     return best
 
 
-def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
+def delimited_rows(lines: list[str], delimiter: str) -> Iterator[Row]:
     """A quoted cell may span lines, but a stray quote must not swallow the steps after it."""
     start = 0
     while start < len(lines):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..errors import CurlyarrowError
 from ..record import Record
+from ..vocabulary import Mode
 
 _TOKEN = re.compile(r"\[[^\]]*\]|Br|Cl|%\(\d+\)|%\d\d|->|<-|.")
 
@@ -18,4 +19,7 @@ def token_records(file: str, sources: str, targets: str) -> Iterator[Record]:
     if len(sides[0]) != len(sides[1]):
         raise CurlyarrowError(f"{file} and its .tgt file have different numbers of lines: export them again.")
     for line, (reactants, products) in enumerate(zip(*sides, strict=True), 1):
-        yield Record(f"{reactants}>>{products}".replace(" ", ""), file, line)
+        # Only an overall reaction's input has a `>`, before its reagents.
+        is_overall = ">" in reactants.split()
+        reaction = f"{reactants}{'>' if is_overall else '>>'}{products}".replace(" ", "")
+        yield Record(reaction + f" {Mode.OVERALL}" * is_overall, file, line)

@@ -45,7 +45,7 @@ def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool =
         targets = path.with_suffix(".tgt")
         refuse_existing(targets, overwrite)
         with written_whole(path, overwrite) as first, written_whole(targets, overwrite) as second:
-            _write_lines(first, steps, partial(_tokens, "plain_reactants"))
+            _write_lines(first, steps, partial(_tokens, "mixture"))
             return _write_lines(second, steps, partial(_tokens, "plain_products"))
     with written_whole(path, overwrite) as draft:
         if form in _LINE_WRITERS:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from rdkit import Chem, rdBase
-from rdkit.Chem import rdMolDescriptors, rdqueries
+from rdkit.Chem import rdqueries
 
 from ..errors import UnreadableError
 from ..limits import MAX_ATOMS, MAX_RECORD_LENGTH
@@ -216,8 +216,3 @@ def traced(mol: Chem.Mol, maps: Mapping[int, int]) -> tuple[Chem.Mol, list[int]]
         atom.SetIntProp("origin", atom.GetIdx())
     copy = remapped(tagged, maps)
     return copy, [atom.GetIntProp("origin") for atom in copy.GetAtoms()]
-
-
-def monoisotopic_mass(mol: Chem.Mol) -> float:
-    """An ion's mass counts the electrons that it has gained or lost."""
-    return float(rdMolDescriptors.CalcExactMolWt(mol))

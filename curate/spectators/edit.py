@@ -1,6 +1,7 @@
 """Adding a spectator to both sides of a step, or taking it from both, as one operation."""
 
 import tomllib
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
@@ -31,24 +32,30 @@ def molecule_named(text: str) -> str:
 
 def add_spectator(step: Step, molecule: str) -> Step:
     smiles = molecule_named(molecule)
+    if step.is_overall:
+        return replace(step, reagents=".".join(filter(None, (step.reagents, smiles))))
     return Step(f"{step.reactants}.{smiles}", f"{step.products}.{smiles}", step.arrows)
 
 
 def remove_spectator(step: Step, molecule: str) -> Step:
     for smiles in molecule_named(molecule).split("."):
+        if step.is_overall:
+            step = replace(step, reagents=_without(step.reagent_mol, smiles, step))
+            continue
         reactants, products = (_without(side, smiles, step) for side in (step.reactant_mol, step.product_mol))
         step = Step(reactants, products, step.arrows)
     return step
 
 
 def without_spectators(text: str) -> str:
-    identity = identify(Step.parse(text))
-    reactants, arrows = identity.mechanism.split()
+    if (step := Step.parse(text)).is_overall:
+        return str(replace(step, reagents=""))
+    reactants, arrows = identify(step).mechanism.split()
     return str(Step.from_arrows(reactants, parse_arrows(arrows)))
 
 
 def _without(side: Chem.Mol, smiles: str, step: Step) -> str:
-    written = write_smiles(side).split(".")
+    written = list(filter(None, write_smiles(side).split(".")))
     for i, molecule in enumerate(map(read_smiles, written)):
         stands_by = step.touched.isdisjoint(atom.GetAtomMapNum() for atom in mapped_atoms(molecule))
         if stands_by and plain_smiles(molecule) == smiles:

@@ -9,6 +9,7 @@ from rdkit import Chem
 from ..errors import UnreadableError
 from ..limits import MAX_RECORD_LENGTH
 from ..molecules.smiles import mapped_atoms, plain_smiles, read_smiles, write_smiles
+from ..vocabulary import Mode
 from .arrows import Arrows, format_arrows, parse_arrows, touched_atoms
 from .engine import push
 from .paths import ElectronPath, trace_paths
@@ -19,7 +20,13 @@ _SIDES = re.compile(r"(?<!-)>")  # `->` is a dative bond
 
 def reactants_of(text: str) -> str:
     """The reactants and agents of a step or reaction, or the SMILES itself. What follows a space is not SMILES."""
-    return ".".join(filter(None, _SIDES.split("".join(text.split()[:1]))[:2]))
+    return ".".join(filter(None, split_mixture(text)))
+
+
+def split_mixture(text: str) -> tuple[str, str]:
+    """The reactants and the agents of a reaction, or of the start of one."""
+    reactants, agents, *_ = *_SIDES.split("".join(text.split()[:1])), ""
+    return reactants, agents
 
 
 @dataclass(frozen=True)
@@ -29,10 +36,14 @@ class Step:
     reactants: str
     products: str
     arrows: Arrows
+    reagents: str | None = None  # only an overall reaction has this field, and it has no arrows
 
     @classmethod
     def parse(cls, text: str) -> "Step":
-        """Read `reactants>>products arrows`. Agents between the two `>` become spectators on both sides."""
+        """Read `reactants>>products arrows`. Agents between the two `>` become spectators on both sides.
+
+        With the word `overall` in place of the arrows, it is an overall reaction and they are its reagents.
+        """
         if len(text) > MAX_RECORD_LENGTH:
             raise UnreadableError(f"The record has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
         layout = _LAYOUT.fullmatch(re.sub(r"(?<=\S)\s+>>\s+|(?<=\S)\s+>>|>>\s+(?!\d)", ">>", text.strip()))
@@ -40,9 +51,12 @@ class Step:
         sides = _SIDES.split(layout[1])
         if len(sides) != 3 or not sides[0] or not sides[2]:
             raise UnreadableError("This is not a reaction: write reactants>>products, a space, then the arrows.")
-        reactants, products = (f"{side}.{sides[1]}" if sides[1] else side for side in sides[::2])
-        step = cls(reactants, products, parse_arrows(layout[2]))
-        _ = step.reactant_mol, step.product_mol
+        if layout[2].strip().lower() == Mode.OVERALL:
+            step = cls(sides[0], sides[2], (), sides[1])
+        else:
+            reactants, products = (f"{side}.{sides[1]}" if sides[1] else side for side in sides[::2])
+            step = cls(reactants, products, parse_arrows(layout[2]))
+        _ = step.reactant_mol, step.product_mol, step.reagent_mol
         return step
 
     @classmethod
@@ -54,7 +68,28 @@ class Step:
         return cls(reactants, write_smiles(draft.outcome), arrows)
 
     def __str__(self) -> str:
-        return f"{self.reactants}>>{self.products} {format_arrows(self.arrows)}".rstrip()
+        return f"{self.reactants}>{self.reagents or ''}>{self.products} {self.code}".rstrip()
+
+    @property
+    def is_overall(self) -> bool:
+        return self.reagents is not None
+
+    @property
+    def code(self) -> str:
+        return Mode.OVERALL if self.is_overall else format_arrows(self.arrows)
+
+    @property
+    def mixture(self) -> str:
+        """What a model is given."""
+        return f"{self.plain_reactants}>{self.plain_reagents}" if self.is_overall else self.plain_reactants
+
+    @cached_property
+    def reagent_mol(self) -> Chem.Mol:
+        return read_smiles(self.reagents) if self.reagents else Chem.Mol()
+
+    @cached_property
+    def plain_reagents(self) -> str:
+        return plain_smiles(self.reagent_mol)
 
     @cached_property
     def reactant_mol(self) -> Chem.Mol:

@@ -41,7 +41,7 @@ def _changed_fields(row: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 def diff(project: Project, old: Snapshot, new: Snapshot | None) -> Diff:
     """Against the live data, under the old snapshot's filter, if `new` is None."""
-    selection = Selection(old.manifest["filter"]["accepted_only"], Scheme(old.manifest["filter"]["scheme"]))
+    selection = Selection(**old.manifest["filter"] | {"scheme": Scheme(old.manifest["filter"]["scheme"])})
     before = old.steps().select("id", *_COMPARED)
     after = (new.steps() if new else current_contents(project, selection).steps).select("id", *_COMPARED)
     same_store = old.manifest["store"]["project"] == (new.manifest["store"]["project"] if new else _project_id(project))

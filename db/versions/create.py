@@ -30,7 +30,7 @@ from .snapshot import (
     list_snapshots,
     manifest_seal,
 )
-from .splits import Scheme, assign_splits, leak_report
+from .splits import Scheme, assign_splits, is_generated, leak_report
 
 COLUMNS = (
     *("id", "step", "source", "sink", "split", "mode", "orbital_pair", "reaction_type", "key", "core_key"),
@@ -44,6 +44,7 @@ _LEAK_KEYS = ("transformation_key", "reverse_key", "resonance_key")
 class Selection:
     accepted_only: bool = False
     scheme: Scheme = Scheme.FAMILY
+    generated: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,12 @@ def current_contents(project: Project, selection: Selection) -> Contents:
         "merged": pl.col("status") == "merged",
         "errors": pl.col("severity").eq_missing("error"),
         "not_accepted": (pl.col("status") != "accepted") & selection.accepted_only,
+        "generated": is_generated() & (not selection.generated),
     }
     steps, curation = known.filter(pl.col("status") != "removed"), {}
     for name, reason in reasons.items():
         curation[name], steps = steps.select(reason.sum()).item(), steps.filter(~reason)
+    generated, steps, known = steps.filter(is_generated()), steps.filter(~is_generated()), known.filter(~is_generated())
 
     twins = best_first(steps.filter(pl.col("key").is_duplicated()))
     surplus = twins.filter(~pl.col("key").is_first_distinct() & ~pl.col("kept_distinct").list.contains("exact"))
@@ -79,7 +82,18 @@ def current_contents(project: Project, selection: Selection) -> Contents:
     steps = assign_splits(steps, known.filter((pl.col("status") != "removed") | pl.col("frozen").is_not_null()))
     barred = pl.col("benchmark") & (pl.col("split") == "train")
     curation |= {"exact_duplicates": len(surplus), "benchmark_relatives": steps.select(barred.sum()).item()}
-    return Contents(steps.filter(~barred), selection, store, curation)
+    steps = steps.filter(~barred)
+    extra = _for_training(generated, steps)
+    curation["generated"] += len(generated) - len(extra)
+    return Contents(pl.concat([steps, extra]), selection, store, curation)
+
+
+def _for_training(generated: pl.DataFrame, real: pl.DataFrame) -> pl.DataFrame:
+    """Generated steps only ever join `train`, so one that repeats a real step or is like a held-out one is dropped."""
+    held_out = real.filter(pl.col("split") != "train")
+    distinct = best_first(generated.filter(~pl.col("benchmark"))).filter(pl.col("key").is_first_distinct())
+    new = distinct.join(real, "key", how="anti").join(held_out, "family_key", how="anti")
+    return new.with_columns(split=pl.lit("train"), frozen=pl.lit("train"))
 
 
 def _read(connection: Connection, scheme: Scheme) -> tuple[pl.DataFrame, dict[str, Any]]:
@@ -149,9 +163,11 @@ def _frozen_contents(project: Project, selection: Selection) -> Contents:
     while True:
         contents = current_contents(project, selection)
         if not len(contents.steps):
-            advice = (
-                "accept some in `curlyarrow review`" if contents.curation["not_accepted"] else "import or mend some"
-            )
+            remedies = {
+                "not_accepted": "accept some in `curlyarrow review`",
+                "generated": "ask for the generated ones with --generated",
+            }
+            advice = next((remedy for why, remedy in remedies.items() if contents.curation[why]), "import or mend some")
             raise CurlyarrowError(f"The snapshot would be empty, as no step qualifies: {advice}.")
         fresh = contents.steps.filter(pl.col("frozen").is_null()).select(
             "id", "split", scheme=pl.lit(selection.scheme.value)

@@ -52,7 +52,7 @@ def dataset_card(snapshot: Snapshot) -> str:
     leaks = [(split, *found.values()) for split, found in manifest["leaks"].items()]
     sections = [
         f"# {_text(snapshot.name)}",
-        f"{counts['steps']:,} elementary reaction steps, each with its curly arrows and its electron source and sink.",
+        f"{counts['steps']:,} reactions. Each elementary step has its curly arrows and its electron source and sink.",
         _text(manifest["message"]),
         _table(("Version", ""), about.items()),
         "## Contents",

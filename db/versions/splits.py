@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ...curate.vocabulary import HELD_OUT_FIRST
+from ...curate.vocabulary import GENERATED, HELD_OUT_FIRST
 
 _ORDERED = pl.Enum(HELD_OUT_FIRST)
 
@@ -18,6 +18,10 @@ class Scheme(StrEnum):
 def hashed_share(column: str) -> pl.Expr:
     """A number from 0 to 1 that is fixed by a hexadecimal key."""
     return pl.col(column).str.head(8).str.to_integer(base=16) / 2**32
+
+
+def is_generated() -> pl.Expr:
+    return pl.col("metadata").str.contains(f'"origin": "{GENERATED}"', literal=True)
 
 
 def assign_splits(steps: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:

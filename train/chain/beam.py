@@ -1,57 +1,68 @@
-"""Beam search for the likeliest electron paths."""
+"""The likeliest electron paths: a beam search finds them, and then every decoder of every network weighs them."""
 
 import math
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .batches import Batch
-from .graph import SitePath
+from .decoder import Decoder, Encoded, Position
 from .network import ChainNetwork
 
-_NEGLIGIBLE = -25.0  # log-probability
+_NEGLIGIBLE = -30.0  # log-probability
 
 
 @torch.inference_mode()
 def search(
-    networks: Sequence[ChainNetwork], batch: Batch, width: int, longest: int
-) -> list[list[tuple[SitePath, float]]]:
-    """For each graph, up to `width` paths with their probabilities, best first. The networks vote at every move."""
+    networks: Sequence[ChainNetwork], batch: Batch, width: int, longest: int, also_recorded: bool = False
+) -> list[list[tuple[list[int], float]]]:
+    """For each graph, packed paths with their probabilities, best first."""
     encodings = [network.encode(batch) for network in networks]
-    graph = torch.arange(len(batch.atoms), device=batch.atoms.device)[:, None]
-    scores, opening = _best(_mean([n.start(e) for n, e in zip(networks, encodings, strict=True)]), width)
-    paths, breaks_first = (opening // 2)[..., None], opening % 2 == 1
+    paths = _beam([network.decoders[0] for network in networks[:2]], encodings[:2], width, longest)
+    if also_recorded:
+        length = max(paths.shape[-1], batch.paths.shape[-1])
+        paths, recorded = (
+            functional.pad(p, (0, length - p.shape[-1]), value=-1) for p in (paths, batch.paths[:, None])
+        )
+        paths = torch.cat((recorded, paths), 1)
+    # A network's two directions must agree, while the networks vote.
+    votes = [n.moves(e, paths).sum(-1).mean(0) for n, e in zip(networks, encodings, strict=True)]
+    found = []
+    for rows, scores in zip(paths.tolist(), _mean(votes).tolist(), strict=True):
+        distinct = {tuple(row): math.exp(score) for row, score in zip(rows, scores, strict=True) if score > _NEGLIGIBLE}
+        found.append(sorted(((list(row), p) for row, p in distinct.items()), key=lambda entry: -entry[1]))
+    return found
+
+
+def _beam(decoders: Sequence[Decoder], encodings: Sequence[Encoded], width: int, longest: int) -> Tensor:
+    """Graphs × paths × (1 + length), packed."""
+
+    def best(scores: Tensor) -> tuple[Tensor, Tensor]:
+        return scores.topk(min(width, scores.shape[1]))
+
+    scores, opening = best(_mean([d.start(e) for d, e in zip(decoders, encodings, strict=True)]))
+    graph = torch.arange(len(scores), device=scores.device)[:, None]
+    paths = torch.stack((opening % 2, opening // 2), -1)
     states = [encoded.summary[:, None].expand(-1, scores.shape[1], -1) for encoded in encodings]
-    finished: list[tuple[Tensor, Tensor, Tensor]] = []
+    finished, totals = paths[:, :0, :1], scores[:, :0]
 
     for length in range(1, longest + 1):
-        breaks = breaks_first ^ (length % 2 == 0)
-        moves = [n.advance(e, s, paths, breaks) for n, e, s in zip(networks, encodings, states, strict=True)]
-        totals = scores[..., None] + _mean([move[1] for move in moves])
-        finished.append((totals[..., -1], paths, breaks_first))
-        scores, choice = _best(totals[..., :-1].flatten(1), width)
-        parent, site = choice // (totals.shape[-1] - 1), choice % (totals.shape[-1] - 1)
+        breaks = paths[..., 0] == length % 2
+        at = Position(paths[..., 1], paths[..., max(length - 1, 1)], paths[..., -1], breaks)
+        moves = [d.advance(e, state, at) for d, e, state in zip(decoders, encodings, states, strict=True)]
+        onward = scores[..., None] + _mean([move[1] for move in moves])
+        totals, choice = best(torch.cat((totals, onward[..., -1]), 1))
+        finished = torch.cat((functional.pad(finished, (0, 1), value=-1), paths), 1)[graph, choice]
+        scores, choice = best(onward[..., :-1].flatten(1))
+        if bool((scores[:, 0] < totals[:, -1]).all()):  # going on can only lower a score
+            break
+        parent, site = choice // (onward.shape[-1] - 1), choice % (onward.shape[-1] - 1)
         paths = torch.cat((paths[graph, parent], site[..., None]), -1)
-        breaks_first, states = breaks_first[graph, parent], [move[0][graph, parent] for move in moves]
-
-    padded = [torch.nn.functional.pad(paths, (0, longest - paths.shape[-1]), value=-1) for _, paths, _ in finished]
-    scores, choice = _best(torch.cat([scores for scores, _, _ in finished], 1), width)
-    sites = torch.cat(padded, 1)[graph, choice].tolist()
-    flags = torch.cat([flags for _, _, flags in finished], 1)[graph, choice].tolist()
-    return [
-        [
-            (SitePath(tuple(site for site in path if site >= 0), flag), math.exp(score))
-            for path, flag, score in zip(*row, strict=True)
-            if score > _NEGLIGIBLE
-        ]
-        for row in zip(sites, flags, scores.tolist(), strict=True)
-    ]
+        states = [move[0][graph, parent] for move in moves]
+    return finished[..., : int((finished >= 0).sum(-1).max())]
 
 
 def _mean(log_probabilities: list[Tensor]) -> Tensor:
     return torch.stack(log_probabilities).logsumexp(0) - math.log(len(log_probabilities))
-
-
-def _best(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    return scores.topk(min(count, scores.shape[1]))

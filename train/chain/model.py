@@ -1,116 +1,114 @@
 """A trained `chain` model: from reactants to ranked steps."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import cached_property, partial
 from itertools import product
-from math import prod
-from typing import Any
+from typing import Any, Self, cast
 
+import numpy as np
 import torch
 from rdkit import Chem
+from torch import nn
 
-from ...curate.molecules.smiles import plain_smiles, remapped, write_smiles
-from ...curate.steps.engine import ArrowError
-from ...curate.steps.moves import Move, Place
-from ...curate.vocabulary import Mode
-from ..fitting import fit
-from ..model import Prediction
-from ..presets import Schedule
+from ...curate.molecules.smiles import remapped
+from ...curate.steps.step import Step
+from ..evaluation.matching import is_recorded_outcome
+from ..mechanistic.features import bare_step_graph, featurise, step_graph
+from ..mechanistic.graph import Graph, unpacked
+from ..mechanistic.model import MechanisticModel, ranked, read_all
+from ..model import Lesson, Proposal
 from .batches import GraphSet
 from .beam import search
-from .features import bound_hydrogens, featurise, node_atoms
-from .graph import Graph, SitePath
+from .intermediates import Intermediates, Links, step_links
 from .network import ChainNetwork, Shape
 
 _PAIRS_PER_BATCH = 30_000  # attention's memory grows with the square of a mixture's size
-_MIN_BEAM = 40
+_MIN_BEAM = 32
+_TEMPERATURES = np.arange(0.8, 2.5, 0.05)
+_BOOSTS = (1, 1.5, 2, 3, 4, 6, 8)
 
 
-@dataclass(frozen=True)
-class ChainModel:
-    networks: Sequence[ChainNetwork]
-    mode: Mode
-    shape: Shape
-    longest_path: int
+class ChainModel(MechanisticModel):
+    @classmethod
+    def train(cls, lesson: Lesson) -> Self | None:
+        graphs = lesson.features(Graph, step_graph, lesson.steps)
+        graphs += lesson.features(Graph, bare_step_graph, lesson.also_bare)
+        carved = lesson.features(Graph, step_graph, lesson.carved)
+        links = np.concatenate([links.pairs for links in lesson.features(Links, step_links, lesson.steps)])
+        graphs, carved = ([graph for graph in part if len(graph.paths)] for part in (graphs, carved))
+        if not graphs:
+            return None
+        examples, shape = GraphSet(graphs + carved, lesson.fitter.device), Shape()
+        networks = lesson.fitter.fit("chain", partial(ChainNetwork, shape), examples, len(carved))
+        longest = max(graph.paths.shape[1] - 1 for graph in graphs)
+        architecture = {"shape": asdict(shape), "members": len(networks), "longest_path": longest}
+        model = cls(lesson.mode, architecture, nn.ModuleList(networks), {"links": torch.as_tensor(links)})
+        if carved:
+            architecture |= model._calibration(list(map(Step.parse, lesson.carved)))
+        return model
 
     @classmethod
-    def train(
-        cls,
-        graphs: Sequence[Graph],
-        mode: Mode,
-        schedule: Schedule,
-        device: torch.device,
-        seed: int,
-        report: Callable[[float], None],
-    ) -> "ChainModel":
-        examples, shape = GraphSet(graphs, device), Shape()
-        networks = fit(partial(ChainNetwork, shape), examples, schedule, seed, report)
-        return cls(networks, mode, shape, examples.longest_path)
+    def blank_networks(cls, architecture: dict[str, Any]) -> list[nn.Module]:
+        return [ChainNetwork(Shape(**architecture["shape"])) for _ in range(architecture["members"])]
 
-    @classmethod
-    def from_weights(cls, weights: dict[str, torch.Tensor], architecture: dict[str, Any], mode: str) -> "ChainModel":
-        shape = Shape(**architecture["shape"])
-        networks = [ChainNetwork(shape).eval() for _ in range(architecture["members"])]
-        torch.nn.ModuleList(networks).load_state_dict(weights)
-        return cls(networks, Mode(mode), shape, architecture["longest_path"])
+    def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
+        mols = read_all(mixtures)
+        found = self._weighed(mols, list(map(featurise, mols)), top)
+        return [ranked(self._calibrated(*pair), top) for pair in zip(mixtures, found, strict=True)]
 
-    def weights(self) -> dict[str, torch.Tensor]:
-        return {name: tensor.cpu() for name, tensor in torch.nn.ModuleList(self.networks).state_dict().items()}
+    def reconsider(self, steps: Sequence[str], mixtures: Sequence[str]) -> list[list[Proposal]]:
+        graphs = list(map(step_graph, steps))
+        graphs = [graph if len(graph.paths) else graph._replace(paths=np.zeros((1, 2), np.int16)) for graph in graphs]
+        mols = [remapped(Step.parse(step).reactant_mol, {}) for step in steps]
+        found = self._weighed(mols, [graph._replace(paths=graph.paths[:1]) for graph in graphs], 10, also_recorded=True)
+        return [ranked(self._calibrated(*pair), len(pair[1])) for pair in zip(mixtures, found, strict=True)]
 
-    def architecture(self) -> dict[str, Any]:
-        return {"shape": asdict(self.shape), "members": len(self.networks), "longest_path": self.longest_path}
-
-    def predict(self, reactants: Sequence[Chem.Mol], top: int) -> list[list[Prediction]]:
-        mixtures = [remapped(mol, {}) for mol in reactants]
-        results: list[list[Prediction]] = [[] for _ in mixtures]
-        if not mixtures:
+    def _weighed(
+        self, mols: Sequence[Chem.Mol], graphs: Sequence[Graph], top: int, also_recorded: bool = False
+    ) -> list[list[Proposal]]:
+        results: list[list[Proposal]] = [[] for _ in mols]
+        if not mols:
             return results
-        graphs = GraphSet([featurise(mol) for mol in mixtures], self.networks[0].feature_offsets.device)
-        for rows in _like_sized(graphs.sizes.tolist()):
-            found = search(self.networks, graphs.batch(torch.tensor(rows)), max(_MIN_BEAM, 4 * top), self.longest_path)
-            for row, paths in zip(rows, found, strict=True):
-                results[row] = self._rank_products(mixtures[row], paths, top)
+        networks, examples = cast(list[ChainNetwork], list(self.networks)), GraphSet(graphs, self.device)
+        width, longest = max(_MIN_BEAM, 3 * top), self.architecture["longest_path"]
+        for rows in _like_sized(examples.sizes.tolist()):
+            found = search(networks, examples.batch(torch.tensor(rows)), width, longest, also_recorded)
+            for row, packed in zip(rows, found, strict=True):
+                paths = [(unpacked(path), probability) for path, probability in packed]
+                if also_recorded:  # however unlikely it is, the engine must reach it
+                    paths.sort(key=lambda entry: entry[0] != unpacked(graphs[row].paths[0].tolist()))
+                results[row] = self.pooled(mols[row], paths, top)
         return results
 
-    def _rank_products(self, mol: Chem.Mol, paths: list[tuple[SitePath, float]], top: int) -> list[Prediction]:
-        """Paths that give the same products pool their probability, and the likeliest one supplies the arrows."""
-        places = _places(mol)
-        symmetry = list(Chem.CanonicalRankAtoms(mol, breakTies=False))
-        outcomes: dict[object, str | None] = {}
-        moves: dict[str, Move] = {}
-        totals: dict[str, float] = {}
-        for path, probability in paths:
-            distinct = list(dict.fromkeys(path.sites))
-            for choice in product(*(places[site] for site in distinct)):
-                route = [choice[distinct.index(site)][0] for site in path.sites]
-                # Mirror images of one path have like atoms and the same probability: the engine need run only once.
-                twin = (*((symmetry[p.atom], p.hydrogen) for p in route), path.breaks_first, f"{probability:.5e}")
-                if twin not in outcomes:
-                    try:
-                        move = Move.along(mol, route, path.breaks_first, self.mode == Mode.RADICAL)
-                    except ArrowError:
-                        outcomes[twin] = None
-                    else:
-                        outcomes[twin] = smiles = plain_smiles(move.products)
-                        moves.setdefault(smiles, move)
-                if products := outcomes[twin]:
-                    totals[products] = totals.get(products, 0) + probability * prod(share for _, share in choice)
-        totals.pop(write_smiles(mol), None)
-        best = sorted(totals, key=totals.__getitem__, reverse=True)[:top]
-        return [Prediction(smiles, str(moves[smiles].step()), min(totals[smiles], 1.0)) for smiles in best]
+    @cached_property
+    def _intermediates(self) -> Intermediates:
+        return Intermediates(self.tables["links"].tolist() if self.tables else ())
 
+    def _calibrated(self, mixture: str, proposals: list[Proposal]) -> list[Proposal]:
+        temperature, boost = (self.architecture.get(name, 1) for name in ("temperature", "intermediate_boost"))
+        for proposal in proposals:
+            known = boost > 1 and self._intermediates.carry_on(mixture, proposal.products)
+            proposal.probability = proposal.probability ** (1 / temperature) * boost**known
+        return proposals
 
-def _places(mol: Chem.Mol) -> list[list[tuple[Place, float]]]:
-    """What each site stands for, with shares: a hydrogen site may be H or D, which the networks do not tell apart."""
-    isotopes = bound_hydrogens(mol)
-    places = []
-    for atom in node_atoms(mol):
-        hydrogens = Counter(Place(index) for index, carrier in isotopes.items() if carrier == atom)
-        hydrogens += Counter({Place(atom, hydrogen=True): mol.GetAtomWithIdx(atom).GetTotalNumHs()})
-        places += [[(Place(atom), 1.0)], [(place, count / hydrogens.total()) for place, count in hydrogens.items()]]
-    return places
+    def _calibration(self, steps: Sequence[Step]) -> dict[str, float]:
+        """The two numbers under which these steps are likeliest."""
+        mols = read_all([step.plain_reactants for step in steps])
+        found = self._weighed(mols, list(map(featurise, mols)), 10)
+        weights, known, right = np.zeros((3, len(steps), max(map(len, found))))
+        for i, (step, proposals) in enumerate(zip(steps, found, strict=True)):
+            for j, proposal in enumerate(proposals):
+                weights[i, j], right[i, j] = proposal.probability, is_recorded_outcome(step, proposal.products)
+                known[i, j] = self._intermediates.carry_on(step.plain_reactants, proposal.products)
+
+        def likelihood(setting: tuple[float, float]) -> float:
+            adjusted = weights ** (1 / setting[0]) * setting[1] ** known
+            # The floor keeps a few steps that the model cannot imagine from flattening all its answers.
+            return float(np.log((adjusted * right).sum(1) / (adjusted.sum(1) + 1e-30) + 0.01).sum())
+
+        temperature, boost = max(product(_TEMPERATURES.tolist(), _BOOSTS), key=likelihood)
+        return {"temperature": round(temperature, 2), "intermediate_boost": boost}
 
 
 def _like_sized(sizes: list[int]) -> Iterator[list[int]]:
@@ -121,3 +119,6 @@ def _like_sized(sizes: list[int]) -> Iterator[list[int]]:
             rows = []
         rows.append(row)
     yield rows
+
+
+MODEL = ChainModel

@@ -9,6 +9,7 @@ from ....curate.draw.picture import draw_clickable
 from ....curate.rows import Row, assessed_row, findings_of
 from ....curate.steps.engine import ArrowError
 from ....curate.steps.step import Step
+from ....curate.vocabulary import MODEL_MADE
 from ....db.search import Query, fetch_step, fetch_steps, search
 from .. import show
 from ..canvas import canvas
@@ -28,6 +29,9 @@ _FIELDS = {
 def page(visit: Visit) -> None:
     number = step_in_address()
     sheets = st.session_state.setdefault("worksheets", {})
+    if start := st.query_params.pop("start", None):  # from a prediction or a report
+        sheets[None] = Worksheet(metadata={"origin": MODEL_MADE} if st.query_params.pop("predicted", None) else {})
+        sheets[None].load(start)
     if number not in sheets:
         sheets[number] = Worksheet.of(fetch_step(visit.project, number)) if number else Worksheet()
     sheet: Worksheet = sheets[number]
@@ -37,12 +41,13 @@ def page(visit: Visit) -> None:
         if saved := st.session_state.get("saved"):
             visit.link("step", f"Last saved: step {saved}", step=saved)
     _molecules(sheet)
-    if not sheet.draft:
+    if not sheet.draft and not sheet.recorded:
         return
-    left, right = st.columns(2, border=True)
-    with left:
-        _arrows(sheet)
-    with right:
+    panes = st.columns(2 if sheet.draft else 1, border=True)
+    if sheet.draft:
+        with panes[0]:
+            _arrows(sheet)
+    with panes[-1]:
         row = _outcome(visit, sheet)
     _details(sheet, row)
     if row:

@@ -11,7 +11,7 @@ from ....curate.formats.columns import ColumnChoice
 from ....curate.formats.read import read_bytes, records_to_import
 from ....curate.record import Record
 from ....curate.rows import Row, assessed_rows, findings_of
-from ....curate.vocabulary import Split
+from ....curate.vocabulary import Level, Mode, Split
 from ....db.history import Change
 from ....db.importing import import_records
 from .. import show
@@ -23,6 +23,7 @@ _DRAWN = 10
 @dataclass
 class Preview:
     source: tuple[object, ...]
+    overall: int = 0
     severities: Counter[str | None] = field(default_factory=Counter)
     codes: Counter[str] = field(default_factory=Counter)
     examples: list[Row] = field(default_factory=list)  # flagged steps, or the first if there are none
@@ -43,11 +44,12 @@ def page(visit: Visit) -> None:
         split = st.selectbox(
             "Split", [split.value for split in Split], None, placeholder="As in the file, or automatic"
         )
-        columns = (
+        level = st.selectbox("Kind", list(Level), None, format_func=str, placeholder="Found automatically")
+        reaction, arrows = (
             st.text_input(f"{name} column", placeholder="Found automatically") or None
             for name in ("Reaction", "Arrows")
         )
-        choice = ColumnChoice(*columns)
+        choice = ColumnChoice(reaction, arrows, level)
     read = partial(read_bytes, upload.name, upload.getvalue(), choice)
     preview = st.session_state.get("preview")
     if not preview or preview.source != (upload.file_id, choice):
@@ -58,14 +60,15 @@ def page(visit: Visit) -> None:
         with st.spinner("Importing…"):
             summary = import_records(visit.project, records, Change(visit.who, "import", upload.name))
         st.session_state["imported"] = (
-            f"Added {summary.added:,} steps from {upload.name}, and skipped {summary.skipped:,} already stored."
+            f"Added {summary.added:,} steps from {upload.name}, and skipped {summary.skipped:,} already stored. "
+            f"They were read as {summary.level}."
         )
         st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
 
     total, flagged = preview.severities.total(), preview.severities
     show.message(
         f"{total:,} records: {flagged['error']:,} with errors, {flagged['warning']:,} with warnings only. "
-        "Flagged ones are kept for review."
+        f"Flagged ones are kept for review. {preview.overall:,} are read as overall reactions."
     )
     visit.button(f"Import {total:,} records", f"import-{upload.file_id}", confirm, "Imported.", type="primary")
     show.facts(dict(preview.codes.most_common()))
@@ -81,6 +84,7 @@ def _preview(visit: Visit, read: Callable[[], Iterator[Record]], source: tuple[o
     preview, bar, first = Preview(source), st.progress(0.0, "Checking…"), []
     for done, row in enumerate(assessed_rows(records, visit.project.rules)):
         preview.severities[row["severity"]] += 1
+        preview.overall += row["mode"] == Mode.OVERALL
         preview.codes.update(set(row["codes"]))
         if row["severity"] and len(preview.examples) < _DRAWN:
             preview.examples.append(row)

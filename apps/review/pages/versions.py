@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from ....curate.vocabulary import Format, Mode, Split
+from ....curate.wording import tally
 from ....db.overview import latest_change
 from ....db.versions import compare
 from ....db.versions.create import Selection, create_snapshot
@@ -47,7 +48,9 @@ def _create(visit: Visit, existing: int) -> None:
     state, suggested = st.session_state, f"v{existing + 1}"
 
     def create() -> None:
-        selection = Selection(state["accepted_only"], Scheme.SCAFFOLD if state["by_scaffold"] else Scheme.FAMILY)
+        selection = Selection(
+            state["accepted_only"], Scheme.SCAFFOLD if state["by_scaffold"] else Scheme.FAMILY, state["with_generated"]
+        )
         name = state["snapshot_name"].strip() or suggested
         create_snapshot(visit.project, name, visit.who, state["snapshot_message"], selection)
 
@@ -55,14 +58,12 @@ def _create(visit: Visit, existing: int) -> None:
         st.text_input("Name", key="snapshot_name", placeholder=suggested, width=140)
         st.text_input("Message", key="snapshot_message")
         st.checkbox("Accepted steps only", key="accepted_only")
+        st.checkbox("With generated steps", key="with_generated")
         st.checkbox("Split by scaffold", key="by_scaffold")
         visit.button("Create", f"snapshot-{existing}", create, "Snapshot made.", type="primary")
 
 
 def _describe(snapshot: Snapshot) -> None:
-    def tally(counts: dict[str, int]) -> str:
-        return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count)
-
     manifest = snapshot.manifest
     leaks = {f"{split} steps with a relative in train": found["any"] for split, found in manifest["leaks"].items()}
     show.facts(
@@ -74,7 +75,7 @@ def _describe(snapshot: Snapshot) -> None:
             "splits": tally(manifest["counts"]["split"]),
             "modes": tally(manifest["counts"]["mode"]),
             "left out": tally(manifest["left_out"]),
-            "leaks": tally(leaks) or "none",
+            "leaks": tally(leaks),
         }
     )
 

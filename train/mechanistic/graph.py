@@ -1,8 +1,9 @@
-"""The arrays that `chain` reads. Featurising writes them and fitting reads them, so neither imports the other.
+"""Reactants as arrays. Featurising writes them and fitting reads them, so neither imports the other.
 
 A node is a heavy atom or a free hydrogen. Node `i` has two sites: `2i` is the atom and `2i + 1` a hydrogen on it.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,4 +48,15 @@ class SitePath(NamedTuple):
 class Graph(NamedTuple):
     atoms: NDArray[np.int16]  # nodes × features
     relations: NDArray[np.uint8]  # nodes × nodes
-    paths: tuple[SitePath, ...] = ()  # the equivalent spellings of the recorded step, for training
+    paths: NDArray[np.int16]  # the equivalent spellings of a recorded step, as `packed` gives them
+
+
+def packed(paths: Sequence[SitePath], length: int = 0) -> NDArray[np.int16]:
+    """A row for each path: whether it breaks a bond first, then its sites, padded with -1."""
+    length = max([length, *(len(path.sites) for path in paths)])
+    rows = [(path.breaks_first, *path.sites, *(-1,) * (length - len(path.sites))) for path in paths]
+    return np.array(rows, np.int16).reshape(len(paths), 1 + length)
+
+
+def unpacked(row: Sequence[int]) -> SitePath:
+    return SitePath(tuple(int(site) for site in row[1:] if site >= 0), bool(row[0]))

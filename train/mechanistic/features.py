@@ -7,55 +7,36 @@ from rdkit.Chem import rdPartialCharges
 
 from ...curate.molecules.acidity import Role, pka_by_atom
 from ...curate.molecules.electrons import free_electrons
-from ...curate.molecules.smiles import remapped, smarts
+from ...curate.molecules.smiles import smarts
+from ...curate.spectators.edit import without_spectators
 from ...curate.steps.step import Step
-from .graph import APART, AROMATIC, ATOM_FEATURES, FAR, SAME, Graph, SitePath
+from .graph import APART, AROMATIC, ATOM_FEATURES, FAR, SAME, Graph, packed
+from .sites import heavy_skeleton, recorded_paths
 
 _TABLE = Chem.GetPeriodicTable()
 _LIMITS = np.array(list(ATOM_FEATURES.values())) - 1
 _PARTIAL_CHARGE_BINS = np.sinh(np.linspace(-3, 3, 22)) / 14  # narrow near zero, where most atoms lie
 
 
-def bound_hydrogens(mol: Chem.Mol) -> dict[int, int]:
-    """Each explicit hydrogen that is a site on another atom, with that atom."""
-    return dict(mol.GetSubstructMatches(smarts("[#1X1+0]-[!#1]"), maxMatches=mol.GetNumAtoms()))
-
-
-def node_atoms(mol: Chem.Mol) -> list[int]:
-    hydrogens = bound_hydrogens(mol)
-    return [index for index in range(mol.GetNumAtoms()) if index not in hydrogens]
-
-
-def featurise_step(text: str) -> Graph:
-    """A graph with the recorded paths, of which there are none if the arrows branch."""
+def step_graph(text: str) -> Graph:
+    """With the recorded paths, of which there are none if the arrows branch."""
     step = Step.parse(text)
-    mol = step.reactant_mol
-    site = {atom: 2 * node for node, atom in enumerate(node_atoms(mol))}
-    site |= {hydrogen: site[carrier] + 1 for hydrogen, carrier in bound_hydrogens(mol).items()}
-    paths = tuple(
-        SitePath(tuple(site[step.reactant_atoms[number].GetIdx()] for number in path.atoms), path.breaks_first)
-        for path in step.paths
-    )
-    return featurise(mol)._replace(paths=paths)
+    return featurise(step.reactant_mol)._replace(paths=packed(recorded_paths(step)))
+
+
+def bare_step_graph(text: str) -> Graph:
+    return step_graph(without_spectators(text))
 
 
 def featurise(reactants: Chem.Mol) -> Graph:
-    mol = _heavy_skeleton(reactants)
+    mol = heavy_skeleton(reactants)
     orders = Chem.GetAdjacencyMatrix(mol, useBO=True, force=True)
     distances = Chem.GetDistanceMatrix(mol, force=True)
     joined = distances < len(distances)
     relations = np.where(joined, AROMATIC - 1 + np.minimum(distances, FAR), APART)
     relations = np.where(orders > 0, np.where(orders == 1.5, AROMATIC, np.minimum(orders, 3)), relations)
     np.fill_diagonal(relations, SAME)
-    return Graph(_atom_features(mol, joined), relations.astype(np.uint8))
-
-
-def _heavy_skeleton(mol: Chem.Mol) -> Chem.Mol:
-    copy = Chem.Mol(mol)
-    Chem.RemoveStereochemistry(copy)
-    for hydrogen in bound_hydrogens(copy):
-        copy.GetAtomWithIdx(hydrogen).SetIsotope(0)
-    return remapped(copy, {})
+    return Graph(_atom_features(mol, joined), relations.astype(np.uint8), packed(()))
 
 
 def _atom_features(mol: Chem.Mol, joined: NDArray[np.bool_]) -> NDArray[np.int16]:

@@ -1,0 +1,83 @@
+"""Commands that use a model on single steps."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from ...curate.errors import CurlyarrowError
+from ...curate.vocabulary import Mode
+from ...train.presets import DEFAULT_KIND
+from .files import checked_rows
+from .options import HERE, AsJson, Device, ModelName, ProjectFolder, Threshold, open_project
+from .output import emit, note, say, table
+
+commands = Typer()
+
+
+@commands.command()
+def predict(
+    smiles: Annotated[
+        str | None, Argument(metavar="[SMILES]", help="All reactants, joined by dots; for seq2seq, reactants>reagents.")
+    ] = None,
+    file: Annotated[Path | None, Option("--input", metavar="FILE", help="One mixture a line.")] = None,
+    top: Annotated[int, Option(min=1, max=100, help="How many steps to list.")] = 10,
+    model: ModelName = DEFAULT_KIND,
+    mode: Annotated[Mode | None, Option(help="By default radical if a reactant is one, else polar.")] = None,
+    threshold: Threshold = None,
+    device: Device = "auto",
+    project: ProjectFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the likeliest next steps, each with its arrows and probability.
+
+    Example: curlyarrow predict 'CC(=O)Cl.C[O-]' --top 3
+    """
+    from ...curate.formats.read import read_lines
+    from ...train.prediction import Predictor
+
+    if (smiles is None) == (file is None):
+        raise CurlyarrowError("Give either the reactants' SMILES or --input FILE.")
+    model = "seq2seq" if (model, mode) == (DEFAULT_KIND, Mode.OVERALL) else model
+    predictor = Predictor(open_project(project).models, model, device, threshold)
+    lines = dict(read_lines(file)) if file else {1: smiles or ""}
+    if not lines:
+        raise CurlyarrowError(f"{file} is empty: write one mixture a line, as SMILES.")
+    for line, outcome in zip(lines, predictor.predict(lines.values(), top, mode), strict=True):
+        if as_json:
+            emit({"line": line, **outcome._asdict(), "predictions": [found._asdict() for found in outcome.predictions]})
+        if outcome.error and not file:
+            raise CurlyarrowError(outcome.error)
+        if outcome.error:
+            note(f"{file}:{line}: {outcome.error}")
+        elif not as_json:
+            say("\n".join((f"{outcome.reactants} ({outcome.mode})", *outcome.cautions)))
+            rows = [(f"{found.probability:.1%}", found.products, found.step) for found in outcome.predictions]
+            table(("Probability", "Products", "Step"), rows) if rows else say("The model finds no step.")
+
+
+@commands.command()
+def score(
+    file: Annotated[Path, Argument(metavar="FILE", help="Steps in any supported format.")],
+    model: ModelName = DEFAULT_KIND,
+    device: Device = "auto",
+    project: ProjectFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Give the probability that the current model assigns to each step.
+
+    Example: curlyarrow score steps.txt
+    """
+    from ...curate.formats.read import read_file
+    from ...train.prediction import Predictor
+
+    predictor = Predictor(open_project(project).models, model, device)
+    rows = checked_rows(read_file(file), project)
+    while chunk := list(islice(rows, 1000)):
+        for row, result in zip(chunk, predictor.score(chunk), strict=True):
+            found: dict[str, Any] = {"line": row["line"], "step": row["step"] or row["text"], **result._asdict()}
+            if as_json:
+                emit(found | {"instead": result.instead and result.instead._asdict()})
+            else:
+                say(f"{row['file']}:{row['line']}: {result.error or f'{result.probability:.3g}  ' + found['step']}")

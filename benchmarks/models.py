@@ -1,0 +1,85 @@
+"""Training each mechanistic model, and its accuracy on every row of the validation files."""
+
+import time
+from statistics import median
+
+from common import DATA, WORK, measure, pmechdb, project_of, run_parts, texts
+
+from curlyarrow.apps.api import Workbench
+from curlyarrow.curate.assess import assess
+from curlyarrow.curate.describe.identity import digest
+from curlyarrow.curate.parallel import map_items
+from curlyarrow.curate.steps.step import Step
+from curlyarrow.train.evaluation.matching import rank_of
+from curlyarrow.train.prediction import Predictor
+
+VAL = DATA / "pmechdb/val.txt"
+
+
+def train_and_score(project, mode, file, *options):
+    run = measure("train", "--mode", mode, *options, "--json", *project)
+    (card,) = run.rows()
+    print(f"{card['name']}: {run}", card["architecture"], card["notes"])
+    print(measure("evaluate", "--input", file, "--mode", mode, "--model", card["name"], *project).output, flush=True)
+    return card["name"]
+
+
+def without_intermediates(project, name):
+    model = Predictor(project[1] / "models", name).model("polar")
+    model.architecture["intermediate_boost"] = 1
+    steps = list(map(Step.parse, texts(VAL)))
+    found = model.propose([step.mixture for step in steps], 10)
+    ranks = [rank_of(step, (p.products for p in own)) or 99 for step, own in zip(steps, found, strict=True)]
+    print("the networks alone:", *(f"top-{k} {sum(r <= k for r in ranks) / len(ranks):.1%}" for k in (1, 3, 5, 10)))
+
+
+def default():
+    without_intermediates(pmechdb(), train_and_score(pmechdb(), "polar", VAL))
+
+
+def speed():
+    project, mixtures = pmechdb(), [Step.parse(text).mixture for text in texts(VAL)]
+    (WORK / "mixtures.txt").write_text("\n".join(mixtures))
+    run = measure("predict", "--input", WORK / "mixtures.txt", "--json", *project)
+    print(f"predict --input: {run}, {len(mixtures) / run.seconds:.0f} a second with start-up")
+    proposed = [found["step"] for row in run.rows() for found in row["predictions"]]
+    print(f"with an error: {sum(a.severity == 'error' for a in map_items(assess, proposed))} of {len(proposed):,}")
+    print("predict one, cold:", measure("predict", "CC(=O)Cl.C[O-]", *project))
+    bench, seconds = Workbench(project[1]), []
+    for mixture in mixtures[::7]:
+        started = time.perf_counter()
+        bench.predict(mixture)
+        seconds.append(time.perf_counter() - started)
+    print(f"predict one, warm: median {1000 * median(seconds):.0f} ms, slowest {1000 * max(seconds[1:]):.0f} ms")
+
+
+def best():
+    project = pmechdb("pmechdb-best")
+    without_intermediates(project, train_and_score(project, "polar", VAL, "--preset", "best"))
+
+
+def two_stage():
+    train_and_score(pmechdb(), "polar", VAL, "--model", "two-stage")
+
+
+def lstm():
+    train_and_score(pmechdb(), "polar", VAL, "--model", "lstm")
+
+
+def radical():
+    project = project_of("rmechdb", *((f"rmechdb/{split}.csv", "--split", split) for split in ("train", "val")))
+    train_and_score(project, "radical", DATA / "rmechdb/val.csv")
+
+
+def pericyclic():
+    """A tenth of the reactant sets is held out, with all their outcomes."""
+    reactions = texts("cycloadditions/dipolar.csv")
+    held_out = [int(digest(Step.parse(text).plain_reactants), 16) % 10 == 0 for text in reactions]
+    files = {split: WORK / f"cycloadditions-{split}.txt" for split in ("train", "val")}
+    for split, file in files.items():
+        file.write_text("\n".join(text for text, held in zip(reactions, held_out, strict=True) if held == (split == "val")))
+    project = project_of("cycloadditions", *((file, "--split", split) for split, file in files.items()))
+    train_and_score(project, "pericyclic", files["val"])
+
+
+run_parts(default, speed, two_stage, lstm, radical, pericyclic, best)

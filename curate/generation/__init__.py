@@ -1,0 +1,1 @@
+"""Reactions made from templates."""

@@ -1,0 +1,66 @@
+"""Textbook overall reactions, each a change to one functional group."""
+
+import random
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+
+from rdkit import Chem
+
+from ..errors import CurlyarrowError
+from ..molecules.smiles import smarts
+from ..steps.overall import prepared
+from ..steps.step import Step
+from .choices import Lists, filled, shuffled_choices, sites_in
+from .substrates import reaction
+
+
+@dataclass(frozen=True)
+class ReactionType:
+    name: str
+    family: str
+    change: str  # reaction SMARTS; alternatives are separated by spaces
+    flask: str  # the other reactants, `>`, the reagents
+    example: str  # a substrate, a space, and its product with each site's first substituent
+    sites: Lists
+    unless: str = ""  # SMARTS of substrates that react another way
+    less_substituted: bool = False
+    substrates: Sequence[tuple[str, Chem.Mol]] = field(default=(), repr=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"substrates": ()}  # workers are given one at a time
+
+    def choices(self, rng: random.Random) -> Iterator[dict[str, str]]:
+        groups = [smarts(change.partition(">>")[0]) for change in self.change.split()]
+        fitting = [smiles for smiles, mol in self.substrates if any(map(mol.HasSubstructMatch, groups))]
+        return shuffled_choices({"substrate": fitting, **self.sites}, rng)
+
+    def make(self, choice: dict[str, str]) -> str:
+        """Of several places to react, atom 1 takes the most substituted one."""
+        substrate = Chem.MolFromSmiles(choice["substrate"])
+        if self.unless and substrate.HasSubstructMatch(smarts(self.unless)):
+            raise CurlyarrowError("The substrate would react another way.")
+        by_crowding: dict[int, set[str]] = {}
+        for change in filled(self.change, choice).split():
+            before, _, after = change.partition(">>")
+            for (product,) in reaction(f"{before}>>({after})").RunReactants((substrate,)):
+                first = next(a for a in product.GetAtoms() if a.GetPropsAsDict().get("old_mapno") == 1)
+                crowding = substrate.GetAtomWithIdx(first.GetIntProp("react_atom_idx")).GetDegree()
+                by_crowding.setdefault(crowding, set()).add(Chem.CanonSmiles(Chem.MolToSmiles(product)))
+        products = by_crowding[(min if self.less_substituted else max)(by_crowding)]
+        if len(products) > 1:
+            raise CurlyarrowError("The substrate would give a mixture.")
+        partners, _, reagents = filled(self.flask, choice).partition(">")
+        reactants = ".".join(filter(None, (choice["substrate"], partners)))
+        return str(prepared(Step(reactants, products.pop(), (), reagents)))
+
+
+def reaction_types(substrates: Sequence[str] = ()) -> list[ReactionType]:
+    tables = tomllib.loads(files(__package__).joinpath("overall.toml").read_text("utf-8"))
+    lists, mols = tables.pop("sites"), [(smiles, Chem.MolFromSmiles(smiles)) for smiles in substrates]
+    return [
+        ReactionType(name, family, sites=sites_in(fields["flask"], lists), substrates=mols, **fields)
+        for family, types in tables.items()
+        for name, fields in types.items()
+    ]

@@ -1,0 +1,57 @@
+"""Whether two molecules are the same species, whatever resonance form and stereo each is written with."""
+
+from functools import lru_cache
+from typing import Literal
+
+from rdkit import Chem
+from rdkit.Chem import rdMolHash
+
+from .smiles import flat_spelling, read_smiles, write_smiles
+from .stereo import defined_centres, without_stereo_at
+
+Agreement = Literal["same", "open", "differs"]
+
+
+def _any_form(mol: Chem.Mol) -> str:
+    return rdMolHash.MolHash(Chem.Mol(mol), rdMolHash.HashFunction.Mesomer)
+
+
+@lru_cache(maxsize=8192)
+def resonance_key(smiles: str) -> str:
+    """It keeps tetrahedral stereo, but not that of double bonds."""
+    return _any_form(read_smiles(smiles))
+
+
+def species_key(smiles: str) -> str:
+    return resonance_key(flat_spelling(read_smiles(smiles))[0] if any(mark in smiles for mark in "@/\\") else smiles)
+
+
+def stereo_agreement(found: str, wanted: str) -> Agreement:
+    """For two molecules with one `species_key`. `open`: no clash, but `wanted` defines a centre that `found` does not."""
+    ours, theirs = read_smiles(found), read_smiles(wanted)
+    if found == wanted or not (defined := defined_centres(theirs)):
+        return "same"
+    spell = write_smiles if flat_spelling(ours)[0] == flat_spelling(theirs)[0] else _any_form
+    verdict: Agreement = "differs"
+    for pairing in _skeleton(ours).GetSubstructMatches(_skeleton(theirs), uniquify=False):
+        both = {index for index in defined if pairing[index] in defined_centres(ours)}
+        bare_ours = without_stereo_at(ours, defined_centres(ours) - {pairing[index] for index in both})
+        if spell(bare_ours) == spell(without_stereo_at(theirs, defined - both)):
+            if both == defined:
+                return "same"
+            verdict = "open"
+    return verdict
+
+
+def _skeleton(mol: Chem.Mol) -> Chem.Mol:
+    """What resonance leaves alone. The isotope stands in for the hydrogens, which a match would overlook."""
+    copy = Chem.RWMol(mol)
+    for atom in copy.GetAtoms():
+        atom.SetIsotope(1 + atom.GetTotalNumHs() + 10 * atom.GetIsotope())
+        atom.SetFormalCharge(0)
+        atom.SetNumRadicalElectrons(0)
+        atom.SetIsAromatic(False)
+    for bond in copy.GetBonds():
+        bond.SetBondType(Chem.BondType.SINGLE)
+        bond.SetIsAromatic(False)
+    return copy

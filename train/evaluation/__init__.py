@@ -1,0 +1,1 @@
+"""Measuring models on steps that they were not trained on, and reporting it."""

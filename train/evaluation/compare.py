@@ -1,0 +1,60 @@
+"""Saved models on a snapshot's split or on a file."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from ...curate.errors import CurlyarrowError
+from ...curate.rows import Row
+from ...curate.vocabulary import Mode
+from ..division import JUDGED_COLUMNS, steps_seen_by
+from ..model import Report
+from ..registry import SavedModel, current_by_role, current_models
+from .results import judge
+from .tables import Evaluation
+
+
+def chosen_models(root: Path, names: Sequence[str]) -> list[SavedModel]:
+    """By default every current model."""
+    if not names and (current := current_by_role(root)):
+        return list(current.values())
+    return [model for name in names or ["chain"] for model in current_models(root, name).values()]
+
+
+def steps_of_file(rows: Iterable[Row], mode: Mode | None) -> pl.DataFrame:
+    """Every row counts. One with an error has no `step`, and goes with the commonest mode."""
+    types = dict.fromkeys((*JUDGED_COLUMNS, "severity"), pl.String) | {"id": pl.Int64}
+    steps = pl.DataFrame([{name: row.get(name) for name in types} for row in rows], types)
+    sound = pl.col("severity").ne_missing("error")
+    usual = pl.col("mode").filter(sound).mode().sort().first()
+    modes = pl.lit(mode.value) if mode else pl.when(sound).then("mode").otherwise(usual)
+    return steps.with_columns(step=pl.when(sound).then("step"), mode=modes).drop("severity")
+
+
+def evaluate(
+    models: Sequence[SavedModel],
+    steps: pl.DataFrame,
+    on: str,
+    snapshots: Path,
+    report: Report,
+    device: str = "auto",
+    threshold: float | None = None,
+) -> Iterator[list[Evaluation]]:
+    """For each mode, its models' results on the same steps."""
+    modes = [mode for mode in Mode if mode in steps["mode"] and any(model.card["mode"] == mode for model in models)]
+    if not modes:
+        raise CurlyarrowError(
+            f"{on} has no sound step of a mode that these models know: `curlyarrow models` lists them."
+        )
+    for mode in modes:
+        own, evaluations = steps.filter(mode=mode.value).select(JUDGED_COLUMNS), []
+        for saved in models:
+            if saved.card["mode"] == mode:
+                model = saved.load(device, threshold)
+                results = judge(
+                    model, own, steps_seen_by(saved, snapshots), partial(report, f"Evaluating {saved.name}")
+                )
+                evaluations.append(Evaluation(saved, model, on, results))
+        yield evaluations

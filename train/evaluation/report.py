@@ -1,0 +1,45 @@
+"""The HTML report on one model, or on several side by side."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from ...curate.steps.step import Step
+from ..pages import render
+from ..registry import APP_ADDRESS
+from .charts import calibration_chart, curve_chart
+from .tables import Evaluation, by_class, by_size, side_by_side
+
+_MISSES = 20
+
+
+def model_report(evaluations: Sequence[Evaluation]) -> str:
+    tables = side_by_side(evaluations) if len(evaluations[0].results) else []
+    sections = list(map(_section, evaluations))
+    return render("model.html", on=evaluations[0].on, tables=tables, sections=sections, app_address=APP_ADDRESS)
+
+
+def _section(evaluation: Evaluation) -> dict[str, Any]:
+    card, results = evaluation.saved.card, evaluation.results
+    charts = [curve_chart(name, members) for name, members in card.get("curves", {}).items()]
+    section = {"name": evaluation.saved.title, "facts": _facts(card), "charts": charts, "breakdowns": [], "misses": []}
+    if results["step"].count():
+        charts += [calibration_chart(results), *evaluation.model.own_charts(Step.parse(results["step"][0]))]
+        misses = results.filter(pl.col("any_rank").ne_missing(1)).drop_nulls("predicted")
+        section["misses"] = misses.sort("confidence", descending=True).head(_MISSES).to_dicts()
+        section["breakdowns"] = [by_class(results), by_size(results)]
+    return section
+
+
+def _facts(card: dict[str, Any]) -> dict[str, object]:
+    def listed(values: dict[str, Any]) -> str:
+        return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value is not None)
+
+    return {
+        "Snapshot": f"{card['snapshot']['name']} ({card['snapshot']['hash'][:12]})",
+        "Trained on": f"{card['trained_on']:,} steps, in {card['seconds']:.0f} s",
+        "Settings": listed({"seed": card["seed"], **card["settings"]}),
+        "Hardware": listed({"device": card["device"], **card.get("hardware", {})}),
+        "Versions": listed(card["versions"]),
+    } | {name.capitalize(): value for name, value in card.get("notes", {}).items()}

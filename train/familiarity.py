@@ -1,0 +1,31 @@
+"""Telling when an input is unlike anything that a model was trained on."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ..curate.wording import listed
+
+_ATOM = re.compile(r"\[\d*([A-Z][a-z]?|se|te|as|[a-z*])[^\]]*\]|(Br|Cl|[A-Za-z*])")
+
+
+def _heavy_atoms(text: str) -> list[str]:
+    """Of the reactants and reagents, read from the text, as that is far faster than RDKit."""
+    found = ((bracketed or bare).capitalize() for bracketed, bare in _ATOM.findall(text.rsplit(">", 1)[0]))
+    return [element for element in found if element != "H"]
+
+
+def scope_of(steps: Iterable[str]) -> dict[str, Any]:
+    atoms = list(map(_heavy_atoms, steps))
+    return {"elements": sorted(set().union(*atoms)), "atoms": max(map(len, atoms))}
+
+
+def cautions(card: dict[str, Any], mixture: str) -> list[str]:
+    if not (scope := card.get("scope")):
+        return []
+    atoms, found = _heavy_atoms(mixture + ">"), []
+    if unseen := sorted(set(atoms) - set(scope["elements"])):
+        found.append(f"No training step has {listed(unseen)}, so these predictions are guesses.")
+    if len(atoms) > scope["atoms"]:
+        found.append(f"The mixture has {len(atoms)} heavy atoms, and the largest in training had {scope['atoms']}.")
+    return found

@@ -1,0 +1,125 @@
+"""One network in training. Between rounds it is a file, so any process can carry it on, even after a kill."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from ...curate.formats.atomic import written_whole
+from ..presets import Schedule
+from .devices import meet, mixed_precision, rank, world_size
+
+
+class Examples(Protocol):
+    device: torch.device
+    sizes: Tensor  # examples of like size are batched together
+
+    def batch(self, rows: Tensor) -> Any: ...
+
+
+class Point(NamedTuple):
+    """On a learning curve."""
+
+    updates: int
+    loss: float
+    carved_loss: float | None
+    carved_miss: (
+        float | None
+    )  # the mean probability of a wrong answer, which unlike the loss forgives a few bold misses
+
+
+@dataclass(frozen=True)
+class Learner:
+    build: Callable[[], nn.Module]  # the network maps a batch to each example's loss
+    examples: Examples
+    trained: Tensor  # rows
+    carved: Tensor
+    schedule: Schedule
+    seed: int
+    checkpoint: Path
+
+    def train_until(self, until: int, threads: int) -> list[Point]:
+        torch.set_num_threads(threads)
+        network, state = self._network(), self._state()
+        groups = [
+            {"params": [p for p in network.parameters() if (p.dim() > 1) == decays], "weight_decay": decay}
+            for decays, decay in ((True, self.schedule.weight_decay), (False, 0.0))
+        ]
+        optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        if state:
+            network.load_state_dict(state["network"])
+            optimiser.load_state_dict(state["optimiser"])
+        curve = [Point(*point) for point in state.get("curve", ())]
+        loss = self._update(network, optimiser, curve[-1].updates if curve else 0, until)
+        curve.append(Point(until, loss, *self._check(network)))
+        weights = network.state_dict()
+        best = weights if rounds_since_best(curve) == 0 else state["best"]
+        if not rank():
+            saved = {"network": weights, "best": best, "optimiser": optimiser.state_dict()}
+            with written_whole(self.checkpoint, overwrite=True) as draft:
+                torch.save(saved | {"curve": list(map(tuple, curve))}, draft)
+        meet()
+        return curve
+
+    def curve(self) -> list[Point]:
+        return [Point(*point) for point in self._state().get("curve", ())]
+
+    def best(self) -> nn.Module:
+        network = self._network()
+        network.load_state_dict(self._state()["best"])
+        return network.eval()
+
+    def _network(self) -> nn.Module:
+        torch.manual_seed(self.seed)
+        return self.build().to(self.examples.device)
+
+    def _state(self) -> dict[str, Any]:
+        return torch.load(self.checkpoint, "cpu", weights_only=True) if self.checkpoint.exists() else {}
+
+    def _update(self, network: nn.Module, optimiser: torch.optim.Optimizer, start: int, until: int) -> float:
+        device, total = self.examples.device, self.schedule.updates(len(self.trained))
+        torch.manual_seed((self.seed * 1_000_003 + start) * world_size() + rank())
+        shared = nn.parallel.DistributedDataParallel(network) if world_size() > 1 else network
+        losses = torch.zeros((), device=device)
+        for update, rows in enumerate(islice(self._batches(start), until - start), start + 1):
+            for group in optimiser.param_groups:
+                group["lr"] = self.schedule.rate(update / (total + 1))
+            with mixed_precision(device):
+                loss = shared(self.examples.batch(rows[rank() % len(rows) :: world_size()])).mean()
+            loss.backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=device.type != "mps")
+            optimiser.step()
+            optimiser.zero_grad()
+            losses += loss.detach()
+        return float(losses) / (until - start)
+
+    @torch.no_grad()
+    def _check(self, network: nn.Module) -> tuple[float | None, float | None]:
+        if not len(self.carved):
+            return None, None
+        torch.manual_seed(self.seed)  # the same negatives in every round
+        batches = self.carved[self.examples.sizes[self.carved].argsort()].split(self.schedule.batch_size)
+        losses = torch.cat([network.eval()(self.examples.batch(rows)).flatten() for rows in batches])
+        return float(losses.mean()), 1 - float((-losses).exp().mean())
+
+    def _batches(self, start: int) -> Iterator[Tensor]:
+        """Shuffled batches of like-sized examples, which is what length buckets are for."""
+        sizes = self.examples.sizes[self.trained]
+        epoch, skip = divmod(start, math.ceil(len(sizes) / self.schedule.batch_size))
+        while True:
+            generator = torch.Generator().manual_seed(self.seed * 1_000_003 + epoch)
+            blurred = sizes * (1 + 0.15 * torch.rand(len(sizes), generator=generator))
+            batches = self.trained[blurred.argsort()].split(self.schedule.batch_size)
+            yield from (batches[i] for i in torch.randperm(len(batches), generator=generator)[skip:])
+            epoch, skip = epoch + 1, 0
+
+
+def rounds_since_best(curve: list[Point]) -> int:
+    """With nothing carved out to judge by, the latest round is the best."""
+    misses = [point.carved_miss or 0 for point in reversed(curve)]
+    return misses.index(min(misses)) if misses else 0

@@ -1,0 +1,52 @@
+"""A mixture as characters. Its SMILES is canonical, without maps or explicit hydrogens, so nothing gives a label away."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from rdkit import Chem
+
+from ...curate.molecules.smiles import flat_spelling, read_smiles
+from ...curate.steps.step import Step
+from ..mechanistic.sites import heavy_skeleton, labelled_sites, site_classes
+from .network import START
+
+_ELEMENT = r"[A-Z][a-z]?|se|te|as|si|[a-z*]"
+_PIECE = re.compile(rf"(\[\d*)({_ELEMENT})([^\]]*\])|()(Br|Cl|[A-Za-z*])()|(.)")
+_FIRST_ELEMENT = START + 1  # an element is one character, however many letters it has
+
+
+class Characters(NamedTuple):
+    codes: NDArray[np.int16]  # each molecule opens with START
+    classes: NDArray[np.int16]  # characters × (the atom's site class, its hydrogens'); -1 where there is none
+    labelled: NDArray[np.int16]  # the source's and the sink's class
+
+
+def characters(mixture: str) -> Characters:
+    mol = heavy_skeleton(read_smiles(mixture))
+    (smiles, order), kinds = flat_spelling(mol), site_classes(mol)
+    atoms = (mol.GetAtomWithIdx(index) for index in order)
+    rows = [(START, -1, -1)]
+    for match in _PIECE.finditer(smiles):
+        if match[7]:
+            rows.append((START if match[7] == "." else ord(match[7]), -1, -1))
+            continue
+        rows += [(ord(mark), -1, -1) for mark in match[1] or ""]
+        rows.append(_atom_row(next(atoms), kinds))
+        rows += [(ord(mark), -1, -1) for mark in match[3] or ""]
+    table = np.array(rows, np.int16)
+    return Characters(table[:, 0], table[:, 1:], np.zeros(0, np.int16))
+
+
+def _atom_row(atom: Chem.Atom, kinds: list[int]) -> tuple[int, int, int]:
+    site = 2 * atom.GetIdx()
+    code = _FIRST_ELEMENT + 2 * atom.GetAtomicNum() + atom.GetIsAromatic()
+    return code, kinds[site], kinds[site + 1] if atom.GetTotalNumHs() else -1
+
+
+def step_characters(text: str) -> Characters:
+    step = Step.parse(text)
+    classes = site_classes(step.reactant_mol)
+    labelled = np.array([classes[site] for site in labelled_sites(step)], np.int16)
+    return characters(step.plain_reactants)._replace(labelled=labelled)

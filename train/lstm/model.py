@@ -1,0 +1,72 @@
+"""A trained `lstm` model. It finds sources and sinks; steps come from pairing their orbitals."""
+
+from collections.abc import Sequence
+from typing import Any, Self, cast
+
+import torch
+from torch import nn
+
+from ..mechanistic.model import ranked, read_all
+from ..mechanistic.orbitals import Orbitals, Pairing
+from ..mechanistic.pairing import PairingModel
+from ..mechanistic.sites import SiteScores
+from ..model import Lesson, Proposal
+from .features import Characters, characters, step_characters
+from .network import Mixtures, SiteReader
+
+
+class LstmModel(PairingModel):
+    @classmethod
+    def train(cls, lesson: Lesson) -> Self | None:
+        trained, carved = (
+            [step for step in lesson.features(Characters, step_characters, steps) if len(step.labelled)]
+            for steps in (lesson.steps, lesson.carved)
+        )
+        if not trained:
+            return None
+        networks = lesson.fitter.fit("lstm", SiteReader, Mixtures(trained + carved, lesson.fitter.device), len(carved))
+        model = cls(lesson.mode, {}, nn.ModuleList(networks))
+        model.tune_threshold(lesson.carved)
+        return model
+
+    @classmethod
+    def blank_networks(cls, architecture: dict[str, Any]) -> list[nn.Module]:
+        return [SiteReader()]
+
+    @torch.inference_mode()
+    def score_sites(self, mixtures: Sequence[str]) -> list[SiteScores]:
+        found = [SiteScores({}, {}) for _ in mixtures]
+        if not mixtures:
+            return found
+        examples = Mixtures(list(map(characters, mixtures)), self.device)
+        for rows in examples.sizes.argsort().split(32):
+            batch = examples.batch(rows)
+            scores = cast(SiteReader, self.networks[0]).logits(batch).sigmoid()
+            sites = (batch.classes >= 0).nonzero(as_tuple=True)
+            owners = rows[batch.membership.argmax(0)[sites[0]].cpu()]
+            for row, kind, pair in zip(
+                *(v.tolist() for v in (owners, batch.classes[sites], scores[sites])), strict=True
+            ):
+                for role, score in zip(found[row], pair, strict=True):
+                    role[kind] = max(score, role.get(kind, 0))
+        return found
+
+    def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
+        results = []
+        for mol, scores in zip(read_all(mixtures), self.score_sites(mixtures), strict=True):
+            orbitals = Orbitals(mol)
+            paths = [(p.path, _weight(orbitals, scores, p)) for p in orbitals.likeliest(*self.passing(scores))]
+            results.append(ranked(self.pooled(mol, sorted(paths, key=lambda entry: -entry[1]), top), top))
+        return results
+
+
+def _weight(orbitals: Orbitals, scores: SiteScores, pairing: Pairing) -> float:
+    """The network says nothing of orbitals, so a short path that leaves no charge on a plain carbon is preferred."""
+    sites = pairing.path.sites
+    doubts = len(sites) + 3 * (sites[0] in orbitals.plain) + 3 * (sites[-1] in orbitals.plain)
+    return float(
+        scores.source[orbitals.classes[pairing.source]] * scores.sink[orbitals.classes[pairing.sink]] / 3**doubts
+    )
+
+
+MODEL = LstmModel

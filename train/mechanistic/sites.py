@@ -1,0 +1,85 @@
+"""Between a molecule's atoms and the sites that models point at."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from rdkit import Chem
+
+from ...curate.describe.identity import identify
+from ...curate.describe.labels import derive_labels
+from ...curate.molecules.smiles import remapped, smarts
+from ...curate.steps.moves import Place
+from ...curate.steps.step import Step
+from .graph import SitePath
+
+
+class SiteScores(NamedTuple):
+    """By site class: how likely it holds the step's electron source, and its sink."""
+
+    source: dict[int, float]
+    sink: dict[int, float]
+
+
+def bound_hydrogens(mol: Chem.Mol) -> dict[int, int]:
+    """Each explicit hydrogen that is a site on another atom, with that atom."""
+    return dict(mol.GetSubstructMatches(smarts("[#1X1+0]-[!#1]"), maxMatches=mol.GetNumAtoms()))
+
+
+def node_atoms(mol: Chem.Mol) -> list[int]:
+    hydrogens = bound_hydrogens(mol)
+    return [index for index in range(mol.GetNumAtoms()) if index not in hydrogens]
+
+
+def heavy_skeleton(mol: Chem.Mol) -> Chem.Mol:
+    """Its atoms are the nodes."""
+    copy = Chem.Mol(mol)
+    Chem.RemoveStereochemistry(copy)
+    for hydrogen in bound_hydrogens(copy):
+        copy.GetAtomWithIdx(hydrogen).SetIsotope(0)
+    return remapped(copy, {})
+
+
+def site_of_atom(mol: Chem.Mol) -> dict[int, int]:
+    site = {atom: 2 * node for node, atom in enumerate(node_atoms(mol))}
+    return site | {hydrogen: site[carrier] + 1 for hydrogen, carrier in bound_hydrogens(mol).items()}
+
+
+def site_classes(mol: Chem.Mol) -> list[int]:
+    """For each site, a number that symmetric sites share and that no spelling of the mixture changes."""
+    ranks = Chem.CanonicalRankAtoms(heavy_skeleton(mol), breakTies=False, includeChirality=False, includeIsotopes=False)
+    return [2 * rank + hydrogen for rank in ranks for hydrogen in (0, 1)]
+
+
+def recorded_paths(step: Step) -> list[SitePath]:
+    site = site_of_atom(step.reactant_mol)
+    return [
+        SitePath(tuple(site[step.reactant_atoms[number].GetIdx()] for number in path.atoms), path.breaks_first)
+        for path in step.paths
+    ]
+
+
+def labelled_maps(step: Step) -> tuple[int, int] | None:
+    """The map numbers of the source and the sink that the arrows give."""
+    numbering = identify(step).numbering if len(step.paths) > 1 else {number: number for number in step.touched}
+    labels = derive_labels(step, numbering)
+    return labels and (labels.source.atoms[0], labels.sink.atoms[0])
+
+
+def labelled_sites(step: Step, maps: tuple[int, int] | None = None) -> list[int]:
+    """The source's and the sink's, or neither. `maps` are a curator's labels."""
+    site = site_of_atom(step.reactant_mol)
+    return [site[step.reactant_atoms[number].GetIdx()] for number in maps or labelled_maps(step) or ()]
+
+
+def places(mol: Chem.Mol) -> list[list[tuple[Place, float]]]:
+    """What each site stands for, with shares: a hydrogen site may be H or D, which the networks do not tell apart."""
+    isotopes = bound_hydrogens(mol)
+    found = []
+    for atom in node_atoms(mol):
+        shares = [(Place(atom, hydrogen=True), 1.0)] * bool(implicit := mol.GetAtomWithIdx(atom).GetTotalNumHs())
+        if atom in isotopes.values():
+            hydrogens = Counter(Place(index) for index, carrier in isotopes.items() if carrier == atom)
+            hydrogens += Counter({Place(atom, hydrogen=True): implicit})
+            shares = [(place, count / hydrogens.total()) for place, count in hydrogens.items()]
+        found += [[(Place(atom), 1.0)], shares]
+    return found

@@ -1,0 +1,26 @@
+"""Reports as single HTML files that need no network. Jinja escapes every value but the drawings."""
+
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup
+
+from ..curate.draw.picture import draw_molecules, draw_step
+from ..curate.molecules.smiles import read_smiles
+from ..curate.steps.step import Step
+
+_TEMPLATES = Environment(
+    loader=FunctionLoader(lambda name: files(__package__).joinpath("templates", name).read_text("utf-8")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "step": lambda text, width=1000: Markup(draw_step(Step.parse(text), numbers=False, max_width=width)),
+    "molecules": lambda smiles: Markup(draw_molecules(read_smiles(smiles))),
+}
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(values)

@@ -1,0 +1,1 @@
+"""Routes of several steps to a structure, a formula or a mass."""

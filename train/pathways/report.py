@@ -1,0 +1,38 @@
+"""A search's answer in words, as HTML, and as steps for the store."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...curate.record import Record
+from ...curate.vocabulary import MODEL_MADE
+from ...curate.wording import counted
+
+
+def about_route(route: dict[str, Any]) -> str:
+    parts = [f"{counted(len(route['steps']), 'step')}, probability {route['probability']:.2g}"]
+    if not route["steps"]:
+        parts = ["a starting material"]
+    if route.get("adduct"):
+        parts.append(f"as {route['adduct']}, off by {route['error_da']:+.4f} Da ({route['error_ppm']:+.1f} ppm)")
+    if route.get("stereo_open"):
+        parts.append("with a stereocentre or double bond of the target left open")
+    return ", ".join(parts)
+
+
+def routes_by_target(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]], list[dict[str, Any]]]]:
+    """Each target's title, its routes, and its nearest misses."""
+    for target in answer["targets"]:
+        yield target["target"], [r for r in answer["routes"] if r["target"] == target["target"]], target["nearest"]
+    if not answer["targets"]:
+        yield "The likeliest end products", answer["routes"], []
+
+
+def pathway_report(answers: Sequence[dict[str, Any]]) -> str:
+    from ..pages import render
+
+    return render("pathways.html", answers=answers, about=about_route, by_target=routes_by_target)
+
+
+def route_records(answer: dict[str, Any], route: dict[str, Any]) -> list[Record]:
+    about = {"origin": MODEL_MADE, "model": answer["model"], "mechanism": f"{answer['reactants']} to {route['structure']}"}
+    return [Record(step, "pathway", metadata=about | {"step_number": str(n)}) for n, step in enumerate(route["steps"], 1)]

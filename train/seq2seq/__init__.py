@@ -1,0 +1,1 @@
+"""Nam and Kim: overall reactions as translation from SMILES to SMILES."""

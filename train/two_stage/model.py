@@ -1,0 +1,91 @@
+"""A trained `two-stage` model."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Self, cast
+
+import numpy as np
+import torch
+from torch import nn
+
+from ...curate.molecules.smiles import plain_smiles, read_smiles
+from ..mechanistic.model import ranked
+from ..mechanistic.pairing import PairingModel
+from ..mechanistic.sites import SiteScores
+from ..model import Lesson, Proposal
+from .bags import Bags, Sets
+from .examples import PairExamples, ReactionInputs, SiteExamples, reaction_parts
+from .features import Mixture, StepFeatures, flattened, paired_step
+from .networks import Ranker, SiteFilter
+
+
+class TwoStageModel(PairingModel):
+    @classmethod
+    def train(cls, lesson: Lesson) -> Self | None:
+        parts = [lesson.features(StepFeatures, paired_step, steps) for steps in (lesson.steps, lesson.carved)]
+        labelled = [[step for step in part if len(step.labelled)] for part in parts]
+        paired = [[step for step in part if len(step.reaction_lengths) > 1] for part in parts]
+        if not paired[0]:
+            return None
+        networks, tables = [], {}
+        stages = ("filter", SiteFilter, SiteExamples, labelled), ("ranker", Ranker, PairExamples, paired)
+        for name, network, kind, (trained, carved) in stages:
+            torch.manual_seed(lesson.fitter.seed)  # features are chosen on a sample
+            examples = kind(trained + carved, len(carved), lesson.fitter.device)
+            networks += lesson.fitter.fit(name, partial(network, len(examples.chosen)), examples, len(carved))
+            tables[name] = examples.chosen
+        model = cls(
+            lesson.mode, {name: len(chosen) for name, chosen in tables.items()}, nn.ModuleList(networks), tables
+        )
+        model.tune_threshold(lesson.carved)
+        lesson.notes["reachable by pairing"] = round(len(paired[0]) / len(parts[0]), 3)
+        return model
+
+    @classmethod
+    def blank_networks(cls, architecture: dict[str, Any]) -> list[nn.Module]:
+        return [SiteFilter(architecture["filter"]), Ranker(architecture["ranker"])]
+
+    def score_sites(self, mixtures: Sequence[str]) -> list[SiteScores]:
+        return [self._filter(Mixture(read_smiles(text)))[0] for text in mixtures]
+
+    def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
+        return [ranked(self._rank(text), top) for text in mixtures]
+
+    @torch.inference_mode()
+    def _filter(self, mixture: Mixture) -> tuple[SiteScores, Sets]:
+        sites = mixture.orbitals.distinct_sites()
+        features = _sets([mixture.site_features(site) for site in sites])
+        bags = Bags(features, self.tables["filter"], self.device)
+        logits = cast(SiteFilter, self.networks[0]).logits(bags.dense(bags.columns(torch.arange(len(sites)))))
+        classes = [mixture.orbitals.classes[site] for site in sites]
+        return SiteScores(*(dict(zip(classes, role, strict=True)) for role in logits.sigmoid().T.tolist())), features
+
+    @torch.inference_mode()
+    def _rank(self, text: str) -> list[Proposal]:
+        mixture = Mixture(read_smiles(text))
+        (scores, site_features), classes = self._filter(mixture), mixture.orbitals.classes
+        pairings = mixture.orbitals.likeliest(*self.passing(scores))
+        if not (reactions := [(pairing, move) for pairing in pairings if (move := mixture.move(pairing))]):
+            return []
+        place = {kind: i for i, kind in enumerate(scores.source)}
+        ends = torch.tensor([[place[classes[site]] for site in (p.source, p.sink)] for p, _ in reactions])
+        parts = reaction_parts(_sets([mixture.reaction_features(*reaction) for reaction in reactions]), site_features)
+        inputs = ReactionInputs(parts, ends, self.tables["ranker"], self.device).dense(torch.arange(len(reactions)))
+        favour = cast(Ranker, self.networks[1]).favourability(inputs)[:, 0]
+        found: dict[str, Proposal] = {}
+        for (pairing, move), score in zip(reactions, (favour - favour.max()).tolist(), strict=True):
+            # The ranker only ever compared reactions that share a site, so the filter has a say too.
+            weight = math.exp(score) * scores.source[classes[pairing.source]] * scores.sink[classes[pairing.sink]]
+            products = plain_smiles(move.products)
+            if products != text and (products not in found or weight > found[products].probability):
+                found[products] = Proposal(products, weight, move)
+        return list(found.values())
+
+
+def _sets(rows: list[list[int]]) -> Sets:
+    values, lengths = flattened(rows)
+    return values.astype(np.int64), lengths
+
+
+MODEL = TwoStageModel
