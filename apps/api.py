@@ -12,6 +12,7 @@ from ..curate.errors import CurlyarrowError
 from ..curate.formats.columns import ColumnChoice
 from ..curate.formats.read import file_reader, records_to_import
 from ..curate.record import Record
+from ..curate.rows import assessed_rows
 from ..curate.vocabulary import Level, Mode, Split
 from ..db.history import Change
 from ..db.importing import ImportSummary, import_records
@@ -21,6 +22,8 @@ from ..db.search import Query, fetch_found, search
 from ..db.versions.create import Selection, create_snapshot
 from ..db.versions.snapshot import Snapshot, find_snapshot
 from ..train.model import Prediction
+from ..train.pathways.question import Question
+from ..train.presets import DEFAULT_KIND
 
 if TYPE_CHECKING:
     from ..train.prediction import Predictor
@@ -34,7 +37,7 @@ class Workbench:
     def __init__(self, folder: Path | str = ".", reviewer: str | None = None) -> None:
         self.project = Project(folder)
         self.reviewer = reviewer or default_reviewer()
-        self._predictor: Predictor | None = None
+        self._predictors: dict[str, Predictor] = {}
         recheck(self.project)
 
     @classmethod
@@ -70,12 +73,34 @@ class Workbench:
         """By name or hash; the latest by default. Its `steps()` is a Polars frame."""
         return find_snapshot(self.project.snapshots, name)
 
-    def predict(self, reactants: str, top: int = 10, mode: str | None = None) -> list[Prediction]:
+    def predict(
+        self, reactants: str, top: int = 10, mode: str | None = None, model: str = DEFAULT_KIND
+    ) -> list[Prediction]:
         """With the models that were current at the first call."""
-        from ..train.prediction import Predictor
-
-        self._predictor = self._predictor or Predictor(self.project.models)
-        (outcome,) = self._predictor.predict([reactants], top, Mode(mode) if mode else None)
+        (outcome,) = self._predictor(model).predict([reactants], top, Mode(mode) if mode else None)
         if outcome.error:
             raise CurlyarrowError(outcome.error)
         return outcome.predictions
+
+    def score(self, steps: Iterable[str], model: str = DEFAULT_KIND) -> list[float | None]:
+        """Each step's probability: 0 if it has an error, and None if it cannot be read or has no model."""
+        rows = list(assessed_rows(map(Record, steps), self.project.rules))
+        return [found.probability for found in self._predictor(model).score(rows)]
+
+    def pathways(self, reactants: str, **options: Any) -> dict[str, Any]:
+        """The options are the fields of `train.pathways.question.Question`, and the answer is as `pathway --json`."""
+        from ..train.pathways.answer import find_pathways
+
+        for name in options.keys() & {"structures", "formulas", "mzs", "masses", "adducts"}:
+            options[name] = list(
+                map(str, [options[name]] if isinstance(options[name], str | float | int) else options[name])
+            )
+        question = Question(reactants, **options)
+        return find_pathways(self._predictor(question.model), question)
+
+    def _predictor(self, model: str) -> "Predictor":
+        from ..train.prediction import Predictor
+
+        if model not in self._predictors:
+            self._predictors[model] = Predictor(self.project.models, model)
+        return self._predictors[model]

@@ -77,7 +77,9 @@ def pericyclic():
     held_out = [int(digest(Step.parse(text).plain_reactants), 16) % 10 == 0 for text in reactions]
     files = {split: WORK / f"cycloadditions-{split}.txt" for split in ("train", "val")}
     for split, file in files.items():
-        file.write_text("\n".join(text for text, held in zip(reactions, held_out, strict=True) if held == (split == "val")))
+        file.write_text(
+            "\n".join(text for text, held in zip(reactions, held_out, strict=True) if held == (split == "val"))
+        )
     project = project_of("cycloadditions", *((file, "--split", split) for split, file in files.items()))
     train_and_score(project, "pericyclic", files["val"])
 

@@ -26,7 +26,7 @@ from .record import Record
 from .steps.engine import ArrowError
 from .steps.overall import prepared
 from .steps.step import Step
-from .vocabulary import Mode
+from .vocabulary import MODEL_MADE, Mode
 
 CHECKS_VERSION = 1  # raise it when a change here alters an assessment, and projects will check their steps again
 
@@ -68,7 +68,7 @@ def assess(record: Record | str, rules: Rules | None = None) -> Assessment:
     except ArrowError as error:  # MechSMILES has no products but those that its arrows give
         return Assessment((Finding(error.code, str(error)),))
     if step.is_overall:
-        return _assess_overall(prepared(step), rules)
+        return _assess_overall(prepared(step), record, rules)
     if step.arrows:
         return _assess_step(step, record, rules)
     if inferred := infer_step(step):
@@ -132,11 +132,13 @@ def _assess_step(step: Step, record: Record, rules: Rules) -> Assessment:
                 orbital_pair=orbital_pair(labels),
                 reaction_type=common_name(step, mode, derived),
             )
-    return _with_findings(result, findings, rules)
+    return _with_findings(result, findings, record, rules)
 
 
-def _assess_overall(reaction: Step, rules: Rules) -> Assessment:
-    return _with_findings(_identified(reaction, identify(reaction), Mode.OVERALL), check_overall(reaction), rules)
+def _assess_overall(reaction: Step, record: Record, rules: Rules) -> Assessment:
+    return _with_findings(
+        _identified(reaction, identify(reaction), Mode.OVERALL), check_overall(reaction), record, rules
+    )
 
 
 def _identified(step: Step, identity: Identity, mode: Mode) -> Assessment:
@@ -152,6 +154,8 @@ def _identified(step: Step, identity: Identity, mode: Mode) -> Assessment:
     )
 
 
-def _with_findings(result: Assessment, findings: Iterable[Finding], rules: Rules) -> Assessment:
+def _with_findings(result: Assessment, findings: Iterable[Finding], record: Record, rules: Rules) -> Assessment:
+    if record.metadata.get("origin") == MODEL_MADE:
+        findings = [*findings, Finding(MODEL_MADE, "A model proposed this. It joins snapshots once it is accepted.")]
     reported = (finding for finding in findings if finding.code not in rules.off)
     return replace(result, findings=tuple(sorted(reported, key=lambda finding: finding.severity)))

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from .rows import Row, to_frame
+from .vocabulary import GENERATED
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,13 @@ class Group:
 
 
 def best_first(steps: pl.DataFrame) -> pl.DataFrame:
-    """Sound before flawed, accepted before unread, drawn before inferred, then the better described.
+    """Sound before flawed, real before generated, accepted before unread, drawn before inferred.
 
-    The text settles a tie, so that the order of import does not.
+    Then the better described. The text settles a tie, so that the order of import does not.
     """
     preference = [
         pl.col("severity").eq_missing("error"),
+        pl.col("metadata").str.contains(f'"origin": "{GENERATED}"', literal=True),
         pl.col("status") != "accepted",
         pl.col("severity").is_not_null(),
         pl.col("inferred"),

@@ -11,7 +11,7 @@ from ..curate.record import Record
 from ..curate.rows import RECORD_COLUMNS, Row, assessed_rows, metadata_text, to_frame, to_record
 from ..curate.spectators.edit import add_spectator, molecule_named, remove_spectator
 from ..curate.steps.step import Step
-from ..curate.vocabulary import HELD_OUT_FIRST
+from ..curate.vocabulary import GENERATED, HELD_OUT_FIRST, MODEL_MADE
 from .history import Change, revise
 from .overview import ACTIVE_STATUSES
 from .project import Project
@@ -117,7 +117,10 @@ def _merged_metadata(texts: list[str]) -> str:
     merged: dict[str, list[str]] = {}
     for text in texts:
         for name, value in json.loads(text).items():
-            merged.setdefault(name, []).extend(value.split("; "))
+            # Whether a step is generated or predicted is the keeper's own mark, to be neither gained nor lost.
+            marks = (GENERATED, MODEL_MADE)
+            if name != "origin" or text is texts[0] or (value not in marks and merged.get(name, [""])[0] not in marks):
+                merged.setdefault(name, []).extend(value.split("; "))
     return metadata_text({name: "; ".join(dict.fromkeys(values)) for name, values in merged.items()})
 
 

@@ -10,10 +10,14 @@ from ..curate.assess import assess
 from ..curate.describe.structures import Scope, Structures, matching, molecule_bits, read_pattern, tanimoto
 from ..curate.errors import CurlyarrowError
 from ..curate.molecules.smiles import read_smiles
+from ..curate.vocabulary import GENERATED, MODEL_MADE
 from .overview import ACTIVE, FLAGGED, HAS_ELEMENT, STATUSES
 from .project import Project
 
 _SHOWN = f"steps.* EXCLUDE ({', '.join(Structures._fields)})"
+
+_CURATED = f"""severity IS DISTINCT FROM 'error' AND NOT contains(metadata, '"origin": "{GENERATED}"')
+    AND (status = 'accepted' OR NOT list_contains(codes, '{MODEL_MADE}'))"""
 
 _CONDITIONS = {
     "severity": "severity = $severity",
@@ -43,6 +47,7 @@ class Query:
     status: str | None = None  # pending or accepted if not set
     flagged: bool = False  # waiting for review, the worst first
     without_spectators: bool = False
+    curated: bool = False  # sound, and neither generated nor a prediction that nobody has accepted
     severity: str | None = None
     code: str | None = None
     mode: str | None = None
@@ -64,6 +69,7 @@ def search(project: Project, query: Query) -> pl.DataFrame:
     conditions += [FLAGGED] * query.flagged + [
         "spectators = [] AND mode != 'overall' AND severity IS DISTINCT FROM 'error'"
     ] * query.without_spectators
+    conditions += [_CURATED] * query.curated
     columns = ["id", "revision"]
     if query.substructure:
         pattern = read_pattern(query.substructure)
@@ -109,6 +115,12 @@ def fetch_steps(project: Project, ids: Sequence[int]) -> pl.DataFrame:
 def fetch_found(project: Project, found: pl.DataFrame) -> pl.DataFrame:
     """Whole rows for a search's result, or part of it, with their `similarity` if it has any."""
     return fetch_steps(project, found["id"].to_list()).join(found.drop("revision"), "id", maintain_order="left")
+
+
+def still_pending(project: Project, steps: pl.DataFrame) -> pl.DataFrame:
+    """Those rows, with their `id` and `step`, that nobody has judged or edited since."""
+    live = project.store.frame("SELECT id, step FROM steps WHERE status = 'pending'")
+    return steps.join(live, ["id", "step"], how="semi", maintain_order="left")
 
 
 def fetch_step(project: Project, step: int) -> dict[str, Any]:

@@ -1,8 +1,12 @@
+import shutil
+from dataclasses import replace
+
 import pytest
 from hypothesis import settings
 
 from curlyarrow.apps.api import Workbench
-from support import DATA
+from curlyarrow.train.presets import KINDS, Preset
+from support import DATA, run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -23,3 +27,29 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the reference data is not here; set CURLYARROW_DATA to its folder")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """The demo project, which no test may change, and what making it printed."""
+    folder = tmp_path_factory.mktemp("demo") / "curlyarrow-demo"
+    result = run("demo", "--no-app", "--project", folder)
+    assert result.returncode == 0, result.stderr
+    return Workbench(folder), result.stdout
+
+
+@pytest.fixture
+def demo(trained, tmp_path):
+    """A copy of it."""
+    return Workbench(shutil.copytree(trained[0].project.folder, tmp_path / "demo"), "ana")
+
+
+@pytest.fixture
+def schedule(monkeypatch):
+    """Sets how long the `quick` preset is."""
+
+    def shorten(kind, updates, **others):
+        quick = replace(KINDS[kind].schedules[Preset.QUICK], epochs=10**6, max_updates=updates, **others)
+        monkeypatch.setitem(KINDS[kind].schedules, Preset.QUICK, quick)
+
+    return shorten

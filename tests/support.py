@@ -1,5 +1,6 @@
 """Helpers for tests and benchmarks."""
 
+import json
 import os
 import random
 import shutil
@@ -104,3 +105,25 @@ def chromium():
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
         yield playwright.chromium.launch(executable_path=chromium_path(), args=quiet)
+
+
+def train(bench, report=lambda stage, done: None, **options):
+    """The quick preset on the latest snapshot, in this process. Gives the evaluations."""
+    from curlyarrow.train.presets import Preset, Run
+    from curlyarrow.train.retrain import Skipped, Trainer
+
+    trainer = Trainer(bench.project.models, bench.project.cache, Run(preset=Preset.QUICK, **options), report)
+    return [result for result in trainer.retrain(bench.snapshot()) if not isinstance(result, Skipped)]
+
+
+def rows_of(result):
+    assert result.returncode == 0, result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value

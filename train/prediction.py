@@ -106,6 +106,17 @@ class Predictor:
             scores |= zip(places, score(self.model(mode), [rows[i]["step"] for i in places]), strict=True)
         return [scores[i] for i in range(len(rows))]
 
+    def sites_picture(self, mixture: str, mode: str, proposals: Sequence[Proposal]) -> str | None:
+        """The mixture with each atom's source and sink score, if the model has any."""
+        from ..curate.draw.picture import draw_scores
+        from .mechanistic.model import MechanisticModel
+        from .mechanistic.sites import scores_by_atom
+
+        if not isinstance(model := self.model(mode), MechanisticModel):
+            return None
+        mol = read_smiles(mixture)
+        return draw_scores(mol, *(scores_by_atom(mol, role) for role in model.sites([mixture], [proposals])[0]))
+
     def likely_mode(self, mixture: str) -> str:
         if Mode.RADICAL in self.saved and len(self.saved) > 1:
             mol = read_smiles(mixture)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 from ..curate.errors import CurlyarrowError
 from ..curate.vocabulary import ELEMENTARY_MODES, Mode
@@ -46,7 +47,7 @@ def _schedules(quick: Schedule, default: Schedule, best: Schedule) -> dict[Prese
 
 
 _PAPER = Schedule(epochs=30, batch_size=64, learning_rate=3e-3, weight_decay=0, exponential=True)
-_TRANSLATION = Schedule(epochs=12, min_updates=1500, max_updates=9000, batch_size=64, learning_rate=4e-3)
+_TRANSLATION = Schedule(epochs=12, min_updates=1500, max_updates=6000, batch_size=64, learning_rate=4e-3)
 
 KINDS = {
     "chain": Kind(
@@ -96,6 +97,11 @@ class Run:
             raise CurlyarrowError(f"There is no kind of model called '{self.model}': choose from {', '.join(KINDS)}.")
         if self.mode and self.mode not in (known := KINDS[self.model].modes):
             raise CurlyarrowError(f"{self.model} cannot learn {self.mode} steps, only {' or '.join(known)} ones.")
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Run":
+        kinds = {"preset": Preset, "mode": Mode, "without": Without}
+        return cls(**values | {name: kind(values[name]) for name, kind in kinds.items() if values[name]})
 
     @property
     def modes(self) -> tuple[Mode, ...]:

@@ -8,7 +8,22 @@ from typing import Annotated
 import typer
 
 from ...curate.errors import CurlyarrowError
-from . import curation, export, files, generate, history, jobs, models, pathway, prediction, projects, search, serve, snapshots, training
+from . import (
+    curation,
+    export,
+    files,
+    generate,
+    history,
+    jobs,
+    models,
+    pathway,
+    prediction,
+    projects,
+    search,
+    serve,
+    snapshots,
+    training,
+)
 from .options import PROJECT_VARIABLE
 from .output import note
 

@@ -13,8 +13,18 @@ from ...curate.errors import CurlyarrowError
 from ...curate.record import Record
 from ...curate.vocabulary import GENERATED, Level, Mode, Split
 from ...curate.wording import counted, tally
-from .options import HERE, ArrowsColumn, AsJson, FileLevel, ProjectFolder, ReactionColumn, Reviewer, open_project, reviewer_name
-from .options import rules_in
+from .options import (
+    HERE,
+    ArrowsColumn,
+    AsJson,
+    FileLevel,
+    ProjectFolder,
+    ReactionColumn,
+    Reviewer,
+    open_project,
+    reviewer_name,
+    rules_in,
+)
 from .output import emit, note, say, tracked
 
 if TYPE_CHECKING:
@@ -158,7 +168,10 @@ def import_all(
         summary = import_records(project, records, change, show)
         tell = note if as_json else say
         tell(f"{name}: added {counted(summary.added, 'step')}, skipped {summary.skipped:,} already stored.")
-        tell(f"  Read as {summary.level}." + " If that is wrong, undo and give --kind." * bool(summary.overall or summary.codes["no-single-step"]))
+        tell(
+            f"  Read as {summary.level}."
+            + " If that is wrong, undo and give --kind." * bool(summary.overall or summary.codes["no-single-step"])
+        )
         tell(f"  Flagged: {summary.errors:,} with errors, {summary.warnings:,} with warnings only.")
         if summary.codes:
             tell(f"  Findings: {tally(dict(summary.codes.most_common()))}. See them with `curlyarrow review`.")

@@ -6,7 +6,7 @@ from typer import Argument, Context, Option, Typer
 
 from ...curate.vocabulary import Mode
 from ...train.presets import DEFAULT_KIND
-from .options import HERE, AsJson, ProjectFolder, open_project
+from .options import HERE, AsJson, ProjectFolder, open_project, pass_down
 from .output import emit, say, table
 
 commands = Typer(help="List the trained models, promote one, or roll back.")
@@ -14,9 +14,7 @@ commands = Typer(help="List the trained models, promote one, or roll back.")
 
 @commands.callback(invoke_without_command=True)
 def _by_default(context: Context, project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
-    if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: {"project": project, "as_json": as_json}}
-    else:
+    if not pass_down(context):
         list_all(project, as_json)
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from ...curate.vocabulary import Level
 
@@ -46,6 +46,13 @@ def open_project(folder: Path, *, checked: bool = False) -> "Project":
 
         recheck(project)
     return project
+
+
+def pass_down(context: Context) -> bool:
+    """Whether a group was given a subcommand. If so, the group's own options count for that."""
+    if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: context.params}
+    return bool(context.invoked_subcommand)
 
 
 def rules_in(folder: Path) -> "Rules":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from importlib.resources import files
 
 import streamlit as st
@@ -12,19 +13,21 @@ from ...db import history
 from ...db.project import Project, default_reviewer
 from ..serving import Access, Gate
 from . import show
-from .pages import browse, duplicates, editor, importing, mechanisms, overview, spectators, step, versions
 from .visit import Visit
 
-_PAGES: dict[str, tuple[Callable[[Visit], None], str]] = {
-    "overview": (overview.page, "dashboard"),
-    "duplicates": (duplicates.page, "content_copy"),
-    "mechanisms": (mechanisms.page, "fact_check"),
-    "spectators": (spectators.page, "water_drop"),
-    "editor": (editor.page, "gesture"),
-    "browse": (browse.page, "search"),
-    "import": (importing.page, "upload"),
-    "versions": (versions.page, "history"),
-    "step": (step.page, "link"),
+# By section, each page's name and icon. A page's module is loaded when it is first visited.
+_PAGES = {
+    "Curate": {
+        "overview": "dashboard",
+        "duplicates": "content_copy",
+        "mechanisms": "fact_check",
+        "spectators": "water_drop",
+        "suspects": "help",
+        "editor": "gesture",
+        "step": "link",
+    },
+    "Data": {"browse": "search", "import": "upload", "generate": "auto_awesome", "versions": "history"},
+    "Models": {"train": "model_training", "predict": "east", "pathways": "alt_route", "jobs": "schedule"},
 }
 _STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
 
@@ -53,9 +56,9 @@ def _frame(project: Project, access: Access) -> None:
     st.set_page_config(page_icon="⤻", layout="wide", initial_sidebar_state=220)
     st.html(f"<style>{_STYLE}</style>")
     visit = Visit(project, _reviewer(access), {})
-    for name, (draw, icon) in _PAGES.items():
+    for name, icon in (entry for section in _PAGES.values() for entry in section.items()):
         visit.pages[name] = st.Page(
-            _bound(draw, visit),
+            _bound(name, visit),
             title=name.title(),
             icon=f":material/{icon}:",
             url_path="home" if name == "mechanisms" else name,
@@ -63,8 +66,9 @@ def _frame(project: Project, access: Access) -> None:
             visibility="hidden" if name == "step" else "visible",
         )
     # The default page answers only at the root, so its name gets an entry of its own.
-    by_name = st.Page(_bound(mechanisms.page, visit), title="Mechanisms", url_path="mechanisms", visibility="hidden")
-    page = st.navigation([*visit.pages.values(), by_name])
+    by_name = st.Page(_bound("mechanisms", visit), title="Mechanisms", url_path="mechanisms", visibility="hidden")
+    sections = {section: [visit.pages[name] for name in names] for section, names in _PAGES.items()}
+    page = st.navigation(sections | {"Curate": [*sections["Curate"], by_name]}, expanded=True)
     _undo_button(visit)
     with st.container():  # always present, so that a notice does not move the page's widgets
         visit.show_notice()
@@ -74,8 +78,9 @@ def _frame(project: Project, access: Access) -> None:
         show.message(str(error), "error")
 
 
-def _bound(draw: Callable[[Visit], None], visit: Visit) -> Callable[[], None]:
-    return lambda: draw(visit)
+def _bound(name: str, visit: Visit) -> Callable[[], None]:
+    module = "importing" if name == "import" else name
+    return lambda: import_module(f".pages.{module}", __package__).page(visit)
 
 
 def _reviewer(access: Access) -> str:

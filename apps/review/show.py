@@ -76,6 +76,7 @@ def molecules(smiles: str) -> None:
     st.markdown(f"<div class='picture tiny'>{draw_molecules(read_smiles(smiles))}</div>", unsafe_allow_html=True)
 
 
-def legend(ringed: str) -> None:
-    marks = f"<i class='source'></i>electron source<i class='sink'></i>electron sink<i class='ringed'></i>{ringed}"
+def legend(ringed: str, remark: str = "") -> None:
+    marks = "<i class='source'></i>electron source<i class='sink'></i>electron sink"
+    marks += f"<i class='ringed'></i>{ringed}" if ringed else f". {escape(remark)}"
     st.html(f"<div class='legend muted'>{marks}</div>")

@@ -42,6 +42,7 @@ WARNING_CODES = frozenset(
         "lost-hydrogens",
         "spectator-competes",
         "unsourced-element",
+        "model-made",
     }
 )
 

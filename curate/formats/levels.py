@@ -36,7 +36,9 @@ def _as_overall(record: Record) -> Record:
 
 
 def _parts(record: Record) -> tuple[str, str]:
-    reaction, _, code = re.sub(r"\s*>\s*|\s\|[^|]*\|", lambda m: m[0].strip() * (">" in m[0]), record.text).partition(" ")
+    reaction, _, code = re.sub(r"\s*>\s*|\s\|[^|]*\|", lambda m: m[0].strip() * (">" in m[0]), record.text).partition(
+        " "
+    )
     return reaction, code.strip()
 
 

@@ -12,7 +12,9 @@ from .text import DELIMITERS, delimited_rows
 _MAX_ROWS = 10_000
 
 
-def named_rows(file: str, data: bytes, aliases: Mapping[str, str], needed: set[str]) -> Iterator[tuple[int, dict[str, str]]]:
+def named_rows(
+    file: str, data: bytes, aliases: Mapping[str, str], needed: set[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row below the header, with its line. `aliases` has the other headers of each column, separated by spaces.
 
     The header is the first row that names one of the `needed` columns.

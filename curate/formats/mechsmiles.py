@@ -30,7 +30,7 @@ def _code(arrow: str) -> str:
 
 
 def to_mechsmiles(step: Step) -> str | None:
-    """None if the step cannot be written: the notation has only pairs of electrons, and no stereo beyond the arrows'."""
+    """None if it cannot be written: the notation has only pairs of electrons, and no stereo beyond the arrows'."""
     if {arrow.electrons for arrow in step.arrows} != {2} or plain_smiles(step.outcome) != step.plain_products:
         return None
     arrows = step.paths[0].arrows() if step.paths else step.arrows

@@ -144,7 +144,9 @@ def sheet_rows(file: str, data: bytes) -> dict[str, list[Row]]:
 
 def _spreadsheet_records(file: str, data: bytes, choice: ColumnChoice) -> Iterator[Record]:
     sheets = sheet_rows(file, data)
-    with_steps = [name for name, rows in sheets.items() if any(is_header(r.cells) or any(map(holds_step, r.cells)) for r in rows)]
+    with_steps = [
+        name for name, rows in sheets.items() if any(is_header(r.cells) or any(map(holds_step, r.cells)) for r in rows)
+    ]
     for name in with_steps:
         label = f"{file} [{name}]" if len(with_steps) > 1 else file
         yield from table_records(label, sheets[name], choice)

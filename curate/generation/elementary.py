@@ -43,8 +43,15 @@ def shared_lists() -> Lists:
     return tomllib.loads(files(__package__).joinpath("substituents.toml").read_text("utf-8"))
 
 
+@cache
+def built_in_texts() -> dict[str, str]:
+    """By name, each as a file of its own would have it."""
+    _, *blocks = files(__package__).joinpath("elementary.toml").read_text("utf-8").split("\n\n")
+    return {next(iter(tomllib.loads(block))): block for block in blocks}
+
+
 def built_in_templates() -> list[StepTemplate]:
-    return read_templates("elementary.toml", files(__package__).joinpath("elementary.toml").read_text("utf-8"))
+    return read_templates("elementary.toml", "\n".join(built_in_texts().values()))
 
 
 def read_templates(file: str, text: str) -> list[StepTemplate]:

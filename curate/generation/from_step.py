@@ -43,7 +43,9 @@ def _cuts(mol: Chem.Mol) -> list[tuple[int, int]]:
     needed = {atom.GetIdx() for atom in mol.GetAtoms() if atom.GetAtomMapNum() or atom.GetFormalCharge()}
     reacting = [atom.GetIdx() for atom in mapped_atoms(mol)]
     cuts, gone = [], set[int]()
-    for inner, outer in sorted(mol.GetSubstructMatches(smarts(_CUT), uniquify=False), key=lambda c: distance[c[0], reacting].min()):
+    for inner, outer in sorted(
+        mol.GetSubstructMatches(smarts(_CUT), uniquify=False), key=lambda c: distance[c[0], reacting].min()
+    ):
         beyond = set((distance[outer] < distance[inner]).nonzero()[0].tolist())
         if inner not in gone and needed.isdisjoint(beyond):
             cuts.append((inner, outer))

@@ -27,7 +27,7 @@ def species_key(smiles: str) -> str:
 
 
 def stereo_agreement(found: str, wanted: str) -> Agreement:
-    """For two molecules with one `species_key`. `open`: no clash, but `wanted` defines a centre that `found` does not."""
+    """For molecules with one `species_key`. `open`: no clash, but `wanted` defines a centre that `found` does not."""
     ours, theirs = read_smiles(found), read_smiles(wanted)
     if found == wanted or not (defined := defined_centres(theirs)):
         return "same"

@@ -14,6 +14,7 @@ from ...curate.errors import CurlyarrowError
 from ...curate.formats.atomic import written_whole
 from ...curate.formats.write import write_parquet
 from ...curate.parallel import map_items
+from ...curate.vocabulary import MODEL_MADE
 from ..history import require_name
 from ..project import Project
 from ..rechecking import recheck
@@ -30,7 +31,7 @@ from .snapshot import (
     list_snapshots,
     manifest_seal,
 )
-from .splits import Scheme, assign_splits, is_generated, leak_report
+from .splits import Scheme, assign_splits, has_origin, is_generated, leak_report
 
 COLUMNS = (
     *("id", "step", "source", "sink", "split", "mode", "orbital_pair", "reaction_type", "key", "core_key"),
@@ -68,6 +69,7 @@ def current_contents(project: Project, selection: Selection) -> Contents:
         "merged": pl.col("status") == "merged",
         "errors": pl.col("severity").eq_missing("error"),
         "not_accepted": (pl.col("status") != "accepted") & selection.accepted_only,
+        "unreviewed_predictions": (pl.col("status") != "accepted") & has_origin(MODEL_MADE),
         "generated": is_generated() & (not selection.generated),
     }
     steps, curation = known.filter(pl.col("status") != "removed"), {}

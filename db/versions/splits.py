@@ -20,8 +20,12 @@ def hashed_share(column: str) -> pl.Expr:
     return pl.col(column).str.head(8).str.to_integer(base=16) / 2**32
 
 
+def has_origin(origin: str) -> pl.Expr:
+    return pl.col("metadata").str.contains(f'"origin": "{origin}"', literal=True)
+
+
 def is_generated() -> pl.Expr:
-    return pl.col("metadata").str.contains(f'"origin": "{GENERATED}"', literal=True)
+    return has_origin(GENERATED)
 
 
 def assign_splits(steps: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,8 @@ from rdkit.Chem import rdCIPLabeler
 
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.formats.read import read_bytes
-from curlyarrow.curate.molecules.smiles import monoisotopic_mass, read_smiles
+from curlyarrow.curate.molecules.masses import monoisotopic_mass
+from curlyarrow.curate.molecules.smiles import read_smiles
 from curlyarrow.curate.steps.arrows import parse_arrows
 from curlyarrow.curate.steps.step import Step
 from support import PROTONATION, codes

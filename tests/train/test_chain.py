@@ -11,45 +11,43 @@ from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.curate.steps.step import Step
-from curlyarrow.curate.vocabulary import Mode
+from curlyarrow.curate.vocabulary import ELEMENTARY_MODES
 from curlyarrow.train import retrain
-from curlyarrow.train.chain.features import featurise, featurise_step
+from curlyarrow.train.mechanistic.features import featurise, step_graph
 from curlyarrow.train.chain.model import ChainModel
-from curlyarrow.train.evaluation import rank_of, top_k_accuracy
+from curlyarrow.train.evaluation.matching import rank_of
+from curlyarrow.train.evaluation.results import figures, judge
 from curlyarrow.train.model import Prediction
 from curlyarrow.train.presets import Preset, Schedule
 from curlyarrow.train.registry import current_models
-from support import ROOT, SN2, respelled, run, starter_steps, substitution
+from curlyarrow.train.chain.batches import GraphSet
+from curlyarrow.train.chain.intermediates import Intermediates, step_links
+from curlyarrow.train.chain.network import ChainNetwork, Shape
+from curlyarrow.train.prediction import Predictor
+from support import MISSING_ARROW, ROOT, SN2, respelled, run, starter_steps, substitution
 
 steps = st.sampled_from(starter_steps())
-
-
-@pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo") / "curlyarrow-demo"
-    result = run("demo", "--no-app", "--project", folder)
-    assert result.returncode == 0, result.stderr
-    return Workbench(folder), result.stdout
 
 
 def test_the_demo_trains_and_reports_a_model_for_each_mode(trained):
     bench, output = trained
     models = current_models(bench.project.models)
-    assert models.keys() == set(Mode) and output.count("top-10") == 3
+    assert models.keys() == set(ELEMENTARY_MODES) and output.count("top-10") == 3
     card = models["polar"].card
     assert (card["snapshot"]["hash"], card["seed"], card["settings"]["preset"]) == (bench.snapshot().hash, 0, "quick")
     assert card["trained_on"] == len(bench.snapshot().steps().filter(mode="polar", split="train"))
 
 
-@pytest.mark.parametrize("mode", Mode)
+@pytest.mark.parametrize("mode", ELEMENTARY_MODES)
 def test_a_saved_model_has_learnt_its_training_steps(trained, mode):
     bench, _ = trained
-    texts = bench.snapshot().steps().filter(mode=mode.value, split="train")["step"].to_list()[:60]
-    assert top_k_accuracy(current_models(bench.project.models)[mode].load(), texts, lambda done: None)["top3"] > 0.9
+    own = bench.snapshot().steps().filter(mode=mode.value, split="train").head(60)
+    found = figures(judge(current_models(bench.project.models)[mode].load(), own, own, print))
+    assert found["top3"] > 0.9 and found["sites"]["top3"] > 0.9 and not found["leak_free"]["steps"]
 
 
 @settings(max_examples=60)
-@given(steps, st.sampled_from(Mode))
+@given(steps, st.sampled_from(ELEMENTARY_MODES))
 def test_predictions_are_ranked_distinct_and_pass_the_checks(trained, text, mode):
     reactants = Step.parse(text).plain_reactants
     found = trained[0].predict(reactants, 10, mode)
@@ -69,7 +67,7 @@ def test_features_do_not_give_away_maps_hydrogens_or_spelling(text, seed):
         return sorted((atoms[i], atoms[j], int(kind)) for (i, j), kind in np.ndenumerate(graph.relations))
 
     typed = featurise(Step.parse(f"{Step.parse(text).plain_reactants}>>C").reactant_mol)
-    assert summary(featurise_step(respelled(text, seed))) == summary(typed)
+    assert summary(step_graph(respelled(text, seed))) == summary(typed)
 
 
 def test_the_examples_in_the_python_manual(trained, monkeypatch):
@@ -78,7 +76,7 @@ def test_the_examples_in_the_python_manual(trained, monkeypatch):
     assert results.attempted and not results.failed
 
 
-@pytest.mark.parametrize("mode", Mode)
+@pytest.mark.parametrize("mode", ELEMENTARY_MODES)
 @pytest.mark.parametrize("reactants", ["[He]", "[H+]", "[Na+].[Cl-]", "[H][H]", "C", "[K].[O-2]"])
 def test_mixtures_with_little_or_nothing_to_do(trained, reactants, mode):
     assert all(assess(found.step).severity != "error" for found in trained[0].predict(reactants, 100, mode))
@@ -106,37 +104,51 @@ def test_the_command_answers_every_line_in_order(trained, tmp_path):
     assert rows[0]["predictions"][0].keys() == {"products", "step", "probability"} and len(rows[0]["predictions"]) == 2
 
 
-def test_a_seed_repeats_a_run_and_members_differ():
-    graphs, schedule = list(map(featurise_step, starter_steps()[:20])), Schedule(epochs=2, members=2, min_updates=0)
-    first, second = (
-        ChainModel.train(graphs, Mode.POLAR, schedule, torch.device("cpu"), 7, print).weights() for _ in "ab"
-    )
-    assert all(torch.equal(first[name], second[name]) for name in first)
-    assert not torch.equal(first["0.embed.weight"], first["1.embed.weight"])
-
-
-@pytest.mark.parametrize("with_val", [True, False])
-def test_no_scored_step_is_trained_on(bench, monkeypatch, with_val):
-    trained_on, scored = [], []
-    monkeypatch.setattr(retrain, "featurise_step", lambda text: trained_on.append(text) or featurise_step(text))
-    monkeypatch.setattr(retrain, "top_k_accuracy", lambda model, texts, report: scored.extend(texts))
-    monkeypatch.setitem(retrain.SCHEDULES, Preset.QUICK, Schedule(epochs=1, min_updates=0))
-    bench.add([substitution(n).replace(">>", ".O>>O.") for n in range(100)], "train")
-    bench.add(map(substitution, range(5 * with_val)), "val")
-    list(retrain.retrain(bench.create_snapshot("v1"), bench.project.models, retrain.Run(preset=Preset.QUICK), print))
-    assert scored and len(trained_on) > 150
-    assert {assess(text).key for text in scored}.isdisjoint(assess(text).key for text in trained_on)
-
-
 def test_a_prediction_may_leave_stereo_open_but_not_contradict_it():
     recorded = Step.parse("[H-:1].CC[C:2](C)=[O:3]>>CC[C@@:2]([H:1])(C)[O-:3] 1=2;2,3=3")
     wrong = Step.parse(str(recorded).replace("@@", "@")).plain_products
-    assert rank_of(recorded, [Prediction(wrong, "", 0.5), Prediction("CCC(C)[O-]", "", 0.4)]) == 2
+    assert rank_of(recorded, [wrong, "CCC(C)[O-]"]) == 2
 
 
-def test_too_few_steps_and_a_missing_device_are_clear_errors(bench):
-    bench.add(SN2)
-    with pytest.raises(CurlyarrowError, match="under 10 training steps"):
-        list(retrain.retrain(bench.create_snapshot("v1"), bench.project.models, retrain.Run(), print))
-    with pytest.raises(CurlyarrowError, match="leave out --device"):
-        retrain.Run(device="abacus")
+
+@given(steps)
+@settings(max_examples=25)
+def test_a_probability_depends_on_neither_company_nor_the_number_asked_for(trained, text):
+    model, mixture = current_models(trained[0].project.models)["polar"].load(), Step.parse(text).mixture
+    alone, among = model.propose([mixture], 2)[0], model.propose(["C" * 30, mixture, "O.O", "CO", "N"], 10)[1]
+    assert [p.probability for p in alone] == pytest.approx([p.probability for p in among[:2]], abs=2e-3)
+
+
+def test_score_answers_every_line_and_prefers_the_recorded_step(trained, tmp_path):
+    poor = "[OH-:1].[H:2][CH2:3]CBr>>[OH:1][H:2].[CH2-:3]CBr 1=2;2,3=3"
+    lines = ["CC(=O)O.[OH-]>>CC(=O)[O-].O", poor, MISSING_ARROW, "C(>>C 1=2", "CC=O>[Pt]>CCO overall"]
+    (tmp_path / "in.txt").write_text("\n".join(lines))
+    result = run("score", tmp_path / "in.txt", "--json", "--project", trained[0].project.folder)
+    rows = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [row["line"] for row in rows] == [1, 2, 3, 4, 5]
+    assert rows[0]["probability"] > 0.5 > rows[1]["probability"] > 0 and rows[1]["instead"]["step"]
+    assert [row["probability"] for row in rows[2:]] == [0, None, None] and all(row["error"] for row in rows[2:])
+
+
+def test_an_unseen_element_is_pointed_out(trained):
+    usual, odd = Predictor(trained[0].project.models).predict(["CCBr.[OH-]", "C[Te]C.BrBr"])
+    assert not usual.cautions and "Te" in odd.cautions[0]
+
+
+def test_an_intermediate_counts_only_if_a_step_takes_it_further():
+    addition = "[OH-:1].C[C:2](=[O:3])Cl>>C[C:2]([OH:1])([O-:3])Cl 1=2;2,3=3"
+    onward, back = (
+        f"CC([O-])(O)Cl>>{products} 1=2".replace("CC([O-])", "C[C:2]([O-:1])")
+        for products in ("CC(=O)O.[Cl-]", "CC(=O)Cl.[OH-]")
+    )
+    sides = Step.parse(addition).plain_reactants, Step.parse(addition).plain_products
+    assert [Intermediates(step_links(text).pairs.tolist()).carry_on(*sides) for text in (onward, back)] == [True, False]
+
+
+def test_a_wild_network_still_feels_its_mistakes():
+    """Only a move that the masks forbid is left out of the loss, never one that is merely very unlikely."""
+    torch.manual_seed(0)
+    network = ChainNetwork(Shape()).eval()
+    network.to_keys.weight.data *= 1e8
+    batch = GraphSet(list(map(step_graph, starter_steps()[:8])), torch.device("cpu")).batch(torch.arange(8))
+    assert network(batch).min() > 1e4

@@ -27,8 +27,14 @@ def search(
             functional.pad(p, (0, length - p.shape[-1]), value=-1) for p in (paths, batch.paths[:, None])
         )
         paths = torch.cat((recorded, paths), 1)
+    # Most paths are short, so they are weighed apart from the long ones, to which they would be padded.
+    paths = paths.gather(1, (paths >= 0).sum(-1).argsort(stable=True)[..., None].expand_as(paths))
+    parts = [part[..., : max(2, int((part >= 0).sum(-1).max()))] for part in paths.chunk(min(len(paths), 5), 1)]
     # A network's two directions must agree, while the networks vote.
-    votes = [n.moves(e, paths).sum(-1).mean(0) for n, e in zip(networks, encodings, strict=True)]
+    votes = [
+        torch.cat([network.moves(encoded, part).sum(-1).mean(0) for part in parts], 1)
+        for network, encoded in zip(networks, encodings, strict=True)
+    ]
     found = []
     for rows, scores in zip(paths.tolist(), _mean(votes).tolist(), strict=True):
         distinct = {tuple(row): math.exp(score) for row, score in zip(rows, scores, strict=True) if score > _NEGLIGIBLE}
@@ -56,12 +62,15 @@ def _beam(decoders: Sequence[Decoder], encodings: Sequence[Encoded], width: int,
         totals, choice = best(torch.cat((totals, onward[..., -1]), 1))
         finished = torch.cat((functional.pad(finished, (0, 1), value=-1), paths), 1)[graph, choice]
         scores, choice = best(onward[..., :-1].flatten(1))
-        if bool((scores[:, 0] < totals[:, -1]).all()):  # going on can only lower a score
+        # Going on can only lower a score, so a path below the worst of a full list is lost.
+        alive = int((scores >= totals[:, -1:]).sum(1).max()) if totals.shape[1] == width else width
+        if not alive:
             break
+        scores, choice = scores[:, :alive], choice[:, :alive]
         parent, site = choice // (onward.shape[-1] - 1), choice % (onward.shape[-1] - 1)
         paths = torch.cat((paths[graph, parent], site[..., None]), -1)
         states = [move[0][graph, parent] for move in moves]
-    return finished[..., : int((finished >= 0).sum(-1).max())]
+    return finished
 
 
 def _mean(log_probabilities: list[Tensor]) -> Tensor:

@@ -77,14 +77,15 @@ class Decoder(nn.Module):
 
     def _next(self, encoded: Encoded, context: Tensor, at: Position) -> Tensor:
         width, device = context.shape[-1], context.device
-        query, by_relation, stop = self.to_query(context).split((width, 4 * RELATIONS, 1), -1)
+        query, by_relation, stop = self.to_query(context).float().split((width, 4 * RELATIONS, 1), -1)
         graph = torch.arange(len(context), device=device)[:, None]
         site = torch.arange(encoded.sites.shape[1], device=device)
         is_hydrogen = site % 2
         from_current, from_first = (
             encoded.relations[graph, origin // 2].repeat_interleave(2, -1) for origin in (at.current, at.first)
         )
-        logits = (query @ encoded.keys.mT).float() * width**-0.5
+        with torch.autocast(device.type, enabled=False):  # in bfloat16 these drift until training diverges
+            logits = query @ encoded.keys.mT * width**-0.5
         logits = logits + by_relation.gather(-1, 4 * from_current + is_hydrogen)
         logits = logits + by_relation.gather(-1, 4 * from_first + 2 + is_hydrogen)
 
@@ -95,7 +96,7 @@ class Decoder(nn.Module):
         allowed = torch.where(at.breaks[..., None], bonded, encoded.exists[:, None] & ~own_hydrogen)
         allowed &= (site != current) & (site != previous)
         forbidden = ~torch.cat((allowed, current != previous), -1)  # a path of one atom cannot stop
-        scores = torch.cat((logits, stop.float()), -1).masked_fill(forbidden, FORBIDDEN).log_softmax(-1)
+        scores = torch.cat((logits, stop), -1).masked_fill(forbidden, FORBIDDEN).log_softmax(-1)
         return scores.masked_fill(forbidden, FORBIDDEN)  # at a dead end the softmax has shared out everything
 
 

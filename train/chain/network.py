@@ -87,7 +87,9 @@ class ChainNetwork(nn.Module):
         sites = self.to_sites(nodes).view(graphs, 2 * size, -1)
         mean = (nodes * batch.present[..., None]).sum(1) / batch.present.sum(1, keepdim=True)
         exists = torch.stack((batch.present, batch.present & (batch.atoms[..., _HYDROGENS] > 0)), -1).flatten(1)
-        return Encoded(sites, self.to_keys(sites), self.to_summary(mean).tanh(), exists, batch.relations)
+        with torch.autocast(nodes.device.type, enabled=False):
+            keys = self.to_keys(sites.float())
+        return Encoded(sites, keys, self.to_summary(mean).tanh(), exists, batch.relations)
 
     def moves(self, encoded: Encoded, packed: Tensor) -> Tensor:
         """Log-probabilities, as directions × graphs × hypotheses × moves."""
@@ -99,4 +101,4 @@ class ChainNetwork(nn.Module):
         """The negative log-likelihood of each graph's path."""
         moves = self.moves(self.encode(batch), batch.paths[:, None])
         # A recorded move that the masks forbid teaches nothing, and must not swamp the rest.
-        return -(moves * (moves > FORBIDDEN / 2)).sum((2, 3)).mean(0)
+        return -(moves * (moves != FORBIDDEN)).sum((2, 3)).mean(0)

@@ -1,4 +1,4 @@
-"""A mixture as characters. Its SMILES is canonical, without maps or explicit hydrogens, so nothing gives a label away."""
+"""A mixture as characters. It is canonical, without maps or explicit hydrogens, so nothing gives a label away."""
 
 import re
 from typing import NamedTuple

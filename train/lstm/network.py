@@ -40,7 +40,7 @@ class Mixtures:
     def batch(self, rows: Tensor) -> Batch:
         members = [self._members[row] for row in rows.tolist()]
         table, present = self._molecules.padded(torch.cat(members), -1, round_up=True)
-        owner = torch.tensor(list(map(len, members))).repeat_interleave(output_size=len(table))
+        owner = torch.repeat_interleave(torch.tensor(list(map(len, members))))
         membership = functional.one_hot(owner, len(rows)).T.float().to(self.device)
         return Batch(table[..., 0].clamp(min=0), present, table[..., 1:], membership, self._labelled[rows[owner]])
 

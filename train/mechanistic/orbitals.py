@@ -12,7 +12,7 @@ from .sites import heavy_skeleton, site_classes
 
 Chain = tuple[int, ...]  # sites, outward from the orbital's own atom; every other bond breaks, starting with the first
 
-_LONGEST_CHAIN = 4
+_LONGEST_CHAIN = 5
 _LONGEST_PATH = 7
 
 
@@ -68,7 +68,7 @@ class Orbitals:
         for site in self.bonds[chain[-1]] if len(chain) < _LONGEST_CHAIN else ():
             if site not in chain and (breaks_next or (site % 2 == 0 and chain[-1] % 2 == 0)):
                 found += self._chains((*chain, site), ends)
-        return [longer for longer in found if len(longer) < _LONGEST_CHAIN or self._is_conjugated(longer, ends)]
+        return [longer for longer in found if len(longer) < 4 or self._is_conjugated(longer[:4], ends)]
 
     def _is_conjugated(self, chain: Chain, ends: set[int]) -> bool:
         """The far bond of a long chain is a π bond, or a σ bond that is ready to give or take a pair."""

@@ -83,3 +83,10 @@ def places(mol: Chem.Mol) -> list[list[tuple[Place, float]]]:
             shares = [(place, count / hydrogens.total()) for place, count in hydrogens.items()]
         found += [[(Place(atom), 1.0)], shares]
     return found
+
+
+def scores_by_atom(mol: Chem.Mol, scores: dict[int, float]) -> dict[int, float]:
+    """One atom stands for each class, and for its hydrogens too."""
+    classes = site_classes(mol)
+    shown = {classes[2 * node]: atom for node, atom in reversed(list(enumerate(node_atoms(mol))))}
+    return {atom: max(scores.get(kind, 0), scores.get(kind + 1, 0)) for kind, atom in shown.items()}

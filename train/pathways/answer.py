@@ -25,10 +25,21 @@ _ENDINGS = {
     "branching": "The model proposed nothing new: raise the branching factor, or add an equivalent or a reagent.",
 }
 # Roughly how far from lasting an atom makes a species.
-_UNREST = {"[#6;!+0]": 3, "[#8,F,Cl,Br,I;+;X1,X2,X3]": 2, "[#7-,#1+,#1-]": 2, "[O-][CX4]": 1, "[OH][C]=C": 1, "[v1+0;#8,#16]": 3, "[v3+0#6]": 3, "[ClX0+0,BrX0+0]": 3}
+_UNREST = {
+    "[#6;!+0]": 3,
+    "[#8,F,Cl,Br,I;+;X1,X2,X3]": 2,
+    "[#7-,#1+,#1-]": 2,
+    "[O-][CX4]": 1,
+    "[OH][C]=C": 1,
+    "[v1+0;#8,#16]": 3,
+    "[v3+0#6]": 3,
+    "[ClX0+0,BrX0+0]": 3,
+}
 
 
-def find_pathways(predictor: Predictor, question: Question, report: Callable[[float], None] = lambda done: None) -> Answer:
+def find_pathways(
+    predictor: Predictor, question: Question, report: Callable[[float], None] = lambda done: None
+) -> Answer:
     search = Search(predictor, question)
     started = monotonic()
     search.run(report)
@@ -56,14 +67,17 @@ def _about_target(search: Search, target: Target, hits: list[Hit]) -> dict[str, 
     for hit in sorted(hits, key=lambda hit: (-hit.state.probability, hit.state.depth)):
         groups.setdefault(search.species[hit.match.structure].key, []).append(hit)
     # A peak comes from something that lasts, however likely a passing isomer is.
-    ranked = sorted(groups.values(), key=lambda g: -g[0].state.probability / 10 ** _unrest(g[0].match.structure))[:_CANDIDATES]
+    ranked = sorted(groups.values(), key=lambda g: -g[0].state.probability / 10 ** _unrest(g[0].match.structure))[
+        :_CANDIDATES
+    ]
     chosen = ranked[0][:_ROUTES] if ranked and isinstance(target, Structure) else [group[0] for group in ranked]
     nearest = [] if hits else nsmallest(_MISSES, search.best_route_to, key=lambda s: _remoteness(search, target, s))
     return {
         "target": target.text,
         "reached": bool(hits),
         "candidates": [
-            group[0].match._asdict() | {"probability": group[0].state.probability, "routes": len(group)} for group in ranked
+            group[0].match._asdict() | {"probability": group[0].state.probability, "routes": len(group)}
+            for group in ranked
         ],
         "routes": [_route(hit.state, target.text) | hit.match._asdict() for hit in chosen],
         "nearest": [_route(search.best_route_to[smiles], None) | {"structure": smiles} for smiles in nearest],
@@ -71,7 +85,9 @@ def _about_target(search: Search, target: Target, hits: list[Hit]) -> dict[str, 
 
 
 def _remoteness(search: Search, target: Target, smiles: str) -> tuple[float, float]:
-    return round(target.distance(search.species.get(smiles) or Species(smiles)), 3), -search.best_route_to[smiles].probability
+    return round(target.distance(search.species.get(smiles) or Species(smiles)), 3), -search.best_route_to[
+        smiles
+    ].probability
 
 
 def _route(state: State, target: str | None) -> dict[str, Any]:
@@ -95,7 +111,9 @@ def _end_products(search: Search) -> list[dict[str, Any]]:
     """The mixtures that are no more reactive than the start, and from which the likeliest step leads back or uphill."""
     start, found = search.start.mixture, dict[str, dict[str, Any]]()
     for state in sorted(search.expanded[1:], key=lambda state: -state.probability):
-        fresh = Counter(state.mixture.split(".")) - Counter((*start.split("."), *(s for t in state.trail() for s in t.added)))
+        fresh = Counter(state.mixture.split(".")) - Counter(
+            (*start.split("."), *(s for t in state.trail() for s in t.added))
+        )
         onward, unrest = state.likeliest_next, _unrest(state.mixture)
         turns_back = onward is None or any(sorted(onward.split(".")) == t.mixture.split(".") for t in state.trail())
         calm = state.parent and unrest <= min(_unrest(start), _unrest(state.parent.mixture))

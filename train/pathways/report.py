@@ -34,5 +34,11 @@ def pathway_report(answers: Sequence[dict[str, Any]]) -> str:
 
 
 def route_records(answer: dict[str, Any], route: dict[str, Any]) -> list[Record]:
-    about = {"origin": MODEL_MADE, "model": answer["model"], "mechanism": f"{answer['reactants']} to {route['structure']}"}
-    return [Record(step, "pathway", metadata=about | {"step_number": str(n)}) for n, step in enumerate(route["steps"], 1)]
+    about = {
+        "origin": MODEL_MADE,
+        "model": answer["model"],
+        "mechanism": f"{answer['reactants']} to {route['structure']}",
+    }
+    return [
+        Record(step, "pathway", metadata=about | {"step_number": str(n)}) for n, step in enumerate(route["steps"], 1)
+    ]

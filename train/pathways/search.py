@@ -72,7 +72,9 @@ class Search:
 
     def run(self, report: Callable[[float], None]) -> None:
         started, all_reached_at = time.monotonic(), None
-        patience = _ISOMER_EXPANSIONS if not self.targets or any(map(_is_open_ended, self.targets)) else _RIVAL_EXPANSIONS
+        patience = (
+            _ISOMER_EXPANSIONS if not self.targets or any(map(_is_open_ended, self.targets)) else _RIVAL_EXPANSIONS
+        )
         while not self.limit:
             if all_reached_at is None and all(self.hits):
                 all_reached_at = len(self.expanded)
@@ -106,7 +108,9 @@ class Search:
         """A shorter but less likely route to the same mixture is dropped too, unless the depth stops the other."""
         rivals = self._reached.get((state.mixture, state.spare), ())
         return any(
-            other is not state and other.probability >= state.probability and other.depth <= max(state.depth, self.question.depth - 3)
+            other is not state
+            and other.probability >= state.probability
+            and other.depth <= max(state.depth, self.question.depth - 3)
             for other in rivals
         )
 
@@ -124,7 +128,9 @@ class Search:
         """A starting molecule that is used up is replaced while there are equivalents of it."""
         molecules = proposal.products.split(".")
         room = any(state.spare) and sum(self._species(smiles).mol.GetNumAtoms() for smiles in molecules) < _MAX_ATOMS
-        added = tuple(s for s, left in zip(self.stock, state.spare, strict=True) if room and left and s not in molecules)
+        added = tuple(
+            s for s, left in zip(self.stock, state.spare, strict=True) if room and left and s not in molecules
+        )
         spare = tuple(left - (smiles in added) for smiles, left in zip(self.stock, state.spare, strict=True))
         mixture = ".".join(sorted((*molecules, *added)))
         return State(mixture, spare, state.probability * proposal.probability, state, proposal, added, state.depth + 1)

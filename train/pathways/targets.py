@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
+from ...curate.describe.structures import molecule_bits, tanimoto
 from ...curate.errors import CurlyarrowError
 from ...curate.molecules.likeness import species_key, stereo_agreement
 from ...curate.molecules.masses import ADDUCTS, AS_IT_IS, Formula, formula_of, monoisotopic_mass, peaks_of, read_formula
-from ...curate.describe.structures import molecule_bits, tanimoto
 from ...curate.molecules.smiles import read_smiles
 from ..prediction import read_mixture
 

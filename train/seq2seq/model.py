@@ -69,7 +69,9 @@ class Seq2SeqModel(Model):
         sides = ([[codes.get(token, UNKNOWN) for token in pair[side]] for pair in pairs] for side in (0, 1))
         return Sentences(next(sides), next(sides), device or self.device)
 
-    def _batches(self, mixtures: Sequence[str], products: Sequence[str] = ()) -> Iterator[tuple[list[int], tuple[Tensor, Tensor]]]:
+    def _batches(
+        self, mixtures: Sequence[str], products: Sequence[str] = ()
+    ) -> Iterator[tuple[list[int], tuple[Tensor, Tensor]]]:
         if mixtures:
             sentences = self._sentences(list(map(tokenise, mixtures)), list(map(tokenise, products)))
             yield from ((rows.tolist(), sentences.batch(rows)) for rows in sentences.sizes.argsort().split(_BATCH))
@@ -103,7 +105,9 @@ class Seq2SeqModel(Model):
             for row, mean in zip(rows, means.tolist(), strict=True):
                 entropies[row] = mean
         return {
-            "tanimoto": [_similarity(s, own[0].products) if own else 0 for s, own in zip(steps, proposals, strict=True)],
+            "tanimoto": [
+                _similarity(s, own[0].products) if own else 0 for s, own in zip(steps, proposals, strict=True)
+            ],
             "invalid": [float(not beam or not beam[0][0]) for beam in self._translations(mixtures, 1)],
             "cross_entropy": entropies,
         }
@@ -113,7 +117,11 @@ class Seq2SeqModel(Model):
         from ..evaluation.charts import attention_chart, embedding_chart
 
         products = aligned_products(step)
-        (_, (inputs, outputs)), source, target = next(self._batches([step.mixture], [products])), tokenise(step.mixture), tokenise(products)
+        (_, (inputs, outputs)), source, target = (
+            next(self._batches([step.mixture], [products])),
+            tokenise(step.mixture),
+            tokenise(products),
+        )
         attention = self._network.decode(self._network.encode(inputs), outputs)[2][0, : len(target), : len(source)]
         common = slice(UNKNOWN + 1, UNKNOWN + 1 + _PLOTTED)
         return [

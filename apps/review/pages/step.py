@@ -33,6 +33,8 @@ def page(visit: Visit) -> None:
         if row["key"]:
             visit.link("spectators", "Spectators", step=number)
             visit.link("browse", "Similar steps", similar=row["step"])
+        if row["source"]:
+            visit.link("generate", "Make a template", step=number)
     show.findings(findings_of(row))
     with st.container(border=True):
         show.step(row)

@@ -1,0 +1,93 @@
+"""What the pages that use models share: choosing one, entering reactants, and following background jobs."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from ...train.prediction import Predictor
+from ...train.presets import KINDS
+from ...train.registry import APP_ADDRESS, current_by_role, current_models, list_models
+from ..jobs.queue import OPEN_STATES, Job, Queue
+from . import show
+from .sketch import sketched
+from .visit import Visit
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _predictor(root: Path, model: str, current: tuple[str, ...]) -> Predictor:
+    return Predictor(root, model)
+
+
+def predictor_for(visit: Visit, model: str) -> Predictor:
+    """Loaded once for all visitors, and again when another model becomes current."""
+    root = visit.project.models
+    return _predictor(root, model, tuple(saved.name for saved in current_models(root, model).values()))
+
+
+def model_names(visit: Visit, overall: bool = True) -> list[str]:
+    """The kinds that have a current model, then each saved one. With none, the page says what to do."""
+    root = visit.project.models
+    kinds = [kind for kind in KINDS if any(kind == own for own, _ in current_by_role(root))]
+    names = [*kinds, *(model.name for model in reversed(list_models(root)))]
+    if not (names := [name for name in names if overall or not name.startswith("seq2seq")]):
+        show.message("There is no trained model yet.")
+        visit.link("train", "Train one")
+    return names
+
+
+def reactants_input(page: str, hint: str) -> str:
+    """Typed or sketched, and kept while other pages are visited. `?reactants=` in the address fills it in."""
+    state, key = st.session_state, f"reactants-{page}"
+    if "reactants" in st.query_params:
+        state[key] = st.query_params.pop("reactants")
+    state.setdefault(key, state.get(f"kept-{key}", ""))
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    if state.get(f"sketching-{page}") and (drawn := sketched(page, state[key])) and drawn != state.get(f"drawn-{page}"):
+        state[key] = state[f"drawn-{page}"] = drawn
+    state[f"kept-{key}"] = row.text_input("Reactants", key=key, placeholder=hint).strip()
+    row.toggle("Sketch", key=f"sketching-{page}")
+    return str(state[f"kept-{key}"])
+
+
+def job_line(visit: Visit, job: Job) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.text(f"Job {job['id']}, {job['state']}: {job['kind']} {job['title']}")
+        if job["state"] in OPEN_STATES:
+            cancel = Queue(visit.project).cancel
+            visit.button("Cancel", f"cancel-{job['id']}", lambda: cancel(job["id"]), "Cancelled.")
+        elif job["state"] == "done" and job["kind"] == "pathway":
+            visit.link("pathways", "Open", job=job["id"])
+    if job["state"] == "running":
+        st.progress(min(job["done"], 1.0), job["stage"] or "Starting")
+    elif job["outcome"]:
+        show.text(job["outcome"] + f"\nMail: {job['mail']}" * bool(job["mail"]), muted=True)
+
+
+def follow_jobs(visit: Visit, kind: str | None, ended: int) -> None:
+    """The open jobs and the latest that have ended. The page is drawn afresh when the last one ends."""
+
+    def read() -> tuple[list[Job], list[Job]]:
+        jobs = [job for job in Queue(visit.project).jobs() if kind in (None, job["kind"])]
+        waiting = [job for job in reversed(jobs) if job["state"] in OPEN_STATES]
+        return waiting, [job for job in jobs if job["state"] not in OPEN_STATES]
+
+    were_open = bool(read()[0])
+
+    @st.fragment(run_every=1.5 if were_open else None)
+    def listing() -> None:
+        waiting, others = read()
+        if were_open and not waiting:
+            st.rerun()
+        for job in waiting[:10] + others[:ended]:
+            with st.container(border=True, gap="xsmall"):
+                job_line(visit, job)
+        if not kind:
+            st.caption(f"{len(waiting):,} open and {len(others):,} ended. `curlyarrow jobs` lists them all.")
+
+    listing()
+
+
+def embedded_report(path: Path) -> None:
+    html = path.read_text("utf-8")
+    st.download_button("Download the report", html, f"{path.parent.name}.html")
+    st.iframe(html.replace(APP_ADDRESS, ""), height="content")

@@ -1,0 +1,81 @@
+"""Templates: from a curated step or built in, with a drawn preview, into the project."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from ....curate.errors import CurlyarrowError
+from ....curate.generation.elementary import built_in_texts, read_templates
+from ....curate.generation.from_step import template_text
+from ....curate.generation.overall import ReactionType, reaction_types
+from ....curate.generation.sampling import Template, sample_templates
+from ....curate.generation.substrates import enumerated
+from ....curate.wording import counted
+from ....db.history import Change
+from ....db.importing import import_rows
+from ....db.search import fetch_step
+from .. import show
+from ..visit import Visit, step_in_address
+
+_PREVIEWED = 6
+_SOURCES = ("From a curated step", "Built-in elementary", "Overall reactions")
+
+
+def page(visit: Visit) -> None:
+    st.title("Generate")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        default = _SOURCES[0 if step_in_address() else 1]
+        source = st.segmented_control("Template", _SOURCES, default=default, required=True)
+        if source == _SOURCES[2]:
+            types = {f"{kind.family}: {kind.name}": kind for kind in _overall_types()}
+            templates: Sequence[Template] = [types[st.selectbox("Reaction", list(types))]]
+        elif source == _SOURCES[1]:
+            text = built_in_texts()[st.selectbox("Step", list(built_in_texts()))]
+        elif number := st.number_input("Step number", 1, 10**15, step_in_address()):
+            row = fetch_step(visit.project, number)
+            if row["severity"] == "error":
+                raise CurlyarrowError(f"Step {number} has an error: mend it first.")
+            text = template_text(f"like step {number}", row["step"])
+        else:
+            return
+    if source != _SOURCES[2]:
+        hint = "Each {site} takes the groups listed for it; @alkyl stands for a built-in list. Exclusions are SMARTS."
+        text = st.text_area(hint, text, height="content")
+        templates = read_templates("The template", text)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        size = st.number_input("At most", 1, 5000, 100, width=160)
+        pressed = st.button("Add to the project", type="primary")
+        if source != _SOURCES[2]:
+            st.download_button("Save the template", text, "template.toml")
+    if pressed:
+        _add(visit, templates, size)
+    _preview(visit, templates)
+
+
+@st.cache_resource(show_spinner="Listing substrates…")
+def _overall_types() -> list[ReactionType]:
+    return reaction_types(enumerated(range(1, 11)))
+
+
+def _add(visit: Visit, templates: Sequence[Template], size: int) -> None:
+    change = Change(visit.who, "generate", templates[0].name)
+    with st.spinner("Generating…"):
+        samples = sample_templates(templates, size, 0, visit.project.rules, lambda done: None)
+        summary = import_rows(visit.project, (row for sample in samples.values() for row in sample.rows), change)
+    show.message(
+        f"Added {counted(summary.added, 'generated reaction')}, and skipped {summary.skipped:,} already stored. "
+        "They stay out of snapshots unless you ask for them.",
+        "success",
+    )
+
+
+def _preview(visit: Visit, templates: Sequence[Template]) -> None:
+    for sample in sample_templates(templates[:3], _PREVIEWED, 0, visit.project.rules, lambda done: None).values():
+        for reason, count in sample.dropped.most_common(2):
+            show.message(
+                f"{count:,} of {sample.tried:,} tried were dropped. {reason}", "info" if sample.rows else "error"
+            )
+        cells = [cell for _ in sample.rows[::2] for cell in st.columns(2, border=True)]
+        for cell, row in zip(cells, sample.rows, strict=False):
+            with cell:
+                show.step(row, small=True)

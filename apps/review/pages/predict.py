@@ -1,0 +1,88 @@
+"""Ranked next steps, to follow one at a time."""
+
+from functools import partial
+
+import streamlit as st
+
+from ....curate.record import Record
+from ....curate.rows import assessed_row, findings_of
+from ....curate.vocabulary import MODEL_MADE, Mode
+from ....db.history import Change
+from ....db.importing import import_records
+from ....db.search import Query, fetch_found, search
+from ....train.familiarity import cautions
+from ....train.model import Proposal
+from .. import show
+from ..models import model_names, predictor_for, reactants_input
+from ..visit import Visit
+
+_PRECEDENTS = 3
+
+
+def page(visit: Visit) -> None:
+    heading, *cells = st.columns((3, 3, 2, 1), vertical_alignment="bottom")
+    heading.title("Predict")
+    if not (names := model_names(visit)):
+        return
+    predictor = predictor_for(visit, cells[0].selectbox("Model", names))
+    modes = [mode for mode in Mode if mode in predictor.saved]
+    mode = cells[1].selectbox("Mode", modes, None, format_func=str, placeholder="Automatic")
+    top = cells[2].selectbox("Show", (5, 10, 20))
+    hint = (
+        "Such as CC=C(C)C.Br>CCOCC" if modes == [Mode.OVERALL] else "All that is in the flask, such as CC(=O)Cl.C[O-]"
+    )
+    text = reactants_input("predict", hint)
+    trail = _trail(text)
+    if not text:
+        return
+    mixture = predictor.read(trail[-1].products if trail else text)
+    ((used, proposals),) = predictor.propose([mixture], top, mode)
+    for caution in cautions(predictor.saved[used].card, mixture):
+        show.message(caution, "warning")
+    if picture := predictor.sites_picture(mixture, used, proposals):
+        show.svg(picture, small=True)
+        show.legend("", f"Percentages from {predictor.saved[used].name}. A hydrogen's is shown on its atom.")
+    if not proposals:
+        show.message("The model finds no step.")
+    for rank, proposal in enumerate(proposals, 1):
+        with st.container(border=True):
+            _result(visit, rank, proposal, trail, predictor.saved[used].name)
+
+
+def _trail(text: str) -> list[Proposal]:
+    """The steps taken so far, with a button to go back to each. Other reactants start a new trail."""
+    if st.session_state.get("trail_from") != text:
+        st.session_state["trail_from"], st.session_state["trail"] = text, []
+    trail: list[Proposal] = st.session_state["trail"]
+    for number, taken in enumerate(trail):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(f"Back to before step {number + 1}", on_click=trail.__delitem__, args=(slice(number, None),))
+            with st.container():
+                show.step({"step": taken.step}, (), small=True)
+    return trail
+
+
+def _result(visit: Visit, rank: int, proposal: Proposal, trail: list[Proposal], model: str) -> None:
+    record = Record(proposal.step, "prediction", metadata={"origin": MODEL_MADE, "model": model})
+    row = assessed_row(Record(proposal.step), visit.project.rules)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{rank}. {proposal.probability:.1%}** {row['reaction_type'] or ''}")
+        st.button("Continue reacting", key=f"continue-{proposal.step}", on_click=trail.append, args=(proposal,))
+        send = partial(import_records, visit.project, [record], Change(visit.who, "add prediction"))
+        visit.button("Send to review", f"send-{proposal.step}", send, "It is in the Mechanisms queue.")
+        visit.link("editor", "Open in the editor", start=proposal.step, predicted=1)
+        with_precedents = st.toggle("Precedents", rank == 1, key=f"precedents-{rank}")
+    show.step(row, small=True)
+    show.findings(findings_of(row))
+    if with_precedents and row["key"]:
+        _precedents(visit, proposal.step, row["mode"])
+
+
+def _precedents(visit: Visit, step: str, mode: str) -> None:
+    found = search(visit.project, Query(similar=step, min_similarity=0.1, mode=mode, curated=True)).head(_PRECEDENTS)
+    if not len(found):
+        show.message("No curated step is like this one, so trust it less.", "warning")
+    for cell, row in zip(st.columns(_PRECEDENTS), fetch_found(visit.project, found).to_dicts(), strict=False):
+        with cell:
+            visit.link("step", f"Step {row['id']}, {row['similarity']:.0%} alike", step=row["id"])
+            show.step(row, (), small=True, narrow=True)

@@ -1,0 +1,131 @@
+"""Real worker processes, and a real mail server on loopback."""
+
+import json
+import socket
+import ssl
+from contextlib import contextmanager
+from email import message_from_bytes, policy
+
+import psutil
+import pytest
+import trustme
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+from curlyarrow.apps.jobs.mail import PASSWORD_VARIABLE, recipient, send_report
+from curlyarrow.apps.jobs.queue import Queue
+from curlyarrow.apps.jobs.tasks import submit_searches
+from curlyarrow.curate.errors import CurlyarrowError
+from curlyarrow.db.project import Project
+from curlyarrow.train.pathways.question import Question
+from support import rows_of, run, wait_for
+
+ENDLESS = Question("CCOC(=O)CC(=O)CCC=O.[OH-].CCN", ["[Xe]"], seconds=600, depth=30)
+JOB = {"id": 1, "kind": "pathway", "state": "done", "title": "a", "outcome": "b", "email": "ana@example.org"}
+
+
+@contextmanager
+def mail_server(folder, authority, security="starttls", name="127.0.0.1"):
+    """Writes the project's settings to match, and gives the messages that arrive."""
+    context, received = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), []
+    authority.issue_cert(name).configure_cert(context)
+
+    class Inbox:
+        async def handle_DATA(self, server, session, envelope):
+            received.append((envelope.rcpt_tos, message_from_bytes(envelope.content, policy=policy.default)))
+            return "250 OK"
+
+    def sign_in(server, session, envelope, mechanism, given):
+        return AuthResult(success=(given.login, given.password) == (b"lab", b"secret"), handled=False)
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = {"starttls": {"tls_context": context}, "tls": {"ssl_context": context, "auth_require_tls": False}, "plain": {}}
+    server = Controller(Inbox(), "127.0.0.1", port, authenticator=sign_in, server_hostname="localhost", **options[security])
+    settings = f'[mail]\nhost = "127.0.0.1"\nport = {port}\nusername = "lab"\nsender = "lab@example.org"\n'
+    (folder / "curlyarrow.toml").write_text(settings + 'security = "tls"' * (security == "tls"))
+    server.start()
+    try:
+        yield received
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def authority(tmp_path, monkeypatch):
+    made = trustme.CA()
+    made.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    monkeypatch.setenv(PASSWORD_VARIABLE, "secret")
+    return made
+
+
+def test_jobs_outlive_the_command_and_mail_their_reports(demo, tmp_path, authority):
+    project = "--project", demo.project.folder
+    (tmp_path / "in.csv").write_text('id,reactants,target\n"a\nBcc: x@example.org",CC(=O)O.[OH-],O\nb,N.Cl,[NH4+]')
+    with mail_server(demo.project.folder, authority) as received:
+        options = "--background", "--email", "ana@example.org", "--json"
+        assert [row["job"] for row in rows_of(run("pathway", "--input", tmp_path / "in.csv", *options, *project))] == [1, 2]
+        jobs = rows_of(run("jobs", "list", "--wait", "--json", *project, timeout=120))
+    assert [(job["state"], job["mail"]) for job in jobs] == [("done", "sent")] * 2
+    assert json.loads((demo.project.jobs / "1" / "answer.json").read_text())["routes"]
+    for recipients, message in received:
+        assert recipients == ["ana@example.org"] and not message["Bcc"]
+        assert "<svg" in next(message.iter_attachments()).get_content()
+
+
+@pytest.mark.parametrize(
+    ("server", "password", "outcome"),
+    [
+        ({"security": "tls"}, "secret", "sent"),
+        ({"name": "elsewhere.example"}, "secret", "certificate"),
+        ({"security": "plain"}, "secret", "STARTTLS"),
+        ({}, "wrong", "535"),
+    ],
+)
+def test_mail_needs_a_trusted_server_and_a_failure_is_only_recorded(project, authority, monkeypatch, server, password, outcome):
+    monkeypatch.setenv(PASSWORD_VARIABLE, password)
+    with mail_server(project.folder, authority, **server) as received:
+        assert outcome in send_report(Project(project.folder), JOB, project.folder / "none.html")
+    assert len(received) == (outcome == "sent")
+
+
+def test_bad_addresses_and_settings_are_refused_at_once(project):
+    settings = '[mail]\nhost = "127.0.0.1"\nsender = "lab@example.org"\n'
+    for text, address, message in (
+        ("", "ana@example.org", "cannot send mail"),
+        (settings, "ana@example.org\nBcc: x@example.org", "not an email address"),
+        (settings + 'password = "x"', None, PASSWORD_VARIABLE),
+        (settings + 'username = "lab"\nsecurity = "none"', None, "without a username"),
+    ):
+        (project.folder / "curlyarrow.toml").write_text(text)
+        with pytest.raises(CurlyarrowError, match=message):
+            recipient(Project(project.folder), address)
+
+
+def test_a_crashed_job_is_resumed_once_then_failed_and_a_running_one_can_be_cancelled(demo):
+    queue, own = Queue(demo.project), psutil.Process()
+
+    def workers():
+        living = (child for child in own.children() if child.status() != psutil.STATUS_ZOMBIE)
+        return [child for child in living if str(demo.project.folder) in child.cmdline()]
+
+    (number,) = submit_searches(demo.project, "", {1: ENDLESS}, "ana", None)
+    for attempt in (1, 2):
+        wait_for(lambda wanted=attempt: queue.job(number)["attempts"] == wanted)
+        for worker in workers():
+            worker.kill()
+            worker.wait()
+        (job,) = queue.jobs()
+    assert job["state"] == "failed" and "died twice" in job["outcome"]
+    (number,) = submit_searches(demo.project, "", {1: ENDLESS}, "ana", None)
+    wait_for(lambda: queue.job(number)["stage"])
+    assert run("jobs", "cancel", number, "--project", demo.project.folder).returncode == 0
+    wait_for(lambda: not workers())
+    assert queue.job(number)["state"] == "cancelled"
+
+
+def test_one_faulty_row_submits_nothing(demo):
+    with pytest.raises(CurlyarrowError, match=r"in\.csv:3: .* Nothing was submitted"):
+        submit_searches(demo.project, "in.csv", {2: Question("O"), 3: Question("O", mzs=["x"])}, "ana", None)
+    assert Queue(demo.project).jobs() == []

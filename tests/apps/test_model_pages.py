@@ -1,0 +1,112 @@
+"""The pages that use models, in a real browser, on a copy of the demo."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from curlyarrow.apps.api import Workbench
+from curlyarrow.curate.formats.write import write_parquet
+from support import served
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def site(trained, tmp_path_factory):
+    bench = Workbench(shutil.copytree(trained[0].project.folder, tmp_path_factory.mktemp("pages") / "demo"))
+    with served("review", "--project", bench.project.folder, env={"CURLYARROW_REVIEWER": "ana"}) as address:
+        yield bench, address
+
+
+@pytest.fixture
+def page(site, new_page):
+    opened = new_page(base_url=site[1])
+    yield opened
+    expect(opened.get_by_test_id("stException")).to_have_count(0)
+
+
+def enter(page, label, text):
+    page.get_by_role("textbox", name=label, exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def test_predict_continue_step_back_and_send_on(site, page):
+    page.goto("/predict")
+    enter(page, "Reactants", "CCOC(=O)c1ccccc1.[OH-]")
+    expect(page.get_by_role("button", name="Continue reacting")).to_have_count(5)
+    expect(page.get_by_role("link", name="alike").first).to_be_visible()
+    page.get_by_role("button", name="Continue reacting").first.click()
+    page.get_by_role("button", name="Back to before step 1").click()
+    expect(page.get_by_role("button", name="Back to before")).to_have_count(0)
+    expect(page.get_by_text("addition").first).to_be_visible()
+    page.get_by_role("button", name="Send to review").first.click()
+    expect(page.get_by_text("It is in the Mechanisms queue.")).to_be_visible()
+    assert len(site[0].steps(code="model-made")) == 1
+    page.get_by_role("link", name="Open in the editor").first.click()
+    expect(page.get_by_text("A model proposed this.")).to_be_visible()
+    page.goto("/predict?reactants=C[Te]C.BrBr")
+    expect(page.get_by_text("No training step has Te")).to_be_visible()
+
+
+def test_a_mass_is_explained_here_and_in_the_background(page):
+    page.goto("/pathways?reactants=CC(=O)O.[OH-]")
+    enter(page, "m/z", "59.0139")
+    page.get_by_text("Settings and peak list").click()
+    page.get_by_role("spinbutton", name="Depth").fill("2")
+    page.get_by_role("button", name="Search").click()
+    expect(page.get_by_text("CC(=O)[O-]: 1 step")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save as HTML").click()
+    assert "m/z 59.0139" in download.value.path().read_text()
+    page.get_by_role("button", name="In the background").click()
+    page.get_by_role("button", name="Submit").click()
+    expect(page.get_by_text("Submitted")).to_be_visible()
+    page.goto("/jobs")
+    page.get_by_role("link", name="Open", exact=True).click()
+    expect(page.get_by_text("CC(=O)[O-]: 1 step")).to_be_visible()
+
+
+def test_a_run_starts_and_is_cancelled_and_a_miss_opens_in_the_editor(page):
+    page.goto("/train")
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_text("Training polar chain")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("cancelled: train")).to_be_visible()
+    page.get_by_role("combobox", name="Report on").fill("chain-polar")
+    page.keyboard.press("Enter")
+    report = page.frame_locator("iframe")
+    expect(report.locator("h1")).to_contain_text("chain-polar")
+    with page.context.expect_page() as opened:
+        report.get_by_role("link", name="Draw a corrective example").first.click()
+    expect(opened.value.get_by_role("button", name="Save anyway", exact=False).first).to_be_visible()
+
+
+def test_a_suspect_is_shown_beside_the_models_step_and_rejected(site, page):
+    first = site[0].snapshot().steps().filter(status="pending").head(1)
+    suspects = first.select("id", "step", "mode", probability=0.001, instead="step", instead_probability=0.9)
+    write_parquet(suspects, site[0].project.models / "suspects.parquet")
+    page.goto("/suspects")
+    expect(page.locator(".picture")).to_have_count(2)
+    page.get_by_role("button", name="Reject").click()
+    expect(page.get_by_text("No suspect is waiting.")).to_be_visible()
+    assert site[0].steps(status="rejected")["id"].to_list() == first["id"].to_list()
+
+
+def test_a_template_is_made_from_a_step_previewed_and_added(site, page):
+    page.goto("/generate?step=7")
+    expect(page.locator(".picture")).to_have_count(6)
+    page.get_by_role("button", name="Add to the project").click()
+    expect(page.get_by_text("Added 100 generated reactions")).to_be_visible()
+    assert len(site[0].steps(text="like step 7")) == 100
+
+
+def test_an_overall_reaction_is_drawn_and_edited_as_text(site, page):
+    site[0].add("CCO>>CCBr overall")
+    page.goto(f"/editor?step={site[0].steps(mode='overall')['id'][0]}")
+    expect(page.get_by_text("The products have Br")).to_be_visible()
+    enter(page, "Molecules", "CCO.Br>O>CCBr overall")
+    expect(page.get_by_text("The products have Br")).to_have_count(0)
+    page.get_by_role("button", name="Save", exact=False).first.click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert site[0].steps(mode="overall")["step"].to_list() == ["Br.CCO>O>CCBr overall"]

@@ -1,0 +1,142 @@
+import json
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from curlyarrow.curate.assess import assess
+from curlyarrow.curate.errors import CurlyarrowError
+from curlyarrow.curate.molecules.likeness import species_key, stereo_agreement
+from curlyarrow.curate.molecules.masses import peaks_of
+from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
+from curlyarrow.curate.steps.step import Step
+from curlyarrow.db.versions.create import Selection, current_contents
+from curlyarrow.train.pathways.question import Question, peaks_in, questions_in
+from curlyarrow.train.pathways.targets import Mass, Species, read_targets
+from support import rows_of, run
+
+ESTER = "CCOC(=O)c1ccccc1.[OH-].[Na+]"
+
+
+def assert_sound(answer):
+    for route in answer["routes"]:
+        mixtures = [answer["reactants"]]
+        for text, added in zip(route["steps"], route["added"], strict=True):
+            step = Step.parse(text)
+            assert assess(text).severity != "error"
+            assert Counter(step.plain_reactants.split(".")) == Counter([*mixtures[-1].split("."), *added])
+            mixtures.append(step.plain_products)
+        assert len(set(mixtures)) == len(mixtures)
+
+
+def test_mixed_targets_are_reached_by_sound_ranked_routes(trained):
+    answer = trained[0].pathways(ESTER, structures="[O-]C(=O)c1ccccc1.[Na+]", formulas="C2H6O", mzs="121.0295", masses=46)
+    assert [target["reached"] for target in answer["targets"]] == [True] * 4 and answer["limit"] == "found"
+    assert_sound(answer)
+    salt = [route["probability"] for route in answer["routes"] if route["target"].endswith("[Na+]")]
+    assert salt == sorted(salt, reverse=True) and len(answer["routes"][0]["steps"]) >= 2
+    adducts = {found["structure"]: found["adduct"] for found in answer["targets"][2]["candidates"]}
+    assert (adducts["O=C([O-])c1ccccc1"], adducts["O=C(O)c1ccccc1"]) == ("ion", "[M-H]-")
+
+
+def test_a_second_equivalent_is_used_only_if_given(trained):
+    diacid, dianion = "OC(=O)CC(=O)O.[OH-]", "[O-]C(=O)CC(=O)[O-].O"
+    once, twice = (trained[0].pathways(diacid, structures=dianion, equivalents=n, depth=2) for n in (0, 1))
+    assert not once["routes"] and "[OH-]" in twice["routes"][0]["added"][1]
+    assert_sound(twice)
+
+
+@pytest.mark.parametrize(("options", "limit"), [({"depth": 1}, "depth"), ({"seconds": 1e-9}, "time")])
+def test_with_no_route_the_limit_and_the_nearest_misses_are_given(trained, options, limit):
+    answer = trained[0].pathways(ESTER, structures="CCCCOC(=O)c1ccccc1", **options)
+    assert (answer["routes"], answer["limit"]) == ([], limit)
+    assert answer["targets"][0]["nearest"][0]["structure"] == "CCOC(=O)c1ccccc1"
+
+
+def test_with_no_target_the_end_products_are_listed(trained):
+    answer = trained[0].pathways(ESTER, seconds=20, depth=3, branching=3)
+    assert answer["routes"][0]["structure"] == "O=C([O-])c1ccccc1"
+    assert_sound(answer)
+
+
+def test_the_command_answers_each_row_saves_and_adds_a_route_for_review(demo, tmp_path):
+    (tmp_path / "in.csv").write_text(f"My searches\n\nID;Reactants;Target\n<b>a</b>;{ESTER};CCO\nb;C(;CCO\n")
+    options = "--output", tmp_path / "out.html", "--add", 1, "--json", "--project", demo.project.folder
+    result = run("pathway", "--input", tmp_path / "in.csv", *options)
+    good, bad = rows_of(result)
+    assert good["routes"] and (bad["id"], bad["routes"]) == ("b", []) and "in.csv:5" in result.stderr
+    assert "&lt;b&gt;a" in (tmp_path / "out.html").read_text() and "<svg" in (tmp_path / "out.html").read_text()
+    queued = demo.steps(flagged=True, code="model-made")
+    assert sorted(queued["step"]) == sorted(good["routes"][0]["steps"])
+    assert json.loads(queued["metadata"][0])["model"] == good["model"]
+    assert current_contents(demo.project, Selection()).curation["unreviewed_predictions"] == len(queued)
+
+
+def test_adducts_count_the_electron():
+    caffeine = peaks_of(read_smiles("Cn1cnc2c1c(=O)n(C)c(=O)n2C"))
+    assert list(caffeine.values()) == pytest.approx([195.08765, 217.06960, 233.04353, 212.11420, 193.07310], abs=2e-5)
+    assert peaks_of(read_smiles("[O-]S([O-])(=O)=O")) == {"ion": pytest.approx(47.97641, abs=2e-5)}
+
+
+@pytest.mark.parametrize(
+    ("typed", "tolerance", "found"),
+    [("195", None, True), ("195.1", None, True), ("195,09", None, True), ("195.0877", None, True),
+     ("195.0000", None, False), ("195.0900", None, False), ("195.0900", "15 PPM", True), ("195.2", "0.2Da", True),
+     ("196", None, False), ("195.0890", "1mDa", False)],
+)  # fmt: skip
+def test_the_tolerance_suits_how_the_value_was_typed(typed, tolerance, found):
+    (target,) = read_targets((), (), [typed], (), tolerance, ["m+h"])
+    assert bool(target.match(Species("Cn1cnc2c1c(=O)n(C)c(=O)n2C"))) == found
+
+
+@given(st.text(max_size=8), st.none() | st.text("0123.,ppmDa -", max_size=8))
+def test_any_text_is_a_positive_mass_or_a_clear_error(typed, tolerance):
+    try:
+        target = Mass.read(typed, tolerance, ())
+    except CurlyarrowError as error:
+        assert "write" in str(error) or "point" in str(error)
+    else:
+        assert target.value > 0 and target.tolerance > 0
+
+
+@pytest.mark.parametrize(
+    ("found", "wanted", "verdict"),
+    [
+        ("C=C(C)[O-]", "[CH2-]C(C)=O", "same"),
+        ("C[C@H](O)CC", "CC(O)CC", "same"),
+        ("CC(O)CC", "C[C@H](O)CC", "open"),
+        ("C[C@@H](O)CC", "C[C@H](O)CC", "differs"),
+        ("C[C@H](O)C(C)Cl", "C[C@H](O)[C@H](C)Cl", "open"),
+        ("C[C@@H](O)C(C)Cl", "C[C@H](O)[C@H](C)Cl", "differs"),
+        ("CC=CC", "C/C=C/C", "open"),
+        ("C/C=C\\C", "C/C=C/C", "differs"),
+        ("C[C@H](F)C([O-])=C", "C[C@H](F)C(=O)[CH2-]", "same"),
+        ("C[C@@H](F)C([O-])=C", "C[C@H](F)C(=O)[CH2-]", "differs"),
+        ("C[C@H]1CC[C@@H](O)CC1", "C[C@H]1CC[C@H](O)CC1", "differs"),
+    ],
+)
+def test_resonance_is_overlooked_and_stereo_compared_where_both_define_it(found, wanted, verdict):
+    found, wanted = (plain_smiles(read_smiles(smiles)) for smiles in (found, wanted))
+    assert species_key(found) == species_key(wanted) and stereo_agreement(found, wanted) == verdict
+
+
+def test_tautomers_are_other_species():
+    assert species_key("C=CO") != species_key("CC=O")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"m/z\n231\n195.0877\n", b"Run 4\r\n\r\nM/Z;Intensity\r\n231;5\r\n;\r\n195,0877;100\r\n", b"mz\n231\n195,0877",
+     "Intensity\tMass\n5\t231\n9\t195.0877".encode("utf-16"), b'"m/z","note"\n"231","a, b"\n195.0877,'],
+)  # fmt: skip
+def test_peak_lists_as_they_are_saved(data):
+    assert [peak.replace(",", ".") for peak in peaks_in("peaks.csv", data)] == ["231", "195.0877"]
+
+
+def test_faulty_tables_name_the_place():
+    for data, message in ((b"231\n195", "no column named mz"), (b"mz\n231\nabout 5", "f.csv:3"), (b"mz\n", "no rows")):
+        with pytest.raises(CurlyarrowError, match=message):
+            peaks_in("f.csv", data)
+    with pytest.raises(CurlyarrowError, match=r"f\.csv:2: The row has more cells"):
+        questions_in("f.csv", b"reactants,mz\nCCO,47,05", Question(""))

@@ -1,0 +1,183 @@
+import os
+import socket
+import subprocess
+import sys
+from functools import partial
+
+import polars as pl
+import pytest
+import torch
+from torch import nn
+
+from curlyarrow.curate.assess import assess
+from curlyarrow.curate.errors import CurlyarrowError
+from curlyarrow.curate.vocabulary import Mode
+from curlyarrow.db import decisions
+from curlyarrow.db.search import still_pending
+from curlyarrow.train import cache, registry
+from curlyarrow.train.chain.model import ChainModel
+from curlyarrow.train.evaluation.results import figures
+from curlyarrow.train.fitting.loop import Fitter
+from curlyarrow.train.presets import Preset, Run, Schedule, Without
+from curlyarrow.train.suspects import find_suspects, read_suspects
+from support import SN2, rows_of, run, substitution, train
+
+
+@pytest.fixture
+def small(bench, schedule):
+    schedule("chain", 6)
+    bench.add(map(substitution, range(14)), "train")
+    bench.add(map(substitution, range(14, 18)), "val")
+    bench.create_snapshot("v1")
+    return bench
+
+
+def weights(evaluation):
+    return torch.cat([tensor.flatten() for tensor in evaluation.model.networks.state_dict().values()])
+
+
+def test_a_run_that_is_cut_off_resumes_to_the_same_weights(small, schedule):
+    schedule("chain", 6, members=2)
+    (whole,) = train(small, seed=7)
+    shares = []
+
+    def stop(stage, done):
+        if stage.startswith("Training") and done > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(small, stop, seed=7)
+    (resumed,) = train(small, lambda stage, done: stage.startswith("Training") and shares.append(done), seed=7)
+    assert shares == [2 / 3, 1] and torch.equal(weights(whole), weights(resumed))
+    assert not torch.equal(*(network.embed.weight for network in whole.model.networks))
+    assert not [path for path in (small.project.cache / "runs").iterdir() if path.is_dir()]
+
+
+def test_after_an_edit_only_that_step_is_featurised(small, monkeypatch):
+    train(small)
+    small.add(substitution(40), "train")
+    small.create_snapshot("v2")
+    redone, packed = set(), cache._packed
+    monkeypatch.setattr(cache, "_packed", lambda featurise, step: redone.add(step) or packed(featurise, step))
+    train(small)
+    assert redone == {substitution(40)}
+
+
+class Noise:
+    """Labels that can only be memorised, so training on makes the carved examples worse."""
+
+    device, sizes = torch.device("cpu"), torch.ones(60)
+    inputs = torch.randn(60, 50, generator=torch.Generator().manual_seed(0))
+    labels = torch.cat((inputs[:30, 0] > 0, inputs[30:, 0] < 0)).float()
+
+    def batch(self, rows):
+        return self.inputs[rows], self.labels[rows]
+
+
+class Guess(nn.Linear):
+    def forward(self, batch):
+        return nn.functional.binary_cross_entropy_with_logits(super().forward(batch[0])[:, 0], batch[1], reduction="none")
+
+
+def test_training_stops_early_and_keeps_the_best_round(tmp_path):
+    fitter = Fitter(Schedule(epochs=2500, learning_rate=0.01), Noise.device, 0, tmp_path, print)
+    (network,) = fitter.fit("guess", partial(Guess, 50, 1), Noise(), carved=30)
+    (curve,) = fitter.curves["guess"]
+    best = min(curve, key=lambda point: point.carved_miss)
+    assert curve[-1].updates < 2500 and best != curve[-1]
+    assert network(Noise().batch(torch.arange(30, 60))).mean().item() == pytest.approx(best.carved_loss, 1e-4)
+
+
+@pytest.mark.parametrize("with_val", [True, False])
+@pytest.mark.parametrize("without", [None, Without.SPECTATORS])
+def test_no_scored_or_carved_step_is_trained_on(bench, monkeypatch, schedule, with_val, without):
+    lessons, learn = [], ChainModel.train.__func__
+    monkeypatch.setattr(ChainModel, "train", classmethod(lambda cls, lesson: lessons.append(lesson) or learn(cls, lesson)))
+    monkeypatch.setattr("curlyarrow.train.division._CARVED", range(1, 1500))
+    schedule("chain", 3)
+    bench.add([substitution(n).replace(">>", ".O>>O.") for n in range(100)], "train")
+    bench.add(map(substitution, range(5 * with_val)), "val")
+    bench.create_snapshot("v1")
+    (found,), (lesson,) = train(bench, without=without), lessons
+    taught = {assess(text).key for text in lesson.steps} | {assess(text).core_key for text in lesson.also_bare}
+    assert lesson.carved and len(found.results) and len(taught) > 80
+    assert taught.isdisjoint(found.results["key"]) and taught.isdisjoint(assess(text).core_key for text in lesson.carved)
+    assert found.saved.card["promoted"] == (without is None)
+
+
+def test_a_worse_model_is_saved_but_not_current_until_promoted(demo, schedule):
+    root, project = demo.project.models, ("--project", demo.project.folder)
+    before = registry.current_models(root)["polar"].name
+    schedule("chain", 3)
+    (worse,) = train(demo, mode=Mode.POLAR)
+    comparison = worse.saved.card["comparison"]
+    assert comparison["with"] == before and comparison["top1"] < comparison["top1_before"]
+    assert {row["name"]: row["current"] for row in rows_of(run("models", "--json", *project))}[worse.saved.name] is False
+    assert run("models", *project, "promote", worse.saved.name).returncode == 0
+    assert registry.current_models(root)["polar"].name == worse.saved.name
+    assert before in run("models", "rollback", *project).stdout
+    assert registry.current_models(root)["polar"].name == before
+    with pytest.raises(CurlyarrowError, match="No earlier polar chain"):
+        registry.roll_back(root, "chain", "polar")
+    report = (worse.saved.folder / "report.html").read_text()
+    assert all(part in report for part in ("Calibration", "Learning curves", "Heavy atoms", "editor?start=", "<svg"))
+
+
+def test_evaluating_a_file_counts_every_row_and_sets_leaks_apart(trained, tmp_path):
+    bench = trained[0]
+    seen = bench.snapshot().steps().filter(mode="polar", split="train")["step"][:3]
+    (tmp_path / "exam.txt").write_text("\n".join([*seen, substitution(99), "C(>>C 1=2"]))
+    options = "--report", tmp_path / "report.html", "--json", "--project", bench.project.folder
+    (found,) = rows_of(run("evaluate", tmp_path / "exam.txt", *options))
+    assert (found["steps"], found["leak_free"]["steps"]) == (5, 2) and 0.6 <= found["recovered"] <= 0.8
+    assert "exam.txt" in (tmp_path / "report.html").read_text()
+
+
+def test_the_figures_of_known_results():
+    results = pl.DataFrame(
+        {"rank": [1, 2, 1, None], "any_rank": [1, 1, 1, None], "confidence": [0.9, 0.9, 0.5, 0.1], "leak": [True] + [False] * 3}
+    ).with_columns(proposed=2, **dict.fromkeys(("site_rank", "seconds", "tanimoto", "invalid", "cross_entropy")))
+    found = figures(results)
+    assert (found["top1"], found["top3"], found["any_outcome"]["top1"], found["proposed"]) == (0.5, 0.75, 0.75, 8)
+    assert (found["leak_free"]["top1"], found["calibration_error"]) == pytest.approx((1 / 3, (0.8 + 0.5 + 0.1) / 4))
+
+
+def test_a_planted_step_heads_the_suspects_until_it_is_judged(bench, schedule):
+    schedule("chain", 30)
+    planted = "[OH-:1].[H:2][CH2:3]CCCBr>>[OH:1][H:2].[CH2-:3]CCCBr 1=2;2,3=3"
+    bench.add([*map(substitution, range(30)), planted], "train")
+    project = bench.project
+    find_suspects(bench.create_snapshot("v1"), project.models, project.cache, Run(preset=Preset.QUICK), print)
+    first = read_suspects(project.models).row(0, named=True)
+    assert first["step"] == planted and assess(first["instead"]).reaction_type == "substitution"
+    decisions.reject(project, {first["id"]: 1}, "ana")
+    assert len(still_pending(project, read_suspects(project.models))) == 30
+
+
+def test_two_processes_under_torchrun_save_one_model(small, tmp_path):
+    (tmp_path / "short.py").write_text(
+        "from curlyarrow.apps.cli import main\n"
+        "from curlyarrow.train.presets import KINDS, Preset, Schedule\n"
+        "KINDS['chain'].schedules[Preset.QUICK] = Schedule(epochs=25, min_updates=0, batch_size=13)\n"
+        "main()\n"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    command = [*launcher, f"--master-port={port}", tmp_path / "short.py", "train", "--preset=quick", "--json"]
+    environment = os.environ | {"CURLYARROW_PROJECT": str(small.project.folder), "GLOO_SOCKET_IFNAME": "lo"}
+    (card,) = rows_of(subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300))
+    assert card["hardware"]["processes"] == 2 and card["evaluation"]["top1"] == 1
+    assert len(registry.list_models(small.project.models)) == 1
+
+
+def test_too_few_steps_a_wrong_mode_and_a_missing_device_are_clear_errors(bench):
+    bench.add(SN2)
+    bench.create_snapshot("v1")
+    for options, message in (
+        ({}, "under 10 training steps"),
+        ({"model": "lstm", "mode": Mode.RADICAL}, "only polar"),
+        ({"device": "abacus" if torch.cuda.is_available() else "cuda"}, "leave out --device"),
+    ):
+        with pytest.raises(CurlyarrowError, match=message):
+            train(bench, **options)
