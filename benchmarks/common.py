@@ -37,29 +37,30 @@ class Measured:
     output: str
     seconds: float
     gigabytes: float  # the peak of all its processes together
+    cpu_seconds: float
 
     def rows(self):
         return [json.loads(line) for line in self.output.splitlines()]
 
     def __str__(self):
-        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+        return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), {self.gigabytes:.2f} GB"
 
 
-def measure(*arguments, meanwhile=lambda: time.sleep(0.02)):
+def measure(*arguments, meanwhile=None):
     """Runs a curlyarrow command as a user would."""
     with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
-        started, peak = time.perf_counter(), 0
+        started, peak, cpu_before = time.perf_counter(), 0, sum(os.times()[2:4])
         process = psutil.Popen([*COMMAND, *map(str, arguments)], stdout=output, stderr=errors, stdin=subprocess.DEVNULL)
         while process.poll() is None:
             try:
                 peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
             except psutil.NoSuchProcess:
                 continue
-            meanwhile()
+            meanwhile() if meanwhile else time.sleep(min(0.5, 0.01 + (time.perf_counter() - started) / 100))
         seconds = time.perf_counter() - started
         output.seek(0), errors.seek(0)
         assert not process.returncode, errors.read()
-        return Measured(output.read(), seconds, peak / 1e9)
+        return Measured(output.read(), seconds, peak / 1e9, sum(os.times()[2:4]) - cpu_before)
 
 
 def project_of(name, *imports):

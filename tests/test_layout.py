@@ -44,7 +44,10 @@ def test_every_package_goes_into_the_wheel():
     ("modules", "absent"),
     [
         ("curlyarrow.apps.cli", {"rdkit", "polars", "duckdb", "torch", "streamlit"}),
-        ("curlyarrow.train.fitting.loop, curlyarrow.train.chain.network, curlyarrow.train.chain.beam", {"rdkit", "duckdb"}),
+        (
+            "curlyarrow.train.fitting.loop, curlyarrow.train.chain.network, curlyarrow.train.chain.beam",
+            {"rdkit", "duckdb"},
+        ),
     ],
 )
 def test_heavy_libraries_load_only_where_needed(modules, absent):

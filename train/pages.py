@@ -16,10 +16,13 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
 )
-_TEMPLATES.filters |= {
-    "step": lambda text, width=1000: Markup(draw_step(Step.parse(text), numbers=False, max_width=width)),
-    "molecules": lambda smiles: Markup(draw_molecules(read_smiles(smiles))),
-}
+
+
+def _step(text: str, width: int = 1000) -> Markup:
+    return Markup(draw_step(Step.parse(text), numbers=False, max_width=width))
+
+
+_TEMPLATES.filters |= {"step": _step, "molecules": lambda smiles: Markup(draw_molecules(read_smiles(smiles)))}
 
 
 def render(template: str, **values: Any) -> str:

@@ -53,7 +53,7 @@ KINDS = {
     "chain": Kind(
         ELEMENTARY_MODES,
         _schedules(
-            Schedule(epochs=3),
+            Schedule(epochs=6),
             Schedule(epochs=18, members=2, min_updates=1000),
             Schedule(epochs=22, members=4, min_updates=1500),
         ),
@@ -101,7 +101,8 @@ class Run:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Run":
         kinds = {"preset": Preset, "mode": Mode, "without": Without}
-        return cls(**values | {name: kind(values[name]) for name, kind in kinds.items() if values[name]})
+        typed: dict[str, Any] = {name: kind(values[name]) for name, kind in kinds.items() if values[name]}
+        return cls(**values | typed)
 
     @property
     def modes(self) -> tuple[Mode, ...]:

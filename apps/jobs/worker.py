@@ -9,9 +9,10 @@ import traceback
 from ...curate.errors import CurlyarrowError
 from ...curate.parallel import core_count
 from ...db.project import Project
+from ...train.registry import REPORT_FILE
 from .mail import send_report
 from .queue import Job, Queue
-from .tasks import REPORT_FILE, TASKS
+from .tasks import TASKS
 
 
 class _CancelledError(Exception):

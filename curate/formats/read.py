@@ -35,7 +35,7 @@ def file_reader(path: Path, choice: ColumnChoice | None = None) -> Callable[[], 
     """Reads the bytes once, as a pipe demands, and their records as often as it is called."""
     if path.suffix == ".src":
         sources, targets = map(read_text, (path, path.with_suffix(".tgt")))
-        level = choice and choice.level
+        level = choice.level if choice else None
         return lambda: _not_empty(path.name, at_level(token_records(path.name, sources, targets), level))
     return partial(read_bytes, path.name, contents_of(path), choice)
 

@@ -8,7 +8,7 @@ from .step import Step
 
 def prepared(reaction: Step) -> Step:
     """Each part canonical and without maps. Where maps show that a reactant gives no atom, it becomes a reagent."""
-    kept, reactants, reagents = reaction.product_atoms.keys(), [], [reaction.plain_reagents]
+    kept, reactants, reagents = reaction.product_atoms.keys(), list[str](), [reaction.plain_reagents]
     for molecule, _ in molecules_of(reaction.reactant_mol) if _is_fully_mapped(reaction.product_mol) else ():
         gives = not kept.isdisjoint(atom.GetAtomMapNum() for atom in mapped_atoms(molecule))
         (reactants if gives else reagents).append(plain_smiles(molecule))

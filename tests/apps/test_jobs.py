@@ -40,8 +40,14 @@ def mail_server(folder, authority, security="starttls", name="127.0.0.1"):
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = {"starttls": {"tls_context": context}, "tls": {"ssl_context": context, "auth_require_tls": False}, "plain": {}}
-    server = Controller(Inbox(), "127.0.0.1", port, authenticator=sign_in, server_hostname="localhost", **options[security])
+    options = {
+        "starttls": {"tls_context": context},
+        "tls": {"ssl_context": context, "auth_require_tls": False},
+        "plain": {},
+    }
+    server = Controller(
+        Inbox(), "127.0.0.1", port, authenticator=sign_in, server_hostname="localhost", **options[security]
+    )
     settings = f'[mail]\nhost = "127.0.0.1"\nport = {port}\nusername = "lab"\nsender = "lab@example.org"\n'
     (folder / "curlyarrow.toml").write_text(settings + 'security = "tls"' * (security == "tls"))
     server.start()
@@ -65,7 +71,10 @@ def test_jobs_outlive_the_command_and_mail_their_reports(demo, tmp_path, authori
     (tmp_path / "in.csv").write_text('id,reactants,target\n"a\nBcc: x@example.org",CC(=O)O.[OH-],O\nb,N.Cl,[NH4+]')
     with mail_server(demo.project.folder, authority) as received:
         options = "--background", "--email", "ana@example.org", "--json"
-        assert [row["job"] for row in rows_of(run("pathway", "--input", tmp_path / "in.csv", *options, *project))] == [1, 2]
+        assert [row["job"] for row in rows_of(run("pathway", "--input", tmp_path / "in.csv", *options, *project))] == [
+            1,
+            2,
+        ]
         jobs = rows_of(run("jobs", "list", "--wait", "--json", *project, timeout=120))
     assert [(job["state"], job["mail"]) for job in jobs] == [("done", "sent")] * 2
     assert json.loads((demo.project.jobs / "1" / "answer.json").read_text())["routes"]
@@ -83,7 +92,9 @@ def test_jobs_outlive_the_command_and_mail_their_reports(demo, tmp_path, authori
         ({}, "wrong", "535"),
     ],
 )
-def test_mail_needs_a_trusted_server_and_a_failure_is_only_recorded(project, authority, monkeypatch, server, password, outcome):
+def test_mail_needs_a_trusted_server_and_a_failure_is_only_recorded(
+    project, authority, monkeypatch, server, password, outcome
+):
     monkeypatch.setenv(PASSWORD_VARIABLE, password)
     with mail_server(project.folder, authority, **server) as received:
         assert outcome in send_report(Project(project.folder), JOB, project.folder / "none.html")

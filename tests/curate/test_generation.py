@@ -56,7 +56,8 @@ def test_exclusions_and_symmetric_twins_are_dropped():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("core = ", "not valid TOML"), ("", "no template"), ("\n" + OWN, "t.toml:2: .*'R'"), (OWN + "sites.R = 'C'", "list of text"),
+    [("core = ", "not valid TOML"), ("", "no template"), ("\n" + OWN, "t.toml:2: .*'R'"),
+     (OWN + "sites.R = 'C'", "list of text"),
      (OWN + 'sites.R = ["C", "C("]', "not valid SMILES"), (OWN + "site = 1", "'site' is not a field"),
      (OWN + 'sites.R = ["@R"]', "no list"), (OWN + 'sites.R = ["C"]\nexclude = ["[["]', "SMARTS")],
 )  # fmt: skip

@@ -36,7 +36,10 @@ def test_neither_kind_is_taken_for_the_other():
 @pytest.mark.parametrize(("kind", "said"), [("overall", "overall reactions"), ("elementary", "elementary steps")])
 def test_the_user_can_state_the_kind_and_import_says_which(bench, tmp_path, kind, said):
     (tmp_path / "in.txt").write_text("CBr.[OH-]>>CO")
-    assert f"Read as {said}" in run("import", tmp_path / "in.txt", "--kind", kind, "--project", bench.project.folder).stdout
+    assert (
+        f"Read as {said}"
+        in run("import", tmp_path / "in.txt", "--kind", kind, "--project", bench.project.folder).stdout
+    )
 
 
 def test_by_products_may_be_missing_but_elements_need_a_source():
@@ -45,7 +48,15 @@ def test_by_products_may_be_missing_but_elements_need_a_source():
 
 
 def test_duplicates_are_found_among_overall_reactions_only(bench):
-    bench.add([STORED, "OC.ClC(C)=O>C(Cl)Cl>CC(=O)OC overall", "CBr.[OH-]>>CO.[Br-] overall", SN2, STORED.replace("ClCCl", "")])
+    bench.add(
+        [
+            STORED,
+            "OC.ClC(C)=O>C(Cl)Cl>CC(=O)OC overall",
+            "CBr.[OH-]>>CO.[Br-] overall",
+            SN2,
+            STORED.replace("ClCCl", ""),
+        ]
+    )
     assert [(group.relation.name, sorted(group.ids)) for group in duplicate_groups(bench.project)] == [
         ("spectators", [1, 4])
     ]
@@ -63,7 +74,9 @@ def test_an_export_comes_back_as_overall_reactions(bench, tmp_path, ending):
 
 def test_the_uspto_and_wade_files_are_overall(data):
     for name in ("uspto-30k.txt.gz", "wade-8-47.txt", "wade-8-48.txt"):
-        assert {assess(record).mode for record, _ in zip(read_file(data / "overall" / name), range(50), strict=False)} == {"overall"}
+        assert {
+            assess(record).mode for record, _ in zip(read_file(data / "overall" / name), range(50), strict=False)
+        } == {"overall"}
 
 
 def test_generated_steps_join_a_snapshot_only_if_asked_and_only_in_train(bench):

@@ -7,24 +7,21 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
-from curlyarrow.curate.errors import CurlyarrowError
+from curlyarrow.curate.molecules.smiles import read_smiles
+from curlyarrow.curate.steps.moves import Move, Place
 from curlyarrow.curate.steps.step import Step
 from curlyarrow.curate.vocabulary import ELEMENTARY_MODES
-from curlyarrow.train import retrain
-from curlyarrow.train.mechanistic.features import featurise, step_graph
-from curlyarrow.train.chain.model import ChainModel
-from curlyarrow.train.evaluation.matching import rank_of
-from curlyarrow.train.evaluation.results import figures, judge
-from curlyarrow.train.model import Prediction
-from curlyarrow.train.presets import Preset, Schedule
-from curlyarrow.train.registry import current_models
 from curlyarrow.train.chain.batches import GraphSet
 from curlyarrow.train.chain.intermediates import Intermediates, step_links
 from curlyarrow.train.chain.network import ChainNetwork, Shape
+from curlyarrow.train.evaluation.matching import rank_of
+from curlyarrow.train.evaluation.results import figures, judge
+from curlyarrow.train.mechanistic.features import featurise, step_graph
+from curlyarrow.train.mechanistic.model import products_of
 from curlyarrow.train.prediction import Predictor
-from support import MISSING_ARROW, ROOT, SN2, respelled, run, starter_steps, substitution
+from curlyarrow.train.registry import current_models
+from support import MISSING_ARROW, ROOT, SN2, respelled, run, starter_steps
 
 steps = st.sampled_from(starter_steps())
 
@@ -110,7 +107,6 @@ def test_a_prediction_may_leave_stereo_open_but_not_contradict_it():
     assert rank_of(recorded, [wrong, "CCC(C)[O-]"]) == 2
 
 
-
 @given(steps)
 @settings(max_examples=25)
 def test_a_probability_depends_on_neither_company_nor_the_number_asked_for(trained, text):
@@ -152,3 +148,9 @@ def test_a_wild_network_still_feels_its_mistakes():
     network.to_keys.weight.data *= 1e8
     batch = GraphSet(list(map(step_graph, starter_steps()[:8])), torch.device("cpu")).batch(torch.arange(8))
     assert network(batch).min() > 1e4
+
+
+def test_a_product_that_cannot_be_read_back_is_not_proposed():
+    oxide = read_smiles("[O-][n+]1ccccc1")
+    assert products_of(Move.along(oxide, [Place(1), Place(0)], True, False)) is None
+    assert products_of(Move.along(read_smiles("Brc1ccccc1"), [Place(1), Place(0)], True, False)) == "[Br-].[c+]1ccccc1"

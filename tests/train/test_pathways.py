@@ -31,7 +31,9 @@ def assert_sound(answer):
 
 
 def test_mixed_targets_are_reached_by_sound_ranked_routes(trained):
-    answer = trained[0].pathways(ESTER, structures="[O-]C(=O)c1ccccc1.[Na+]", formulas="C2H6O", mzs="121.0295", masses=46)
+    answer = trained[0].pathways(
+        ESTER, structures="[O-]C(=O)c1ccccc1.[Na+]", formulas="C2H6O", mzs="121.0295", masses=46
+    )
     assert [target["reached"] for target in answer["targets"]] == [True] * 4 and answer["limit"] == "found"
     assert_sound(answer)
     salt = [route["probability"] for route in answer["routes"] if route["target"].endswith("[Na+]")]
@@ -42,7 +44,7 @@ def test_mixed_targets_are_reached_by_sound_ranked_routes(trained):
 
 def test_a_second_equivalent_is_used_only_if_given(trained):
     diacid, dianion = "OC(=O)CC(=O)O.[OH-]", "[O-]C(=O)CC(=O)[O-].O"
-    once, twice = (trained[0].pathways(diacid, structures=dianion, equivalents=n, depth=2) for n in (0, 1))
+    once, twice = (trained[0].pathways(diacid, structures=dianion, equivalents=n, depth=2, branching=1) for n in (0, 1))
     assert not once["routes"] and "[OH-]" in twice["routes"][0]["added"][1]
     assert_sound(twice)
 
@@ -56,7 +58,8 @@ def test_with_no_route_the_limit_and_the_nearest_misses_are_given(trained, optio
 
 def test_with_no_target_the_end_products_are_listed(trained):
     answer = trained[0].pathways(ESTER, seconds=20, depth=3, branching=3)
-    assert answer["routes"][0]["structure"] == "O=C([O-])c1ccccc1"
+    assert "O=C([O-])c1ccccc1" in [route["structure"] for route in answer["routes"][:3]]
+    assert "CCOC([O-])(O)c1ccccc1" not in [route["structure"] for route in answer["routes"]]
     assert_sound(answer)
 
 

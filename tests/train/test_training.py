@@ -76,7 +76,9 @@ class Noise:
 
 class Guess(nn.Linear):
     def forward(self, batch):
-        return nn.functional.binary_cross_entropy_with_logits(super().forward(batch[0])[:, 0], batch[1], reduction="none")
+        return nn.functional.binary_cross_entropy_with_logits(
+            super().forward(batch[0])[:, 0], batch[1], reduction="none"
+        )
 
 
 def test_training_stops_early_and_keeps_the_best_round(tmp_path):
@@ -92,7 +94,9 @@ def test_training_stops_early_and_keeps_the_best_round(tmp_path):
 @pytest.mark.parametrize("without", [None, Without.SPECTATORS])
 def test_no_scored_or_carved_step_is_trained_on(bench, monkeypatch, schedule, with_val, without):
     lessons, learn = [], ChainModel.train.__func__
-    monkeypatch.setattr(ChainModel, "train", classmethod(lambda cls, lesson: lessons.append(lesson) or learn(cls, lesson)))
+    monkeypatch.setattr(
+        ChainModel, "train", classmethod(lambda cls, lesson: lessons.append(lesson) or learn(cls, lesson))
+    )
     monkeypatch.setattr("curlyarrow.train.division._CARVED", range(1, 1500))
     schedule("chain", 3)
     bench.add([substitution(n).replace(">>", ".O>>O.") for n in range(100)], "train")
@@ -101,7 +105,9 @@ def test_no_scored_or_carved_step_is_trained_on(bench, monkeypatch, schedule, wi
     (found,), (lesson,) = train(bench, without=without), lessons
     taught = {assess(text).key for text in lesson.steps} | {assess(text).core_key for text in lesson.also_bare}
     assert lesson.carved and len(found.results) and len(taught) > 80
-    assert taught.isdisjoint(found.results["key"]) and taught.isdisjoint(assess(text).core_key for text in lesson.carved)
+    assert taught.isdisjoint(found.results["key"]) and taught.isdisjoint(
+        assess(text).core_key for text in lesson.carved
+    )
     assert found.saved.card["promoted"] == (without is None)
 
 
@@ -112,7 +118,9 @@ def test_a_worse_model_is_saved_but_not_current_until_promoted(demo, schedule):
     (worse,) = train(demo, mode=Mode.POLAR)
     comparison = worse.saved.card["comparison"]
     assert comparison["with"] == before and comparison["top1"] < comparison["top1_before"]
-    assert {row["name"]: row["current"] for row in rows_of(run("models", "--json", *project))}[worse.saved.name] is False
+    assert {row["name"]: row["current"] for row in rows_of(run("models", "--json", *project))}[
+        worse.saved.name
+    ] is False
     assert run("models", *project, "promote", worse.saved.name).returncode == 0
     assert registry.current_models(root)["polar"].name == worse.saved.name
     assert before in run("models", "rollback", *project).stdout
@@ -135,7 +143,12 @@ def test_evaluating_a_file_counts_every_row_and_sets_leaks_apart(trained, tmp_pa
 
 def test_the_figures_of_known_results():
     results = pl.DataFrame(
-        {"rank": [1, 2, 1, None], "any_rank": [1, 1, 1, None], "confidence": [0.9, 0.9, 0.5, 0.1], "leak": [True] + [False] * 3}
+        {
+            "rank": [1, 2, 1, None],
+            "any_rank": [1, 1, 1, None],
+            "confidence": [0.9, 0.9, 0.5, 0.1],
+            "leak": [True] + [False] * 3,
+        }
     ).with_columns(proposed=2, **dict.fromkeys(("site_rank", "seconds", "tanimoto", "invalid", "cross_entropy")))
     found = figures(results)
     assert (found["top1"], found["top3"], found["any_outcome"]["top1"], found["proposed"]) == (0.5, 0.75, 0.75, 8)

@@ -20,7 +20,7 @@ def search(
 ) -> list[list[tuple[list[int], float]]]:
     """For each graph, packed paths with their probabilities, best first."""
     encodings = [network.encode(batch) for network in networks]
-    paths = _beam([network.decoders[0] for network in networks[:2]], encodings[:2], width, longest)
+    paths = _beam([network.directions[0] for network in networks[:2]], encodings[:2], width, longest)
     if also_recorded:
         length = max(paths.shape[-1], batch.paths.shape[-1])
         paths, recorded = (

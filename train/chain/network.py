@@ -1,6 +1,7 @@
 """A graph encoder, with decoders that walk the electron path from each end."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -73,6 +74,10 @@ class ChainNetwork(nn.Module):
         self.to_summary = nn.Linear(width, width)
         self.decoders = nn.ModuleList(Decoder(width) for _ in range(shape.directions))
 
+    @property
+    def directions(self) -> list[Decoder]:
+        return cast(list[Decoder], list(self.decoders))
+
     def encode(self, batch: Batch) -> Encoded:
         graphs, size, features = batch.atoms.shape
         codes = (batch.atoms + self.feature_offsets).view(-1, features)
@@ -95,7 +100,7 @@ class ChainNetwork(nn.Module):
         """Log-probabilities, as directions × graphs × hypotheses × moves."""
         paths, breaks_first = packed[..., 1:], packed[..., 0] == 1
         ways = (paths, breaks_first), reversed_paths(paths, breaks_first)
-        return torch.stack([decoder.moves(encoded, *way) for decoder, way in zip(self.decoders, ways, strict=False)])
+        return torch.stack([decoder.moves(encoded, *way) for decoder, way in zip(self.directions, ways, strict=False)])
 
     def forward(self, batch: Batch) -> Tensor:
         """The negative log-likelihood of each graph's path."""

@@ -59,7 +59,7 @@ def attention_chart(source: Sequence[str], target: Sequence[str], weights: NDArr
 def embedding_chart(tokens: Sequence[str], vectors: NDArray[np.float32]) -> str:
     def draw(axes: Axes) -> None:
         points = np.linalg.svd(vectors - vectors.mean(0), full_matrices=False)[0][:, :2]
-        axes.scatter(*points.T, 8, color=_BLUE)
+        axes.scatter(points[:, 0], points[:, 1], 8, color=_BLUE)
         for token, point in zip(tokens, points, strict=True):
             axes.annotate(token, point, (3, 2), textcoords="offset points", fontsize=8)
 

@@ -23,7 +23,13 @@ def model_report(evaluations: Sequence[Evaluation]) -> str:
 def _section(evaluation: Evaluation) -> dict[str, Any]:
     card, results = evaluation.saved.card, evaluation.results
     charts = [curve_chart(name, members) for name, members in card.get("curves", {}).items()]
-    section = {"name": evaluation.saved.title, "facts": _facts(card), "charts": charts, "breakdowns": [], "misses": []}
+    section: dict[str, Any] = {
+        "name": evaluation.saved.title,
+        "facts": _facts(card),
+        "charts": charts,
+        "breakdowns": [],
+        "misses": [],
+    }
     if results["step"].count():
         charts += [calibration_chart(results), *evaluation.model.own_charts(Step.parse(results["step"][0]))]
         misses = results.filter(pl.col("any_rank").ne_missing(1)).drop_nulls("predicted")

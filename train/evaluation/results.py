@@ -15,7 +15,7 @@ from .matching import rank_of
 
 TOP_K = (1, 3, 5, 10)
 TOP_SITES = (1, 2, 3, 4, 5, 10, 20)
-_CHUNK = 256
+_CHUNK = 128
 _COLUMNS = {
     **dict.fromkeys(("rank", "any_rank", "site_rank", "proposed", "atoms"), pl.Int64),
     **dict.fromkeys(("confidence", "seconds", "tanimoto", "invalid", "cross_entropy"), pl.Float64),

@@ -30,14 +30,16 @@ class Fitter:
 
     def fit(self, name: str, build: Callable[[], nn.Module], examples: Examples, carved: int) -> list[nn.Module]:
         """The last `carved` examples are not trained on: they say when to stop."""
-        rows = torch.arange(len(examples.sizes)).tensor_split([len(examples.sizes) - carved])
+        trained, checks = torch.arange(len(examples.sizes)).tensor_split([len(examples.sizes) - carved])
         learners = [
-            Learner(build, examples, *rows, self.schedule, self.seed * 1000 + i, self.folder / f"{name}-{i}.pt")
+            Learner(
+                build, examples, trained, checks, self.schedule, self.seed * 1000 + i, self.folder / f"{name}-{i}.pt"
+            )
             for i in range(self.schedule.members)
         ]
         curves = self.curves[name] = [learner.curve() for learner in learners]
         meet()
-        total = self.schedule.updates(len(rows[0]))
+        total = self.schedule.updates(len(trained))
         rounds = min(_ROUNDS, max(3, total // 100))
         # These networks are too small to share out over threads, so on a CPU each member gets a process.
         workers = min(len(learners), core_count()) if self.device.type == "cpu" and world_size() == 1 else 1

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from ..mechanistic.model import ranked, read_all
-from ..mechanistic.orbitals import Orbitals, Pairing
+from ..mechanistic.orbitals import Orbitals
 from ..mechanistic.pairing import PairingModel
 from ..mechanistic.sites import SiteScores
 from ..model import Lesson, Proposal
@@ -54,19 +54,9 @@ class LstmModel(PairingModel):
     def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
         results = []
         for mol, scores in zip(read_all(mixtures), self.score_sites(mixtures), strict=True):
-            orbitals = Orbitals(mol)
-            paths = [(p.path, _weight(orbitals, scores, p)) for p in orbitals.likeliest(*self.passing(scores))]
-            results.append(ranked(self.pooled(mol, sorted(paths, key=lambda entry: -entry[1]), top), top))
+            paths = [(pairing.path, weight) for pairing, weight in self.pairings(Orbitals(mol), scores)]
+            results.append(ranked(self.pooled(mol, paths, top), top))
         return results
-
-
-def _weight(orbitals: Orbitals, scores: SiteScores, pairing: Pairing) -> float:
-    """The network says nothing of orbitals, so a short path that leaves no charge on a plain carbon is preferred."""
-    sites = pairing.path.sites
-    doubts = len(sites) + 3 * (sites[0] in orbitals.plain) + 3 * (sites[-1] in orbitals.plain)
-    return float(
-        scores.source[orbitals.classes[pairing.source]] * scores.sink[orbitals.classes[pairing.sink]] / 3**doubts
-    )
 
 
 MODEL = LstmModel

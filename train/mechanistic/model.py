@@ -1,11 +1,13 @@
 """From weighted electron paths to ranked products."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import product
 from math import prod
 
 from rdkit import Chem
 
+from ...curate.errors import UnreadableError
 from ...curate.molecules.smiles import plain_smiles, read_smiles, remapped, write_smiles
 from ...curate.steps.engine import ArrowError
 from ...curate.steps.moves import Move
@@ -15,6 +17,7 @@ from ..model import Model, Proposal
 from .graph import SitePath
 from .sites import SiteScores, labelled_sites, places, site_classes
 
+_ODD_AROMATIC_ATOM = re.compile(r"\[(?!nH?\+?\]|[no]-\]|[os]\+\])\d*[a-z]")
 _ALWAYS_WEIGHED = 10  # products, so that asking for fewer changes no probability
 
 
@@ -49,11 +52,20 @@ class MechanisticModel(Model):
                         move = Move.along(mol, route, path.breaks_first, self.mode == Mode.RADICAL)
                     except ArrowError:
                         continue
-                    if (smiles := plain_smiles(move.products)) != unchanged:
+                    if (smiles := products_of(move)) and smiles != unchanged:
                         outcomes[twin] = found.setdefault(smiles, Proposal(smiles, 0, move))
                 if proposal := outcomes.get(twin):
                     proposal.probability += weight * prod(share for _, share in choice)
         return list(found.values())
+
+
+def products_of(move: Move) -> str | None:
+    """None for the odd rings, such as a pyridine dication, that RDKit writes as aromatic and then cannot read."""
+    smiles = plain_smiles(move.products)
+    try:
+        return smiles if not _ODD_AROMATIC_ATOM.search(smiles) or read_smiles(smiles) else None
+    except UnreadableError:
+        return None
 
 
 def ranked(proposals: list[Proposal], top: int) -> list[Proposal]:

@@ -1,6 +1,6 @@
 """Filled and unfilled orbitals, conjugated chains included, and the electron paths that pairing them gives."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -97,7 +97,7 @@ class Orbitals:
                             if len(filled + unfilled) <= _LONGEST_PATH and set(filled).isdisjoint(unfilled):
                                 yield Pairing(filled, unfilled)
 
-    def likeliest(self, sources: dict[int, float], sinks: dict[int, float]) -> Iterator[Pairing]:
+    def among(self, sources: Container[int], sinks: Container[int]) -> Iterator[Pairing]:
         """The pairings of these site classes. Symmetry lets one source stand for its class, but not then one sink."""
         chosen = [site for site in self.distinct_sites() if self.classes[site] in sources]
         seen = set()
@@ -105,6 +105,11 @@ class Orbitals:
             if (shape := self.shape(pairing)) not in seen:
                 seen.add(shape)
                 yield pairing
+
+    def doubt(self, pairing: Pairing) -> float:
+        """A rule of thumb against long paths, and those that leave a charge on a plain carbon."""
+        sites = pairing.path.sites
+        return 2.0 ** (len(sites) + 4 * (sites[0] in self.plain) + 4 * (sites[-1] in self.plain))
 
     def shape(self, pairing: Pairing) -> tuple[object, ...]:
         """Equal for pairings that symmetry makes the same."""

@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from heapq import nlargest
 
 import numpy as np
 
 from ...curate.steps.step import Step
 from ..model import Proposal
 from .model import MechanisticModel
+from .orbitals import Orbitals, Pairing
 from .sites import SiteScores, labelled_sites, site_classes
 
 _RECALL = 0.98  # of the carved steps, which the default threshold lets through
@@ -15,7 +17,7 @@ _MOST_SITES = 8  # of each role, however low the threshold
 
 
 class PairingModel(MechanisticModel):
-    listed = 1000  # all that pass the threshold
+    listed = 100  # pairings that are put to the engine, at most
 
     @abstractmethod
     def score_sites(self, mixtures: Sequence[str]) -> list[SiteScores]: ...
@@ -23,10 +25,15 @@ class PairingModel(MechanisticModel):
     def sites(self, mixtures: Sequence[str], proposals: Sequence[Sequence[Proposal]]) -> list[SiteScores]:
         return self.score_sites(mixtures)
 
-    def passing(self, scores: SiteScores) -> SiteScores:
-        threshold = self.architecture["threshold"]
+    def pairings(self, orbitals: Orbitals, scores: SiteScores) -> list[tuple[Pairing, float]]:
+        """Of the sites that pass the threshold, with a first guess at each one's weight, best first."""
         best = (sorted(role.items(), key=lambda entry: -entry[1])[:_MOST_SITES] for role in scores)
-        return SiteScores(*({site: score for site, score in role if score >= threshold} for role in best))
+        sources, sinks = ({site for site, score in role if score >= self.architecture["threshold"]} for role in best)
+        weighed = (
+            (p, scores.source[orbitals.classes[p.source]] * scores.sink[orbitals.classes[p.sink]] / orbitals.doubt(p))
+            for p in orbitals.among(sources, sinks)
+        )
+        return nlargest(self.listed, weighed, key=lambda entry: entry[1])
 
     def tune_threshold(self, carved: Sequence[str]) -> None:
         steps = list(map(Step.parse, carved))

@@ -70,7 +70,7 @@ class Search:
         self.predictor.model(self.mode)  # loading it is not the search's time
         self._add(self.start)
 
-    def run(self, report: Callable[[float], None]) -> None:
+    def run(self, report: Callable[[float], object]) -> None:
         started, all_reached_at = time.monotonic(), None
         patience = (
             _ISOMER_EXPANSIONS if not self.targets or any(map(_is_open_ended, self.targets)) else _RIVAL_EXPANSIONS

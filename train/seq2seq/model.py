@@ -65,7 +65,7 @@ class Seq2SeqModel(Model):
         self, inputs: Sequence[list[str]], outputs: Sequence[list[str]], device: torch.device | None = None
     ) -> Sentences:
         codes = {token: code for code, token in enumerate(self._vocabulary)}
-        pairs = list(zip_longest(inputs, outputs, fillvalue=[]))
+        pairs = list(zip_longest(inputs, outputs, fillvalue=list[str]()))
         sides = ([[codes.get(token, UNKNOWN) for token in pair[side]] for pair in pairs] for side in (0, 1))
         return Sentences(next(sides), next(sides), device or self.device)
 

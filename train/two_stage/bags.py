@@ -7,7 +7,9 @@ from torch import Tensor
 
 from ..fitting.ragged import Ragged
 
-Sets = tuple[NDArray[np.int64], NDArray[np.int32]]  # all the sets' members in a row, and each set's size
+_CHUNK = 20_000  # sets
+
+Sets = tuple[NDArray[np.uint32], NDArray[np.int32]]  # all the sets' members in a row, and each set's size
 
 
 def subset(sets: Sets, rows: NDArray[np.int64]) -> Sets:
@@ -26,7 +28,7 @@ def most_informative(parts: list[Sets], labels: NDArray[np.int64], count: int) -
     )
     joint = np.stack((present, totals - present), 1).clip(1e-9) / len(labels)
     information = (joint * np.log(joint / (joint.sum(1, keepdims=True) * joint.sum(2, keepdims=True)))).sum((1, 2))
-    return torch.as_tensor(np.sort(features[np.argsort(-information, kind="stable")[:count]]))
+    return torch.as_tensor(np.sort(features[np.argsort(-information, kind="stable")[:count]]).astype(np.int64))
 
 
 class Bags:
@@ -34,10 +36,14 @@ class Bags:
 
     def __init__(self, sets: Sets, chosen: Tensor, device: torch.device) -> None:
         (values, lengths), known = sets, chosen.numpy()
-        columns = np.searchsorted(known, values).clip(max=len(known) - 1)
-        kept = known[columns] == values
-        ends = np.concatenate(([0], kept.cumsum()))[np.concatenate(([0], lengths.cumsum()))]
-        self._columns, self._width = Ragged(columns[kept].astype(np.int16), np.diff(ends), device), len(known)
+        bounds, columns, counts = np.concatenate(([0], lengths.cumsum())), [], []
+        for start in range(0, len(lengths), _CHUNK):
+            own = bounds[start : start + _CHUNK + 1]
+            places = np.searchsorted(known, values[own[0] : own[-1]]).clip(max=len(known) - 1)
+            kept = known[places] == values[own[0] : own[-1]]
+            columns.append(places[kept].astype(np.int16))
+            counts.append(np.diff(np.concatenate(([0], kept.cumsum()))[own - own[0]]))
+        self._columns, self._width = Ragged(np.concatenate(columns), np.concatenate(counts), device), len(known)
 
     def columns(self, rows: Tensor) -> Tensor:
         """Padded with the column past the last."""

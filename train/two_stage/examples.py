@@ -26,14 +26,15 @@ class ReactionInputs:
 
 
 def reaction_parts(reactions: Sets, sites: Sets) -> list[Sets]:
-    return [reactions, *((sites[0] + (role << 32), sites[1]) for role in (1, 2))]
+    """The same feature of a source and of a sink gets two numbers."""
+    return [reactions, sites, (~sites[0], sites[1])]
 
 
 def _joined(steps: Sequence[StepFeatures], values: str, lengths: str) -> tuple[Sets, Tensor, Tensor]:
     """All the steps' sets, each step's first, and how many each has."""
     members, sizes = (np.concatenate([getattr(step, name) for step in steps]) for name in (values, lengths))
     counts = torch.tensor([len(getattr(step, lengths)) for step in steps])
-    return (members.astype(np.int64), sizes), counts.cumsum(0) - counts, counts
+    return (members, sizes), counts.cumsum(0) - counts, counts
 
 
 class SiteExamples:

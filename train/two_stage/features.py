@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator
 from contextlib import suppress
 from heapq import nsmallest
+from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -59,7 +60,7 @@ class Mixture:
         return [crc32(name.encode(), site % 2) for name in names]
 
     def _kind(self, chain: tuple[int, ...]) -> str:
-        return " ".join(str(self.orbitals.bonds[a][b]) for a, b in zip(chain, chain[1:], strict=False))  # noqa: RUF007
+        return " ".join(str(self.orbitals.bonds[a][b]) for a, b in pairwise(chain))
 
     def _is_plain(self, node: int) -> bool:
         return 2 * node in self.orbitals.plain
@@ -140,21 +141,23 @@ def flattened(rows: list[list[int]]) -> tuple[NDArray[np.uint32], NDArray[np.int
 def _recorded_and_rivals(mixture: Mixture, step: Step, source: int, sink: int) -> list[tuple[Pairing, Move]]:
     """The rivals pair the labelled source with other sinks, and other sources with the labelled sink."""
     orbitals, rng = mixture.orbitals, random.Random(step.plain_reactants)
-    own = [(p, move) for p in orbitals.likeliest({source: 1}, {sink: 1}) if (move := mixture.move(p))]
+    own = [(p, move) for p in orbitals.among({source}, {sink}) if (move := mixture.move(p))]
     right = [plain_smiles(move.products) == step.plain_products for _, move in own]
     if not any(right):
         return []
     reactions = [own[right.index(True)], *(reaction for reaction, same in zip(own, right, strict=True) if not same)]
-    others = dict.fromkeys(orbitals.classes, 1.0)
+    others = set(orbitals.classes)
     rivals = [
-        *orbitals.likeliest({source: 1}, {kind: 1 for kind in others if kind != sink}),
-        *orbitals.likeliest({kind: 1 for kind in others if kind != source}, {sink: 1}),
+        *orbitals.among({source}, others - {sink}),
+        *orbitals.among(others - {source}, {sink}),
     ]
 
     def turn(pairing: Pairing) -> float:
         """Random, but the many pairings that leave a charge on a plain carbon teach little and come late."""
         sites = pairing.path.sites
-        return rng.expovariate(1) * len(sites) ** 2 * 5 ** sum(site in orbitals.plain for site in (sites[0], sites[-1]))
+        return (
+            rng.expovariate(1) * len(sites) ** 2 * 5.0 ** sum(site in orbitals.plain for site in (sites[0], sites[-1]))
+        )
 
     reactions = reactions[: 1 + _NEGATIVES // 2]
     for pairing in nsmallest(2 * _NEGATIVES, rivals, key=turn):

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self, cast
 
-import numpy as np
 import torch
 from torch import nn
 
-from ...curate.molecules.smiles import plain_smiles, read_smiles
-from ..mechanistic.model import ranked
+from ...curate.molecules.smiles import read_smiles
+from ..mechanistic.model import products_of, ranked
 from ..mechanistic.pairing import PairingModel
 from ..mechanistic.sites import SiteScores
 from ..model import Lesson, Proposal
@@ -55,7 +54,7 @@ class TwoStageModel(PairingModel):
     @torch.inference_mode()
     def _filter(self, mixture: Mixture) -> tuple[SiteScores, Sets]:
         sites = mixture.orbitals.distinct_sites()
-        features = _sets([mixture.site_features(site) for site in sites])
+        features = flattened([mixture.site_features(site) for site in sites])
         bags = Bags(features, self.tables["filter"], self.device)
         logits = cast(SiteFilter, self.networks[0]).logits(bags.dense(bags.columns(torch.arange(len(sites)))))
         classes = [mixture.orbitals.classes[site] for site in sites]
@@ -65,27 +64,24 @@ class TwoStageModel(PairingModel):
     def _rank(self, text: str) -> list[Proposal]:
         mixture = Mixture(read_smiles(text))
         (scores, site_features), classes = self._filter(mixture), mixture.orbitals.classes
-        pairings = mixture.orbitals.likeliest(*self.passing(scores))
-        if not (reactions := [(pairing, move) for pairing in pairings if (move := mixture.move(pairing))]):
+        pairings = self.pairings(mixture.orbitals, scores)
+        if not (reactions := [(pairing, move) for pairing, _ in pairings if (move := mixture.move(pairing))]):
             return []
         place = {kind: i for i, kind in enumerate(scores.source)}
         ends = torch.tensor([[place[classes[site]] for site in (p.source, p.sink)] for p, _ in reactions])
-        parts = reaction_parts(_sets([mixture.reaction_features(*reaction) for reaction in reactions]), site_features)
+        parts = reaction_parts(
+            flattened([mixture.reaction_features(*reaction) for reaction in reactions]), site_features
+        )
         inputs = ReactionInputs(parts, ends, self.tables["ranker"], self.device).dense(torch.arange(len(reactions)))
         favour = cast(Ranker, self.networks[1]).favourability(inputs)[:, 0]
         found: dict[str, Proposal] = {}
         for (pairing, move), score in zip(reactions, (favour - favour.max()).tolist(), strict=True):
             # The ranker only ever compared reactions that share a site, so the filter has a say too.
             weight = math.exp(score) * scores.source[classes[pairing.source]] * scores.sink[classes[pairing.sink]]
-            products = plain_smiles(move.products)
-            if products != text and (products not in found or weight > found[products].probability):
+            products = products_of(move)
+            if products and products != text and (products not in found or weight > found[products].probability):
                 found[products] = Proposal(products, weight, move)
         return list(found.values())
-
-
-def _sets(rows: list[list[int]]) -> Sets:
-    values, lengths = flattened(rows)
-    return values.astype(np.int64), lengths
 
 
 MODEL = TwoStageModel

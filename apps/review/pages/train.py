@@ -21,7 +21,7 @@ def page(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = [snapshot.name for snapshot in reversed(list_snapshots(project.snapshots))]
         snapshot = st.selectbox("Snapshot", names, None, placeholder="The live data")
-        run = Run(st.selectbox("Model", list(KINDS)), st.selectbox("Preset", list(Preset), 1, format_func=str))
+        run = Run(st.selectbox("Model", list(KINDS)), Preset(st.selectbox("Preset", list(map(str, Preset)), 1)))
         generated = st.checkbox("With generated steps", disabled=bool(snapshot))
 
         def start() -> None:
