@@ -20,7 +20,7 @@ class Schedule:
     epochs: int
     members: int = 1  # networks trained from different seeds, whose predictions are averaged
     min_updates: int = 300  # a small dataset gets more epochs, up to a point
-    max_updates: int = 10**9
+    max_updates: int | None = None
     batch_size: int = 32
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
@@ -28,7 +28,8 @@ class Schedule:
 
     def updates(self, examples: int) -> int:
         batches = math.ceil(examples / self.batch_size)
-        return min(self.max_updates, max(self.epochs * batches, min(self.min_updates, 100 * batches)))
+        wanted = max(self.epochs * batches, min(self.min_updates, 100 * batches))
+        return min(wanted, self.max_updates or wanted)
 
     def rate(self, done: float) -> float:
         falling = 30**-done if self.exponential else (1 - done) / 0.95

@@ -12,6 +12,8 @@ from .findings import AtomRef, Finding, Side, refs
 
 def arrows_are_placed(step: Step) -> bool:
     """Whether every map that the arrows use is on exactly one reactant atom."""
+    if step.reactants.count(":") == len(step.reactant_atoms):  # no map is repeated
+        return step.touched <= step.reactant_atoms.keys()
     used = [number for atom in mapped_atoms(step.reactant_mol) if (number := atom.GetAtomMapNum()) in step.touched]
     return len(used) == len(set(used)) == len(step.touched)
 

@@ -22,6 +22,7 @@ class Rule:
     message: str
     smarts: str
     beside: str = ""
+    hint: str = ""
 
     def atoms_in(self, mol: Chem.Mol) -> tuple[int, ...]:
         if not self.beside:
@@ -71,8 +72,9 @@ def default_rules() -> Rules:
 
 
 def check_species(step: Step, rules: Rules) -> Iterator[Finding]:
+    sides, texts = sides_of(step), (step.plain_reactants, step.plain_products)
     for rule in rules.species:
-        for side, mol in sides_of(step):
-            if atoms := rule.atoms_in(mol):
+        for (side, mol), text in zip(sides, texts, strict=True):
+            if rule.hint in text and (atoms := rule.atoms_in(mol)):
                 yield Finding(rule.code, rule.message, refs(side, map(mol.GetAtomWithIdx, atoms)))
                 break

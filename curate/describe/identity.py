@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import blake2b
 
 from rdkit import Chem
 
-from ..molecules.smiles import remapped, write_smiles
+from ..molecules.smiles import mapped_atoms, remapped, write_smiles
 from ..steps.arrows import format_arrows
 from ..steps.step import Step
 
@@ -27,11 +28,16 @@ class Identity:
     numbering: dict[int, int]  # the step's own map numbers to the canonical ones
     mol: Chem.Mol  # the reactants with canonical maps
 
+    @cached_property
+    def centre(self) -> list[int]:
+        """The indices in `mol` of the atoms that arrows touch."""
+        return [atom.GetIdx() for atom in mapped_atoms(self.mol)]
+
     @property
     def key(self) -> str:
         return digest(self.core_key, *self.spectators) if self.spectators else self.core_key
 
-    @property
+    @cached_property
     def core_key(self) -> str:
         return digest(self.mechanism, *self.core_products)
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from rdkit.Chem import rdFingerprintGenerator
 
 from ..molecules.likeness import resonance_key
-from ..molecules.smiles import mapped_atoms
 from .identity import Identity, digest
 
 CENTRE_RADIUS = 3
@@ -26,8 +25,7 @@ def relatives_of(identity: Identity) -> Relatives:
     forms = [".".join(sorted(map(resonance_key, s))) for s in (identity.core_reactants, identity.core_products)]
     # Steps that only redraw one molecule, and E and Z isomers, differ in nothing that a resonance form keeps.
     distinct = forms[0] == forms[1] or any(mark in before + after for mark in "/\\")
-    centre = [atom.GetIdx() for atom in mapped_atoms(identity.mol)]
-    environments = _MORGAN.GetSparseCountFingerprint(identity.mol, fromAtoms=centre).GetNonzeroElements()
+    environments = _MORGAN.GetSparseCountFingerprint(identity.mol, fromAtoms=identity.centre).GetNonzeroElements()
     keys = Relatives(
         transformation_key=digest(before, after),
         reverse_key=digest(after, before),
@@ -36,7 +34,7 @@ def relatives_of(identity: Identity) -> Relatives:
         reactants_key=digest(*sorted(identity.core_reactants + identity.spectators)),
         centre_key=digest(identity.mechanism.partition(" ")[2], str(sorted(environments.items()))),
     )
-    if centre:
+    if identity.centre:
         return keys
     # An overall reaction is never an elementary step's duplicate, and has no centre to share.
     return Relatives(*(digest("overall", key) for key in keys._replace(centre_key=keys.family_key)))

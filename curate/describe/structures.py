@@ -9,7 +9,7 @@ from rdkit import Chem, DataStructs, rdBase
 from rdkit.Chem import rdFingerprintGenerator, rdqueries, rdSubstructLibrary
 
 from ..errors import CurlyarrowError, UnreadableError
-from ..molecules.smiles import mapped_atoms, read_smiles, remapped
+from ..molecules.smiles import read_smiles, remapped
 from ..steps.step import Step
 from .identity import Identity, identify
 
@@ -27,12 +27,11 @@ class Structures(NamedTuple):
 
 
 def structures_of(step: Step, identity: Identity) -> Structures:
-    centre = [atom.GetIdx() for atom in mapped_atoms(identity.mol)]
     return Structures(
         identity.mol.ToBinary(),
         step.product_mol.ToBinary(),
-        molecule_bits(identity.mol),
-        DataStructs.BitVectToBinaryText(_MORGAN.GetFingerprint(identity.mol, fromAtoms=centre)),
+        _bits(step.plain_reactant_mol),
+        _bits(identity.mol, identity.centre),
     )
 
 
@@ -42,7 +41,11 @@ def structures_from_text(text: str) -> Structures:
 
 
 def molecule_bits(mol: Chem.Mol) -> bytes:
-    return bytes(DataStructs.BitVectToBinaryText(_MORGAN.GetFingerprint(remapped(mol, {}))))
+    return _bits(remapped(mol, {}))
+
+
+def _bits(mol: Chem.Mol, around: Sequence[int] = ()) -> bytes:
+    return bytes(DataStructs.BitVectToBinaryText(_MORGAN.GetFingerprint(mol, fromAtoms=list(around))))
 
 
 def tanimoto(query: bytes, others: Sequence[bytes]) -> NDArray[np.float64]:

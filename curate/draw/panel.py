@@ -83,7 +83,7 @@ class Panel:
                     self.add(dot(spot, 1.8), [spot])
 
     def note(self, atom: int, number: int, colour: str | None = None) -> None:
-        spot = self.free_spot(atom, 11 if atom in self.labels else 15)
+        spot = self.free_spot(atom, (11 if atom in self.labels else 15) + 8 * bool(colour))  # a score clears its mark
         ink = f"style='fill:{colour}' font-weight='bold'" if colour else "fill='currentColor' opacity='.65'"
         style = f"font-size='10' text-anchor='middle' {ink}"
         self.add(f"<text x='{spot.real:.1f}' y='{spot.imag + 3.5:.1f}' {style}>{number:d}</text>", [spot - 4, spot + 4])

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Literal
 
-from rdkit import Chem
+from rdkit import Chem, rdBase
 from rdkit.Chem import rdMolHash
 
 from .smiles import flat_spelling, read_smiles, write_smiles
@@ -13,13 +13,18 @@ Agreement = Literal["same", "open", "differs"]
 
 
 def _any_form(mol: Chem.Mol) -> str:
-    return rdMolHash.MolHash(Chem.Mol(mol), rdMolHash.HashFunction.Mesomer)
+    with rdBase.BlockLogs():  # it remarks on every bare proton
+        return rdMolHash.MolHash(Chem.Mol(mol), rdMolHash.HashFunction.Mesomer)
 
 
 @lru_cache(maxsize=8192)
 def resonance_key(smiles: str) -> str:
-    """It keeps tetrahedral stereo, but not that of double bonds."""
-    return _any_form(read_smiles(smiles))
+    """Of canonical SMILES. It keeps tetrahedral stereo, but not that of double bonds."""
+    if "@" in smiles:
+        return _any_form(read_smiles(smiles))
+    mol = Chem.MolFromSmiles(smiles, sanitize=False)  # the hash needs no rings or aromaticity, which cost the most
+    mol.UpdatePropertyCache(strict=False)
+    return _any_form(mol)
 
 
 def species_key(smiles: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import UnreadableError
@@ -49,6 +50,7 @@ def format_arrows(arrows: Iterable[Arrow]) -> str:
     return ";".join(map(str, arrows))
 
 
+@lru_cache(maxsize=4096)
 def parse_arrows(code: str) -> Arrows:
     """Read a code such as `10=20;20,21=21`. Spaces and stray separators, common in published files, are ignored."""
     parts = [part for piece in code.split(";") if (part := re.sub(r"\s*([,=-])\s*", r"\1", piece).strip().strip(","))]

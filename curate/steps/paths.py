@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -32,7 +33,8 @@ class ElectronPath(NamedTuple):
         return tuple(arrows)
 
 
-def trace_paths(arrows: Arrows) -> list[ElectronPath]:
+@lru_cache(maxsize=4096)  # a dataset uses the same few codes throughout
+def trace_paths(arrows: Arrows) -> tuple[ElectronPath, ...]:
     """Every path that spells these arrows: one if polar, one per starting bond of a ring, both ways if radical."""
     wanted = sorted(arrow.ordered() for arrow in arrows)
     radical = any(arrow.electrons == 1 for arrow in wanted)
@@ -53,7 +55,7 @@ def trace_paths(arrows: Arrows) -> list[ElectronPath]:
         for atoms in islice(_trails((start,), bonds[breaks_first], bonds[not breaks_first]), _MAX_TRAILS)
         if len(atoms) == len(bonds[0]) + len(bonds[1]) + 1
     )
-    return [path for path in dict.fromkeys(paths) if sorted(arrow.ordered() for arrow in path.arrows()) == wanted]
+    return tuple(path for path in dict.fromkeys(paths) if sorted(a.ordered() for a in path.arrows()) == wanted)
 
 
 def _trails(atoms: tuple[int, ...], now: list[Site], then: list[Site]) -> Iterator[tuple[int, ...]]:

@@ -8,7 +8,7 @@ from rdkit import Chem
 
 from ..errors import UnreadableError
 from ..limits import MAX_RECORD_LENGTH
-from ..molecules.smiles import mapped_atoms, plain_smiles, read_smiles, write_smiles
+from ..molecules.smiles import mapped_atoms, plain_smiles, read_smiles, remapped, write_smiles
 from ..vocabulary import Mode
 from .arrows import Arrows, format_arrows, parse_arrows, touched_atoms
 from .engine import push
@@ -100,8 +100,12 @@ class Step:
         return read_smiles(self.products)
 
     @cached_property
+    def plain_reactant_mol(self) -> Chem.Mol:
+        return remapped(self.reactant_mol, {})
+
+    @cached_property
     def plain_reactants(self) -> str:
-        return plain_smiles(self.reactant_mol)
+        return write_smiles(self.plain_reactant_mol)
 
     @cached_property
     def plain_products(self) -> str:
@@ -128,7 +132,7 @@ class Step:
         return tuple(arrow.renumbered(indices) for arrow in self.arrows)
 
     @cached_property
-    def paths(self) -> list[ElectronPath]:
+    def paths(self) -> tuple[ElectronPath, ...]:
         return trace_paths(self.arrows)
 
     @cached_property

@@ -1,5 +1,6 @@
 """Nothing acknowledged is lost and nothing is half written, wherever a process dies or a disk fills."""
 
+import json
 import os
 import random
 import resource
@@ -178,19 +179,23 @@ def test_a_project_saved_by_each_released_format_opens_whole(archive, tmp_path):
     saved.verify()
     assert bench.create_snapshot("again").hash == saved.hash
     assert bench.predict("CC(=O)O.[OH-]")[0].products == "CC(=O)[O-].O"
+    for path in tmp_path.glob("predicted-*.json"):
+        model, reactants, products, probability = json.loads(path.read_text())
+        (first,) = bench.predict(reactants, 1, model=model)
+        assert (first.products, first.probability) == (products, pytest.approx(probability, abs=0.01))
 
 
 def test_a_dask_cluster_gives_the_same_results(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     from curlyarrow.curate.parallel import map_items
-    from curlyarrow.train.chain.features import featurise_step
+    from curlyarrow.train.mechanistic.features import step_graph
 
     steps, results = list(map(substitution, range(40))), []
     with distributed.LocalCluster(1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         for name in ("local", "cluster"):
             bench = Workbench.create(tmp_path / name, "ana")
             bench.add(steps)
-            results.append((bench.steps().rows(), [graph.atoms.tolist() for graph in map_items(featurise_step, steps)]))
+            results.append((bench.steps().rows(), [graph.atoms.tolist() for graph in map_items(step_graph, steps)]))
             monkeypatch.setenv("CURLYARROW_CLUSTER", cluster.scheduler_address)
         assert next(map_items(lambda _: os.getpid(), [0])) != os.getpid()
     assert results[0] == results[1]

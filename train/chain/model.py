@@ -104,8 +104,8 @@ class ChainModel(MechanisticModel):
 
         def likelihood(setting: tuple[float, float]) -> float:
             adjusted = weights ** (1 / setting[0]) * setting[1] ** known
-            # The floor keeps a few steps that the model cannot imagine from flattening all its answers.
-            return float(np.log((adjusted * right).sum(1) / (adjusted.sum(1) + 1e-30) + 0.01).sum())
+            # The floor is for steps whose products were not found at all.
+            return float(np.log((adjusted * right).sum(1) / (adjusted.sum(1) + 1e-30) + 1e-5).sum())
 
         temperature, boost = max(product(_TEMPERATURES.tolist(), _BOOSTS), key=likelihood)
         return {"temperature": round(temperature, 2), "intermediate_boost": boost}

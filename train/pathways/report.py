@@ -13,7 +13,8 @@ def about_route(route: dict[str, Any]) -> str:
     if not route["steps"]:
         parts = ["a starting material"]
     if route.get("adduct"):
-        parts.append(f"as {route['adduct']}, off by {route['error_da']:+.4f} Da ({route['error_ppm']:+.1f} ppm)")
+        error = f"{1000 * route['error_da']:+.2f} mDa ({route['error_ppm']:+.1f} ppm)"
+        parts.append(f"as {route['adduct']}, off by {error}")
     if route.get("stereo_open"):
         parts.append("with a stereocentre or double bond of the target left open")
     return ", ".join(parts)

@@ -66,7 +66,7 @@ def _result(visit: Visit, rank: int, proposal: Proposal, trail: list[Proposal], 
     record = Record(proposal.step, "prediction", metadata={"origin": MODEL_MADE, "model": model})
     row = assessed_row(Record(proposal.step), visit.project.rules)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{rank}. {proposal.probability:.1%}** {row['reaction_type'] or ''}")
+        st.markdown(f"**{proposal.probability:.1%}** {row['reaction_type'] or ''}")
         st.button("Continue reacting", key=f"continue-{proposal.step}", on_click=trail.append, args=(proposal,))
         send = partial(import_records, visit.project, [record], Change(visit.who, "add prediction"))
         visit.button("Send to review", f"send-{proposal.step}", send, "It is in the Mechanisms queue.")
