@@ -84,7 +84,7 @@ class Workbench:
 
     def score(self, steps: Iterable[str], model: str = DEFAULT_KIND) -> list[float | None]:
         """Each step's probability: 0 if it has an error, and None if it cannot be read or has no model."""
-        rows = list(assessed_rows(map(Record, steps), self.project.rules))
+        rows = assessed_rows(map(Record, steps), self.project.rules)
         return [found.probability for found in self._predictor(model).score(rows)]
 
     def pathways(self, reactants: str, **options: Any) -> dict[str, Any]:

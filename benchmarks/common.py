@@ -46,11 +46,11 @@ class Measured:
         return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), {self.gigabytes:.2f} GB"
 
 
-def measure(*arguments, meanwhile=None):
+def measure(*arguments, meanwhile=None, command=COMMAND):
     """Runs a curlyarrow command as a user would."""
     with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
         started, peak, cpu_before = time.perf_counter(), 0, sum(os.times()[2:4])
-        process = psutil.Popen([*COMMAND, *map(str, arguments)], stdout=output, stderr=errors, stdin=subprocess.DEVNULL)
+        process = psutil.Popen([*command, *map(str, arguments)], stdout=output, stderr=errors, stdin=subprocess.DEVNULL)
         while process.poll() is None:
             try:
                 peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))

@@ -31,7 +31,7 @@ def process_pool(workers: int) -> Iterator[Executor]:
     # Unlike multiprocessing, loky neither forks a threaded process nor re-runs the caller's script.
     # The timeout lets workers end by themselves if their parent is killed.
     warnings.filterwarnings("ignore", "A worker", module="loky")  # it was replaced, and no work was lost
-    pool = loky.ProcessPoolExecutor(max_workers=workers, timeout=60)
+    pool = loky.ProcessPoolExecutor(max_workers=workers, timeout=60, env={"OMP_NUM_THREADS": "1"})
     try:
         yield pool
     finally:
@@ -60,19 +60,20 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
 
 def map_items(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map`, on all cores if there are many items."""
-    return chain.from_iterable(_map_chunks(partial(_each, work), items))
+    return chain.from_iterable(map_chunks(partial(_each, work), items, _CHUNK_SIZE, os.environ.get(CLUSTER_VARIABLE)))
 
 
 def _each(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
     return list(map(work, items))
 
 
-def _map_chunks(work: Callable[[list[Item]], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_chunks(
+    work: Callable[[list[Item]], Result], items: Iterable[Item], size: int, address: str | None = None
+) -> Iterator[Result]:
     """One result per chunk, in order. Only a few chunks are in memory at once, and a small job starts no process."""
     remaining = iter(items)
-    chunks = iter(lambda: list(islice(remaining, _CHUNK_SIZE)), [])
+    chunks = iter(lambda: list(islice(remaining, size)), [])
     head = list(islice(chunks, 3))
-    address = os.environ.get(CLUSTER_VARIABLE)
     if not address and (len(head) < 3 or core_count() == 1):
         yield from map(work, chain(head, chunks))
         return
@@ -80,7 +81,7 @@ def _map_chunks(work: Callable[[list[Item]], Result], items: Iterable[Item]) -> 
         pending: deque[Future[Result]] = deque()
         for chunk in chain(head, chunks):
             pending.append(pool.submit(work, chunk))
-            if len(pending) > 2 * workers:
+            if len(pending) > 4 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

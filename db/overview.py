@@ -13,8 +13,9 @@ ACTIVE = f"status IN {ACTIVE_STATUSES}"
 FLAGGED = "(severity = 'error' OR severity = 'warning' AND status = 'pending')"
 
 _ATOM = r"\[\d*([A-Z][a-z]?|se|as|[a-z])[^\]]*\]|(Cl|Br|[BCNOPSFIbcnops])"
+_REACTANTS = "split_part(split_part(step, ' ', 1), '>>', 1)"  # all of an overall reaction that has reagents
 HAS_ELEMENT = f"""list_distinct(list_transform(
-    regexp_extract_all(regexp_replace(split_part(step, '>>', 1), '{_ATOM}', ' \\1\\2 ', 'g'), '[A-Za-z]+'),
+    regexp_extract_all(regexp_replace({_REACTANTS}, '{_ATOM}', ' \\1\\2 ', 'g'), '[A-Za-z]+'),
     lambda symbol: upper(symbol[1]) || symbol[2:]))"""
 
 _TALLIES = {

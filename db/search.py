@@ -9,6 +9,7 @@ import polars as pl
 from ..curate.assess import assess
 from ..curate.describe.structures import Scope, Structures, matching, molecule_bits, read_pattern, tanimoto
 from ..curate.errors import CurlyarrowError
+from ..curate.formats.cells import holds_step
 from ..curate.molecules.smiles import read_smiles
 from ..curate.vocabulary import GENERATED, MODEL_MADE
 from .overview import ACTIVE, FLAGGED, HAS_ELEMENT, STATUSES
@@ -92,7 +93,7 @@ def search(project: Project, query: Query) -> pl.DataFrame:
 
 
 def _fingerprint(text: str) -> tuple[str, bytes]:
-    if ">>" not in text:
+    if not holds_step(text):
         return "reactant_bits", molecule_bits(read_smiles(text.strip()))
     result = assess(text)
     if not result.structures:

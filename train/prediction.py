@@ -1,14 +1,16 @@
 """Next steps, and the probabilities of given ones, from a project's current models."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..curate.checks.valence import impossible_atom
 from ..curate.errors import CurlyarrowError
 from ..curate.molecules.electrons import has_unpaired_electron
 from ..curate.molecules.smiles import plain_smiles, read_smiles, smarts
+from ..curate.parallel import map_chunks
 from ..curate.rows import Row, findings_of
 from ..curate.steps.step import Step, reactants_of, split_mixture
 from ..curate.vocabulary import Mode
@@ -18,7 +20,10 @@ from .model import Model, Prediction, Proposal
 from .presets import DEFAULT_KIND
 from .registry import current_models
 
-_CHUNK = 256
+_CHUNK = 128
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Outcome(NamedTuple):
@@ -40,13 +45,13 @@ class Predictor:
         self, root: Path, model: str = DEFAULT_KIND, device: str = "auto", threshold: float | None = None
     ) -> None:
         self.saved = current_models(root, model)
-        self._options = device, threshold
+        self._device, self._threshold = device, threshold
         self._loaded: dict[str, Model] = {}
 
     def model(self, mode: str) -> Model:
         self.require(mode)
         if mode not in self._loaded:
-            self._loaded[mode] = self.saved[mode].load(*self._options)
+            self._loaded[mode] = self.saved[mode].load(self._device, self._threshold)
         return self._loaded[mode]
 
     def require(self, mode: str | None) -> None:
@@ -57,19 +62,33 @@ class Predictor:
     def predict(self, mixtures: Iterable[str], top: int = 10, mode: Mode | None = None) -> Iterator[Outcome]:
         """One outcome per mixture, in order; one that cannot be read has an `error`."""
         self.require(mode)
-        remaining = iter(mixtures)
-        while chunk := list(islice(remaining, _CHUNK)):
-            outcomes: dict[int, Outcome] = {}
-            plain: dict[int, str] = {}
-            for i, text in enumerate(chunk):
-                try:
-                    plain[i] = self.read(text)
-                except CurlyarrowError as error:
-                    outcomes[i] = Outcome(text, None, [], str(error))
-            for i, (used, proposals) in zip(plain, self.propose(list(plain.values()), top, mode), strict=True):
-                predictions = [proposal.prediction() for proposal in proposals]
-                outcomes[i] = Outcome(chunk[i], used, predictions, None, cautions(self.saved[used].card, plain[i]))
-            yield from (outcomes[i] for i in range(len(chunk)))
+        return self.in_chunks(partial(Predictor._predict, top=top, mode=mode), mixtures, _CHUNK)
+
+    def in_chunks(
+        self, work: Callable[["Predictor", list[Item]], list[Result]], items: Iterable[Item], size: int
+    ) -> Iterator[Result]:
+        """On all cores if there are many items, unless a GPU was asked for: RDKit takes as long as the networks."""
+        if self._device in ("auto", "cpu"):
+            return chain.from_iterable(map_chunks(partial(work, self), items, size))
+        remaining = iter(items)
+        return chain.from_iterable(work(self, chunk) for chunk in iter(lambda: list(islice(remaining, size)), []))
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker process loads its own models, on the CPU."""
+        return vars(self) | {"_loaded": {}, "_device": "cpu"}
+
+    def _predict(self, texts: list[str], top: int, mode: Mode | None) -> list[Outcome]:
+        outcomes: dict[int, Outcome] = {}
+        plain: dict[int, str] = {}
+        for i, text in enumerate(texts):
+            try:
+                plain[i] = self.read(text)
+            except CurlyarrowError as error:
+                outcomes[i] = Outcome(text, None, [], str(error))
+        for i, (used, proposals) in zip(plain, self.propose(list(plain.values()), top, mode), strict=True):
+            predictions = [proposal.prediction() for proposal in proposals]
+            outcomes[i] = Outcome(texts[i], used, predictions, None, cautions(self.saved[used].card, plain[i]))
+        return [outcomes[i] for i in range(len(texts))]
 
     def read(self, text: str) -> str:
         """The mixture as models take it."""
@@ -89,8 +108,11 @@ class Predictor:
         }
         return [(used, next(found[used])) for used in modes]
 
-    def score(self, rows: Sequence[Row]) -> list[Score]:
+    def score(self, rows: Iterable[Row]) -> Iterator[Score]:
         """For checked steps. One with an error is impossible, and one that cannot be read has no probability."""
+        return self.in_chunks(Predictor._score, rows, _CHUNK)
+
+    def _score(self, rows: list[Row]) -> list[Score]:
         scores: dict[int, Score] = {}
         by_mode: dict[str, list[int]] = {}
         for i, row in enumerate(rows):

@@ -48,7 +48,7 @@ def _schedules(quick: Schedule, default: Schedule, best: Schedule) -> dict[Prese
 
 
 _PAPER = Schedule(epochs=30, batch_size=64, learning_rate=3e-3, weight_decay=0, exponential=True)
-_TRANSLATION = Schedule(epochs=12, min_updates=1500, max_updates=6000, batch_size=64, learning_rate=4e-3)
+_TRANSLATION = Schedule(epochs=12, min_updates=1500, max_updates=5000, batch_size=64, learning_rate=4e-3)
 
 KINDS = {
     "chain": Kind(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -107,17 +107,16 @@ def pathway(
 
 
 def _answers(predictor: "Predictor", questions: dict[int, Question], file: Path | None) -> Iterator[dict[str, Any]]:
-    from ...train.pathways.answer import find_pathways
+    from ...train.pathways.answer import answer_each, find_pathways
 
-    for line, question in questions.items():
-        try:
-            with progress() as report:
-                answer = find_pathways(predictor, question, partial(report, "Searching"))
-        except CurlyarrowError as error:
-            if not file:
-                raise
-            note(f"{file}:{line}: {error}")
-            answer = {"id": question.id, "routes": [], "error": str(error), "question": asdict(question)}
+    if file:
+        answers = predictor.in_chunks(answer_each, questions.values(), 1)
+    else:
+        with progress() as report:
+            answers = iter([find_pathways(predictor, questions[1], partial(report, "Searching"))])
+    for line, answer in zip(questions, answers, strict=True):
+        if "error" in answer:
+            note(f"{file}:{line}: {answer['error']}")
         yield {"line": line, **answer}
 
 

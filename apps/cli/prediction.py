@@ -1,8 +1,8 @@
 """Commands that use a model on single steps."""
 
-from itertools import islice
+from itertools import tee
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -73,11 +73,11 @@ def score(
     from ...train.prediction import Predictor
 
     predictor = Predictor(open_project(project).models, model, device)
-    rows = checked_rows(read_file(file), project)
-    while chunk := list(islice(rows, 1000)):
-        for row, result in zip(chunk, predictor.score(chunk), strict=True):
-            found: dict[str, Any] = {"line": row["line"], "step": row["step"] or row["text"], **result._asdict()}
-            if as_json:
-                emit(found | {"instead": result.instead and result.instead._asdict()})
-            else:
-                say(f"{row['file']}:{row['line']}: {result.error or f'{result.probability:.3g}  ' + found['step']}")
+    rows, copies = tee(checked_rows(read_file(file), project))
+    for row, result in zip(rows, predictor.score(copies), strict=True):
+        step = row["step"] or row["text"]
+        if as_json:
+            instead = result.instead and result.instead._asdict()
+            emit({"line": row["line"], "step": step, **result._asdict(), "instead": instead})
+        else:
+            say(f"{row['file']}:{row['line']}: {result.error or f'{result.probability:.3g}  {step}'}")

@@ -1,6 +1,5 @@
 """Commands that serve pages."""
 
-import subprocess
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from ...curate.errors import CurlyarrowError
+from ...train.presets import Preset, Run
 from .files import import_all
 from .options import HERE, PROJECT_VARIABLE, Host, OpenBrowser, Port, ProjectFolder, open_project
 from .output import note, say
+from .training import train
 
 if TYPE_CHECKING:
     from ..serving import Access
@@ -90,23 +91,17 @@ def demo(
     from ...db.overview import first_file
     from ...db.project import Project
     from ...train.registry import list_models
+    from ..jobs.tasks import submit_training
 
     opened = Project(project) if Project.exists(project) else Project.create(project)
     if first_file(opened) not in (None, STARTER_FILE):
         raise CurlyarrowError(f"{project} holds steps of your own: give the demo a new folder with --project.")
     import_all(opened, {STARTER_FILE: starter_records, "flawed submissions": flawed_records}, "demo", as_json=False)
     note(f"Once the models are saved, try: curlyarrow predict 'CCCCBr.[C-]#N' --project {project}")
-    training = None
+    if not app:
+        train(preset=Preset.QUICK, reviewer="demo", project=project)
+        return
     if not list_models(opened.models):
-        sys.stdout.flush()
-        training = subprocess.Popen(
-            [sys.executable, "-m", __package__, "train", "--preset=quick", f"--project={project}"]
-        )
-    try:
-        if app:
-            review(port, _LOOPBACK, open_browser, project)
-        elif training and training.wait():
-            raise CurlyarrowError("Training failed: see the message above.")
-    finally:
-        if training:
-            training.terminate()
+        submit_training(opened, "train", Run(preset=Preset.QUICK), None, "demo")
+        note("Quick models are training: the Train page shows how far they are.")
+    review(port, _LOOPBACK, open_browser, project)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from importlib.resources import files
+from urllib.parse import quote, unquote
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -29,6 +30,7 @@ _PAGES = {
     "Data": {"browse": "search", "import": "upload", "generate": "auto_awesome", "versions": "history"},
     "Models": {"train": "model_training", "predict": "east", "pathways": "alt_route", "jobs": "schedule"},
 }
+_NAME_COOKIE = "curlyarrow_reviewer"
 _STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
 
 
@@ -90,7 +92,12 @@ def _reviewer(access: Access) -> str:
             show.text(f"Signed in as {name}")
         return name
     # On a shared server the login is the server's, not the visitor's.
-    return st.sidebar.text_input("Your name", "" if access.token else default_reviewer(), key="reviewer").strip()
+    usual = unquote(st.context.cookies.get(_NAME_COOKIE, "")) or ("" if access.token else default_reviewer())
+    name = st.sidebar.text_input("Your name", usual, key="reviewer").strip()
+    if name != usual:  # so that a reload does not lose it
+        cookie = f"{_NAME_COOKIE}={quote(name, safe='')}; path=/; max-age=31536000; samesite=strict"
+        st.sidebar.html(f"<script>document.cookie = '{cookie}'</script>", unsafe_allow_javascript=True)
+    return name
 
 
 def _undo_button(visit: Visit) -> None:

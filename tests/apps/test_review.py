@@ -133,7 +133,7 @@ def test_merge_a_duplicate_and_then_all(bench, visit):
     expect(page.locator("mark", has_text="Paper B")).to_be_visible()
     press(page, "Merge into", "m")
     expect(page.get_by_text("Group 1 of 1")).to_be_visible()
-    page.get_by_text("Preview merging all").click()
+    page.get_by_text("Preview merging all 1 ").click()
     button(page, "Merge all").click()
     expect(page.get_by_text("No group of this kind")).to_be_visible()
     assert [sorted(json.loads(m)["citation"].split("; ")) for m in bench.steps()["metadata"]] == [
@@ -312,3 +312,18 @@ def test_a_visit_without_the_token_is_refused(site, new_page):
         expect(page.get_by_role("heading", name="Draw a step")).to_be_visible()
         expect(page.get_by_role("textbox", name="Your name")).to_have_value("")
         assert "token" not in page.url and page.evaluate(OPEN_SOCKET, stream)
+
+
+def test_the_reviewers_name_outlasts_a_reload(visit):
+    page, name = visit("overview"), "Zoë O'Neil; </script>"
+    page.get_by_role("textbox", name="Your name").fill(name)
+    page.keyboard.press("Enter")
+    page.wait_for_function("document.cookie.includes('curlyarrow_reviewer')")
+    page.reload()
+    expect(page.get_by_role("textbox", name="Your name")).to_have_value(name)
+
+
+def test_overall_reactions_show_on_the_curating_pages(bench, visit):
+    bench.add(["CCO>O=[Cr](=O)=O>CCCl overall", "CCO>O>CCCl overall"])
+    for path in ("mechanisms", "duplicates", "browse"):
+        expect(visit(path).locator(".picture").first).to_be_visible()

@@ -57,6 +57,8 @@ FAULTS = {
     "electron-deficient-oxygen": beside("C[O+]"),
     "acid-beside-base": beside("Cl.C[Li]"),
     "generic-atom": beside("*C"),
+    "unsourced-element": "CCO>>CCBr overall",
+    "model-made": Record(SN2, metadata={"origin": "model-made"}),
 }
 
 

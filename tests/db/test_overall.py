@@ -6,9 +6,11 @@ from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.formats.read import read_bytes, read_file
 from curlyarrow.db import decisions
+from curlyarrow.db.overview import overview
 from curlyarrow.db.related import duplicate_groups
 from curlyarrow.db.versions.create import Selection, create_snapshot
 from curlyarrow.db.versions.export import export
+from curlyarrow.db.versions.splits import Scheme
 from support import MISSING_ARROW, SN2, codes, rows_of, run, substitution
 
 PATENT = "[CH3:1][C:2](=[O:3])[Cl:4].[OH:5][CH3:6].[Cl:7][CH2:8][Cl:9]>>[CH3:1][C:2](=[O:3])[O:5][CH3:6] 2-4;2-5"
@@ -103,3 +105,10 @@ def test_the_command_marks_what_it_writes(tmp_path):
     lab = Workbench.create(tmp_path / "lab")
     lab.import_file(tmp_path / "out.csv")
     assert "--generated" in run("snapshot", "create", "v1", "--project", tmp_path / "lab").stderr
+
+
+def test_search_coverage_and_scaffold_splits_take_overall_reactions(bench):
+    bench.add([STORED, "O=C1CCCCC1>[Pt]>OC1CCCCC1 overall"])
+    assert bench.steps(similar=STORED)["id"].to_list() == [1]
+    assert overview(bench.project, coverage=True)["by_element"].keys() == {"C", "O", "Cl", "Pt"}
+    assert len(create_snapshot(bench.project, "v1", "ana", selection=Selection(scheme=Scheme.SCAFFOLD)).steps()) == 2

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,6 +11,7 @@ from curlyarrow.curate.steps.step import Step
 from curlyarrow.train.evaluation.results import figures, judge
 from curlyarrow.train.lstm.features import characters, step_characters
 from curlyarrow.train.prediction import Predictor
+from curlyarrow.train.seq2seq.cursor import EDGE, PAD, follow
 from curlyarrow.train.seq2seq.features import aligned_products, why_dropped
 from curlyarrow.train.two_stage.bags import most_informative
 from curlyarrow.train.two_stage.features import Mixture, paired_step
@@ -80,6 +82,17 @@ def test_tokens_lose_nothing(text):
 def test_an_aligned_spelling_is_the_same_molecule(products):
     reaction = Step.parse(f"CCC(C)=O>>{products} overall")
     assert plain_smiles(read_smiles(aligned_products(reaction))) == reaction.plain_products
+
+
+def test_products_are_spelled_like_their_reactants():
+    assert aligned_products(Step.parse("BrBr.CC=C(C)C(C)CCC>>CCCC(C)C(C)(Br)C(C)Br overall")).endswith("C(C)CCC")
+
+
+def test_the_cursor_keeps_its_place_through_a_long_run_and_an_insertion():
+    source = [5] * 20 + [6] + [5] * 20
+    written = [EDGE, *source[:21], 7, 7, *source[21:31]]
+    lags = follow(torch.tensor([[*source[::-1], PAD]]), torch.tensor([written]), None)[0]
+    assert [(40 - (lags[t] == 0).nonzero()).flatten().tolist() for t in (0, 12, 21, -1)] == [[0], [12], [21], [31]]
 
 
 def test_the_filters():

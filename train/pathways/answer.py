@@ -2,20 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from heapq import nsmallest
+from heapq import nlargest, nsmallest
 from time import monotonic
 from typing import Any
 
+from ...curate.errors import CurlyarrowError
 from ..familiarity import cautions
 from ..prediction import Predictor
 from .question import Question
 from .rest import end_products, unrest
 from .search import Hit, Search, State
-from .targets import Species, Structure, Target
+from .targets import Structure, Target
 
 Answer = dict[str, Any]
 
 _ROUTES, _CANDIDATES, _MISSES = 5, 10, 3
+_COMPARED = 1000  # the likeliest molecules, among which the nearest misses are sought
 _ENDINGS = {
     "found": "The search ended once further routes were far less likely.",
     "time": "The search ran out of time: give it more seconds.",
@@ -31,7 +33,10 @@ def find_pathways(
     search = Search(predictor, question)
     started = monotonic()
     search.run(report)
-    targets = [_about_target(search, target, hits) for target, hits in zip(search.targets, search.hits, strict=True)]
+    likely = nlargest(_COMPARED, search.best_route_to, key=lambda smiles: search.best_route_to[smiles].probability)
+    targets = [
+        _about_target(search, target, hits, likely) for target, hits in zip(search.targets, search.hits, strict=True)
+    ]
     routes = [route for target in targets for route in target.pop("routes")] if targets else _end_products(search)
     saved = predictor.saved[search.mode]
     return {
@@ -49,14 +54,25 @@ def find_pathways(
     }
 
 
-def _about_target(search: Search, target: Target, hits: list[Hit]) -> dict[str, Any]:
+def answer_each(predictor: Predictor, questions: list[Question]) -> list[Answer]:
+    """A faulty question gets an answer with an `error`."""
+    answers = []
+    for question in questions:
+        try:
+            answers.append(find_pathways(predictor, question))
+        except CurlyarrowError as error:
+            answers.append({"id": question.id, "routes": [], "error": str(error), "question": asdict(question)})
+    return answers
+
+
+def _about_target(search: Search, target: Target, hits: list[Hit], likely: list[str]) -> dict[str, Any]:
     """For a structure, several routes; for a mass or a formula, the best route to each candidate."""
     groups: dict[str, list[Hit]] = {}
     for hit in sorted(hits, key=lambda hit: (-hit.state.probability, hit.state.depth)):
         groups.setdefault(search.species[hit.match.structure].key, []).append(hit)
     ranked = sorted(groups.values(), key=lambda group: -_credibility(group[0]))[:_CANDIDATES]
     chosen = ranked[0][:_ROUTES] if ranked and isinstance(target, Structure) else [group[0] for group in ranked]
-    nearest = [] if hits else nsmallest(_MISSES, search.best_route_to, key=lambda s: _remoteness(search, target, s))
+    nearest = [] if hits else nsmallest(_MISSES, likely, key=lambda smiles: target.distance(search.species[smiles]))
     return {
         "target": target.text,
         "reached": bool(hits),
@@ -72,12 +88,6 @@ def _about_target(search: Search, target: Target, hits: list[Hit]) -> dict[str, 
 def _credibility(hit: Hit) -> float:
     """A peak comes from something that lasts, however likely a passing isomer is."""
     return hit.state.probability * 0.1 ** int(unrest(hit.match.structure))
-
-
-def _remoteness(search: Search, target: Target, smiles: str) -> tuple[float, float]:
-    return round(target.distance(search.species.get(smiles) or Species(smiles)), 3), -search.best_route_to[
-        smiles
-    ].probability
 
 
 def _route(state: State, target: str | None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A search as the user asks for it: plain values, which a background job can store."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -8,10 +9,9 @@ from ...curate.vocabulary import Mode
 from ..presets import DEFAULT_KIND
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from .targets import Target
 
+_MAX_TARGETS = 2_000
 _MZ = "m_z mz_value peak peaks moverz observed_m_z measured_m_z"
 _SEARCH_COLUMNS = {
     "id": "name",
@@ -26,12 +26,12 @@ _SEARCH_COLUMNS = {
 @dataclass(frozen=True)
 class Question:
     reactants: str
-    structures: "Sequence[str]" = ()
-    formulas: "Sequence[str]" = ()
-    mzs: "Sequence[str]" = ()  # as typed, since the digits set the tolerance
-    masses: "Sequence[str]" = ()
+    structures: Sequence[str] = ()
+    formulas: Sequence[str] = ()
+    mzs: Sequence[str] = ()  # as typed, since the digits set the tolerance
+    masses: Sequence[str] = ()
     tolerance: str | None = None
-    adducts: "Sequence[str]" = ()  # by default all
+    adducts: Sequence[str] = ()  # by default all
     branching: int = 10
     depth: int = 8
     seconds: float = 25
@@ -46,7 +46,13 @@ class Question:
         from ..prediction import read_mixture
         from .targets import read_targets
 
+        if not all(limit > 0 for limit in (self.branching, self.depth, self.seconds, self.equivalents + 1)):
+            raise CurlyarrowError("The branching, depth and seconds must be above 0, and the equivalents 0 or more.")
         targets = read_targets(self.structures, self.formulas, self.mzs, self.masses, self.tolerance, self.adducts)
+        if len(targets) > _MAX_TARGETS:
+            raise CurlyarrowError(
+                f"There are {len(targets):,} targets, and the limit is {_MAX_TARGETS:,}: drop weak peaks."
+            )
         return read_mixture(reactants_of(self.reactants)), targets
 
 

@@ -7,6 +7,8 @@ from ...curate.record import Record
 from ...curate.vocabulary import MODEL_MADE
 from ...curate.wording import counted
 
+_MISSED_ONE_BY_ONE = 10
+
 
 def about_route(route: dict[str, Any]) -> str:
     parts = [f"{counted(len(route['steps']), 'step')}, probability {route['probability']:.2g}"]
@@ -21,9 +23,13 @@ def about_route(route: dict[str, Any]) -> str:
 
 
 def routes_by_target(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]], list[dict[str, Any]]]]:
-    """Each target's title, its routes, and its nearest misses."""
+    """Each target's title, its routes, and its nearest misses. Most of a long peak list is missed, and is one entry."""
+    missed = [target["target"] for target in answer["targets"] if not target["reached"]]
     for target in answer["targets"]:
-        yield target["target"], [r for r in answer["routes"] if r["target"] == target["target"]], target["nearest"]
+        if target["reached"] or len(missed) <= _MISSED_ONE_BY_ONE:
+            yield target["target"], [r for r in answer["routes"] if r["target"] == target["target"]], target["nearest"]
+    if len(missed) > _MISSED_ONE_BY_ONE:
+        yield ", ".join(missed), [], []
     if not answer["targets"]:
         yield "The likeliest end products", answer["routes"], []
 

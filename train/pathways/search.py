@@ -150,7 +150,8 @@ class Search:
         before = set(state.parent.mixture.split(".")) if state.parent else set()
         for smiles in sorted(set(molecules) - set(state.added)):
             if smiles not in self._matches:
-                matches = enumerate(target.match(self._species(smiles)) for target in self.targets)
+                species = self._species(smiles)
+                matches = enumerate(target.match(species) for target in self.targets)
                 self._matches[smiles] = [(i, match) for i, match in matches if match]
             if smiles not in self.best_route_to or state.probability > self.best_route_to[smiles].probability:
                 self.best_route_to[smiles] = state

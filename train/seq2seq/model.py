@@ -20,8 +20,9 @@ from ...curate.wording import tally
 from ..model import Lesson, Model, Proposal
 from ..prediction import read_mixture
 from ..presets import Preset
+from .cursor import PAD, UNKNOWN
 from .features import MAX_OUTPUT, Spelled, aligned_products, spelled_reaction, why_dropped
-from .network import PAD, UNKNOWN, Sentences, Shape, Translator
+from .network import Sentences, Shape, Translator
 
 _MIN_BEAM, _BATCH, _PLOTTED = 10, 32, 40
 _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2)
@@ -41,7 +42,9 @@ class Seq2SeqModel(Model):
         if not trained:
             return None
         counts = Counter(token for pair in trained for side in pair for token in side)
-        vocabulary = ["", "", "?", *(token for token, _ in counts.most_common())]
+        vocabulary = list(
+            dict.fromkeys(("<pad>", "<edge>", "?", ".", ">", *(token for token, _ in counts.most_common())))
+        )
         shape = Shape(len(vocabulary), 600, 3) if lesson.preset == Preset.BEST else Shape(len(vocabulary))
         model = cls(lesson.mode, {"shape": asdict(shape), "vocabulary": " ".join(vocabulary)}, nn.ModuleList())
         inputs, outputs = zip(*trained, *carved, strict=True)

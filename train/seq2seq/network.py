@@ -11,8 +11,8 @@ from torch.nn import functional
 
 from ..fitting.ragged import Ragged
 from ..fitting.recurrent import BothWays
+from .cursor import EDGE, LAGS, PAD, follow
 
-PAD, EDGE, UNKNOWN = range(3)  # the edge token starts and ends an output
 _RARE = 1e-7
 
 
@@ -40,6 +40,11 @@ class Memory(NamedTuple):
     keys: Tensor
 
 
+class State(NamedTuple):
+    hidden: Tensor  # sentences × layers × width
+    lags: Tensor  # sentences × input tokens
+
+
 class Translator(nn.Module):
     """Each decoder layer attends afresh, and the last one's attention can also copy an input token."""
 
@@ -52,7 +57,7 @@ class Translator(nn.Module):
         self.to_keys = nn.Linear(width, width)
         self.decoder = nn.ModuleList(nn.GRU(width, width, batch_first=True) for _ in layers)
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2 * shape.layers))
-        self.to_queries = nn.ModuleList(nn.Linear(width, width) for _ in layers)
+        self.to_queries = nn.ModuleList(nn.Linear(width, width + LAGS) for _ in layers)
         self.attended = nn.ModuleList(nn.Linear(2 * width, width) for _ in layers)
         self.to_tokens = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, shape.tokens + 1))
 
@@ -63,22 +68,23 @@ class Translator(nn.Module):
         values = self.norm(values)
         return Memory(codes, values, self.to_keys(values))
 
-    def decode(self, memory: Memory, written: Tensor, states: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
-        """After each written token, the next one's log-probabilities; then the new states, and the attention."""
-        values, new_states = self.embed(written), []
-        padding = (memory.codes == PAD)[:, None] * -1e4
+    def decode(self, memory: Memory, written: Tensor, state: State | None = None) -> tuple[Tensor, State, Tensor]:
+        """After each written token, the next one's log-probabilities; then the new state, and the attention."""
+        values, hidden, lags = self.embed(written), [], follow(memory.codes, written, state.lags if state else None)
+        prior = (memory.codes == PAD)[:, None] * -1e4 - lags
         for i, layer in enumerate(self.decoder):
-            output, state = layer(self.norms[2 * i](values), None if states is None else states[i : i + 1])
-            new_states.append(state)
+            output, last = layer(self.norms[2 * i](values), state.hidden[None, :, i].contiguous() if state else None)
+            hidden.append(last[0])
             values = values + output
             own = self.norms[2 * i + 1](values)
-            scores = self.to_queries[i](own) @ memory.keys.mT * values.shape[-1] ** -0.5
-            attention = (scores.float() + padding).softmax(-1)
+            query, by_lag = self.to_queries[i](own).split((own.shape[-1], LAGS), -1)
+            scores = (query @ memory.keys.mT).float() * own.shape[-1] ** -0.5
+            attention = (scores + by_lag.float().gather(-1, lags) + prior).softmax(-1)
             values = values + self.attended[i](torch.cat((own, attention @ memory.values), -1)).relu()
         shares = self.to_tokens(values).float().softmax(-1)  # the last is the share that is copied
         sources = memory.codes[:, None].expand_as(attention)
         probabilities = shares[..., :-1].scatter_add(-1, sources, shares[..., -1:] * attention)
-        return (probabilities + _RARE).log(), torch.cat(new_states), attention
+        return (probabilities + _RARE).log(), State(torch.stack(hidden, 1), lags[:, -1]), attention
 
     def token_losses(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         inputs, outputs = batch
@@ -93,17 +99,18 @@ class Translator(nn.Module):
         """Beam search. For each input, finished outputs with their probabilities, best first."""
         count, device = len(inputs), inputs.device
         memory = Memory(*(part.repeat_interleave(width, 0) for part in self.encode(inputs)))
-        written, states = torch.full((count * width, 1), EDGE, device=device), None
+        written, state = torch.full((count * width, 1), EDGE, device=device), None
         scores = functional.pad(torch.zeros(count, 1, device=device), (0, width - 1), value=-1e9)
         ended = torch.zeros(count * width, dtype=torch.bool, device=device)
         for _ in range(longest):
-            onward, states, _ = self.decode(memory, written[:, -1:], states)
+            onward, state, _ = self.decode(memory, written[:, -1:], state)
             onward = onward[:, 0].masked_fill(ended[:, None], -1e9)
             onward[:, PAD] = torch.where(ended, 0, -1e9)  # a finished output waits, at no cost
             scores, choice = (scores.view(-1, 1) + onward).view(count, -1).topk(width)
             parent = (choice // onward.shape[1] + width * torch.arange(count, device=device)[:, None]).flatten()
             token = (choice % onward.shape[1]).flatten()
-            written, states, ended = torch.cat((written[parent], token[:, None]), 1), states[:, parent], token <= EDGE
+            written, ended = torch.cat((written[parent], token[:, None]), 1), token <= EDGE
+            state = State(state.hidden[parent], state.lags[parent])
             if bool(ended.all()):
                 break
         beams = zip(written.view(count, width, -1).tolist(), scores.exp().tolist(), strict=True)
