@@ -5,17 +5,23 @@ import random
 import statistics
 import time
 from collections import Counter, defaultdict
+from operator import eq
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from common import DATA, percent, respelled, texts
 from rdkit import Chem
 
+from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.checks.species import default_rules
 from curlyarrow.curate.describe.labels import labelled_atom
+from curlyarrow.curate.formats.read import read_file
 from curlyarrow.curate.inference.infer import infer_step
 from curlyarrow.curate.molecules.smiles import flat_spelling, mapped_atoms, read_smiles, remapped
 from curlyarrow.curate.parallel import map_items
 from curlyarrow.curate.steps.step import Step
+from curlyarrow.db.versions.export import export
 
 
 def rates(name, results):
@@ -109,3 +115,13 @@ print("source and sink as the authors':", percent(sum(map(agrees_with_authors, l
 portal = list(csv.reader((DATA / "formats/pmechdb-portal.csv").read_text().splitlines()))[1:]
 same = sum(assess(text).orbital_pair == name.strip().replace("lone", "n").replace("_", "→") for text, name in portal)
 print("orbital class as the portal's:", percent(same, len(portal)))
+
+with TemporaryDirectory() as folder:
+    bench = Workbench.create(folder)
+    bench.add(pmechdb)
+    snapshot = bench.create_snapshot("v1")
+    stored = snapshot.steps().select("step", "key", "source", "sink").rows()
+    for path in (Path(folder, "out.txt"), Path(folder, "out.parquet")):
+        export(snapshot, path)
+        back = [(a.step, a.key, a.source, a.sink) for a in map_items(assess, read_file(path))]
+        print(f"sound steps back from {path.suffix} unchanged:", percent(sum(map(eq, stored, back)), len(stored)))

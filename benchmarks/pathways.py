@@ -48,10 +48,19 @@ def structures():
         routes = [list(map(Step.parse, route["steps"])) for route in answer["routes"]]
         assert all(assess(str(step)).severity != "error" for route in routes for step in route)
         assert all(a.plain_products == b.plain_reactants for route in routes for a, b in pairwise(route))
+        assert all(routes), "a target is among its own reactants"
         met = {key(part) for route in routes[:1] for step in route for part in step.plain_products.split(".")}
         if row["intermediates"]:
             through.append(all(key(main_molecule(smiles)) in met for smiles in row["intermediates"].split()))
     print("first route through all recorded intermediates:", percent(sum(through), len(through)))
+
+
+def unreachable():
+    largest = max((row["reactants"] for row in ROWS), key=len)
+    print(
+        "the largest mixture, with a target that it cannot reach:",
+        measure("pathway", largest, "--target", "[Xe]", *pmechdb()),
+    )
 
 
 def masses():
@@ -76,4 +85,4 @@ def cases():
         print(f"{name}: {found or 'not found'}, {answer['seconds']:.1f} s")
 
 
-run_parts(structures, masses, cases)
+run_parts(structures, unreachable, masses, cases)

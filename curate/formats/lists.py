@@ -45,4 +45,4 @@ def _readings(file: str, data: bytes) -> list[list[Row]]:
         return list(sheet_rows(file, data).values())
     lines = re.split(r"\r\n|\r|\n", text_of(file, data))
     # A lone column of decimal commas is whole under a tab, which comes first.
-    return [list(delimited_rows(lines, delimiter)) for delimiter in DELIMITERS]
+    return [list(delimited_rows(lines, delimiter, lambda line: line.startswith("# "))) for delimiter in DELIMITERS]

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from ..limits import MAX_RECORD_LENGTH
@@ -74,7 +74,7 @@ def _find_delimiter(lines: list[str]) -> str | None:
     return best
 
 
-def delimited_rows(lines: list[str], delimiter: str) -> Iterator[Row]:
+def delimited_rows(lines: list[str], delimiter: str, is_remark: Callable[[str], bool] = _is_remark) -> Iterator[Row]:
     """A quoted cell may span lines, but a stray quote must not swallow the steps after it."""
     start = 0
     while start < len(lines):
@@ -89,12 +89,12 @@ def delimited_rows(lines: list[str], delimiter: str) -> Iterator[Row]:
                     holds_step(cell.partition("\n")[2]) for cell in cells
                 ):
                     raise csv.Error
-                if not _is_remark(lines[start]):
+                if not is_remark(lines[start]):
                     yield Row(start + 1, cells)
                 start = end
         except csv.Error:
             too_long = len(lines[start]) > MAX_RECORD_LENGTH
             problem = f"is over {MAX_RECORD_LENGTH:,} characters long" if too_long else "has a stray quotation mark"
-            if not _is_remark(lines[start]):
+            if not is_remark(lines[start]):
                 yield Row(start + 1, [lines[start]], f"The row {problem}.")
             start += 1

@@ -92,7 +92,8 @@ def test_the_cursor_keeps_its_place_through_a_long_run_and_an_insertion():
     source = [5] * 20 + [6] + [5] * 20
     written = [EDGE, *source[:21], 7, 7, *source[21:31]]
     lags = follow(torch.tensor([[*source[::-1], PAD]]), torch.tensor([written]), None)[0]
-    assert [(40 - (lags[t] == 0).nonzero()).flatten().tolist() for t in (0, 12, 21, -1)] == [[0], [12], [21], [31]]
+    assert [(40 - (lags[t] == 0).nonzero()).flatten().tolist() for t in (0, 12, 21)] == [[0], [12], [21]]
+    assert lags[-1, 40 - 31] == 0 and lags[-1, 40 - 11] == lags.max()
 
 
 def test_the_filters():

@@ -86,7 +86,7 @@ def test_adducts_count_the_electron():
     ("typed", "tolerance", "found"),
     [("195", None, True), ("195.1", None, True), ("195,09", None, True), ("195.0877", None, True),
      ("195.0000", None, False), ("195.0900", None, False), ("195.0900", "15 PPM", True), ("195.2", "0.2Da", True),
-     ("196", None, False), ("195.0890", "1mDa", False)],
+     ("196", None, False), ("1.950877E+02", None, True), ("195.0890", "1mDa", False)],
 )  # fmt: skip
 def test_the_tolerance_suits_how_the_value_was_typed(typed, tolerance, found):
     (target,) = read_targets((), (), [typed], (), tolerance, ["m+h"])
@@ -138,7 +138,12 @@ def test_peak_lists_as_they_are_saved(data):
 
 
 def test_faulty_tables_name_the_place():
-    for data, message in ((b"231\n195", "no column named mz"), (b"mz\n231\nabout 5", "f.csv:3"), (b"mz\n", "no rows")):
+    for data, message in (
+        (b"231\n195", "no column named mz"),
+        (b"mz\n231\nabout 5", "f.csv:3"),
+        (b"mz\n", "no rows"),
+        (b"mz\n#DIV/0!\n5", "f.csv:2"),
+    ):
         with pytest.raises(CurlyarrowError, match=message):
             peaks_in("f.csv", data)
     with pytest.raises(CurlyarrowError, match=r"f\.csv:2: The row has more cells"):

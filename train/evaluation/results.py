@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from ...curate.describe.labels import labelled_atom
+from ...curate.molecules.smiles import molecules_of
 from ...curate.steps.step import Step
 from ..mechanistic.model import MechanisticModel
 from ..mechanistic.sites import SiteScores, labelled_sites, site_classes
@@ -60,10 +61,16 @@ def _result(step: Step, proposals: list[Proposal], outcomes: list[str]) -> dict[
         "rank": ranks[0],
         "any_rank": min(filter(None, ranks), default=None),
         "proposed": len(proposals),
-        "atoms": step.reactant_mol.GetNumHeavyAtoms(),
+        "atoms": _size(step),
         "confidence": proposals[0].probability if proposals else 0,
         "predicted": proposals[0].step if proposals else None,
     }
+
+
+def _size(step: Step) -> int:
+    """In heavy atoms: the whole mixture's, or for an overall reaction the largest reactant's."""
+    parts = [part for part, _ in molecules_of(step.reactant_mol)] if step.is_overall else [step.reactant_mol]
+    return max(int(part.GetNumHeavyAtoms()) for part in parts)
 
 
 def _site_rank(step: Step, row: dict[str, Any], scores: SiteScores) -> int | None:

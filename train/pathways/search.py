@@ -105,7 +105,7 @@ class Search:
                 yield state
 
     def _is_outdone(self, state: State) -> bool:
-        """A shorter but less likely route to the same mixture is dropped too, unless the depth stops the other."""
+        """Whether a likelier route reaches the same mixture, and is no longer or still has a few steps to spare."""
         rivals = self._reached.get((state.mixture, state.spare), ())
         return any(
             other is not state

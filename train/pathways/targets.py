@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
@@ -114,7 +115,7 @@ class Mass:
         if self.distance(species) > self.tolerance:
             return None
         error, adduct = min(self._errors(species), key=lambda entry: abs(entry[0]))
-        return Match(species.smiles, adduct, round(1e6 * error / (self.value - error), 1), round(error, 5))
+        return Match(species.smiles, adduct, round(1e6 * error / self.value, 1), round(error, 5))
 
     def distance(self, species: Species) -> float:
         return min((abs(error) for error, _ in self._errors(species)), default=1e9)
@@ -153,7 +154,7 @@ def _number(text: str, what: str) -> tuple[float, int]:
     """The value, and how many decimals were typed."""
     if re.fullmatch(r"[1-9],[0-9]{3}", text := text.strip()):
         raise CurlyarrowError(f"The comma in '{text}' could mark thousands or decimals: leave it out, or use a point.")
-    match = re.fullmatch(r"[0-9]{0,6}(?:[.,]([0-9]*))?", text)
-    if not match or not re.search("[1-9]", text):
+    written = re.fullmatch(r"([0-9]{1,6}[.,]?[0-9]{0,20}|[.,][0-9]{1,20})([eE][+-]?0?[0-9])?", text)
+    if not written or not (value := Decimal(text.replace(",", "."))):
         raise CurlyarrowError(f"'{text[:20]}' is not {what}: write a positive number, such as 231.0742.")
-    return float(text.replace(",", ".")), len(match[1] or "")
+    return float(value), max(0, -int(value.as_tuple().exponent))
