@@ -31,7 +31,7 @@ class GraphSet:
 
     def batch(self, rows: Tensor) -> Batch:
         """A step with several equivalent paths gets one of them at random."""
-        atoms, present = self.atoms.padded(rows, round_up=len(rows) > 1)
+        atoms, present = self.atoms.padded(rows, round_up=True)
         sizes, first = (values[rows].to(self.device)[:, None] for values in (self.sizes, self.relations.starts))
         node = torch.arange(present.shape[1], device=self.device)
         pair_present = present[:, :, None] & present[:, None, :]

@@ -24,7 +24,8 @@ class Ragged:
     def padded(self, rows: Tensor, fill: int = 0, round_up: bool = False) -> tuple[Tensor, Tensor]:
         """The rows side by side, and which places hold values."""
         longest, device = max(1, int(self.lengths[rows].max())), self.values.device
-        place = torch.arange(_rounded_up(longest) if round_up else longest, device=device)
+        in_bfloat16 = torch.is_autocast_enabled(device.type)
+        place = torch.arange(_rounded_up(longest) if round_up and in_bfloat16 else longest, device=device)
         present = place < self.lengths[rows].to(device)[:, None]
         values = self.values[(self.starts[rows].to(device)[:, None] + place) * present].long()
         values[~present] = fill
