@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from .rows import Row, to_frame
+from .rows import Row, origin_mark, to_frame
 from .vocabulary import GENERATED
 
 
@@ -56,7 +56,7 @@ def best_first(steps: pl.DataFrame) -> pl.DataFrame:
     """
     preference = [
         pl.col("severity").eq_missing("error"),
-        pl.col("metadata").str.contains(f'"origin": "{GENERATED}"', literal=True),
+        pl.col("metadata").str.contains(origin_mark(GENERATED), literal=True),
         pl.col("status") != "accepted",
         pl.col("severity").is_not_null(),
         pl.col("inferred"),

@@ -31,7 +31,7 @@ def process_pool(workers: int) -> Iterator[Executor]:
     # Unlike multiprocessing, loky neither forks a threaded process nor re-runs the caller's script.
     # The timeout lets workers end by themselves if their parent is killed.
     warnings.filterwarnings("ignore", "A worker", module="loky")  # it was replaced, and no work was lost
-    pool = loky.ProcessPoolExecutor(max_workers=workers, timeout=60, env={"OMP_NUM_THREADS": "1"})
+    pool = loky.ProcessPoolExecutor(workers, timeout=60, env={"OMP_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"})
     try:
         yield pool
     finally:

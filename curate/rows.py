@@ -77,6 +77,11 @@ def metadata_text(metadata: Mapping[str, str]) -> str:
     return json.dumps(metadata, ensure_ascii=False, sort_keys=True)
 
 
+def origin_mark(origin: str) -> str:
+    """What the metadata's text holds if the step has this origin. Looking for it is far faster than parsing."""
+    return metadata_text({"origin": origin}).strip("{}")
+
+
 def to_record(row: Mapping[str, Any]) -> Record:
     text, file, line, source, sink, split, metadata, problem = (row[name] for name in RECORD_COLUMNS)
     return Record(text, file, line, source, sink, split and Split(split), json.loads(metadata), problem)

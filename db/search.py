@@ -11,13 +11,14 @@ from ..curate.describe.structures import Scope, Structures, matching, molecule_b
 from ..curate.errors import CurlyarrowError
 from ..curate.formats.cells import holds_step
 from ..curate.molecules.smiles import read_smiles
+from ..curate.rows import origin_mark
 from ..curate.vocabulary import GENERATED, MODEL_MADE
 from .overview import ACTIVE, FLAGGED, HAS_ELEMENT, STATUSES
 from .project import Project
 
 _SHOWN = f"steps.* EXCLUDE ({', '.join(Structures._fields)})"
 
-_CURATED = f"""severity IS DISTINCT FROM 'error' AND NOT contains(metadata, '"origin": "{GENERATED}"')
+_CURATED = f"""severity IS DISTINCT FROM 'error' AND NOT contains(metadata, '{origin_mark(GENERATED)}')
     AND (status = 'accepted' OR NOT list_contains(codes, '{MODEL_MADE}'))"""
 
 _CONDITIONS = {

@@ -86,7 +86,8 @@ class Queue:
                 free += held
         for _ in range(min(free, self.waiting())):
             with (self.project.jobs / "workers.log").open("ab") as log:
-                command = [sys.executable, "-m", f"{__package__}.worker", str(self.project.folder.resolve())]
+                # -P: a script in the user's folder that is named like a library must not stand in for it.
+                command = [sys.executable, "-P", "-m", f"{__package__}.worker", str(self.project.folder.resolve())]
                 subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
 
     def waiting(self) -> int:

@@ -11,6 +11,7 @@ from ..assess import assess
 from ..checks.species import Rules
 from ..molecules.smiles import read_smiles
 from ..steps.step import Step
+from ..wording import counted
 from .edit import add_spectator, common_molecules
 
 
@@ -62,7 +63,7 @@ def _candidates(
         s for s, _ in seen.most_common() if (own := Chem.GetFormalCharge(read_smiles(s))) * charge < 0 or not own
     )
     for smiles in islice(fitting, 5):
-        yield smiles, f"beside {seen[smiles]} similar step{'s' * (seen[smiles] > 1)}", False
+        yield smiles, f"beside {counted(seen[smiles], 'similar step')}", False
     common = common_molecules()
     if charge:
         ions = list(common["anions" if charge > 0 else "cations"].values())

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from ...curate.rows import origin_mark
 from ...curate.vocabulary import GENERATED, HELD_OUT_FIRST
 
 _ORDERED = pl.Enum(HELD_OUT_FIRST)
@@ -21,7 +22,7 @@ def hashed_share(column: str) -> pl.Expr:
 
 
 def has_origin(origin: str) -> pl.Expr:
-    return pl.col("metadata").str.contains(f'"origin": "{origin}"', literal=True)
+    return pl.col("metadata").str.contains(origin_mark(origin), literal=True)
 
 
 def is_generated() -> pl.Expr:

@@ -140,3 +140,10 @@ def test_one_faulty_row_submits_nothing(demo):
     with pytest.raises(CurlyarrowError, match=r"in\.csv:3: .* Nothing was submitted"):
         submit_searches(demo.project, "in.csv", {2: Question("O"), 3: Question("O", mzs=["x"])}, "ana", None)
     assert Queue(demo.project).jobs() == []
+
+
+def test_a_users_script_named_like_a_library_is_not_run_by_a_worker(demo, tmp_path, monkeypatch):
+    (tmp_path / "filelock.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    (number,) = submit_searches(demo.project, "", {1: Question("N.Cl", ["[NH4+]"])}, "ana", None)
+    wait_for(lambda: Queue(demo.project).job(number)["state"] == "done", 60)

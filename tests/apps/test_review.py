@@ -199,7 +199,7 @@ def test_add_a_spectator_to_one_step_and_to_many(bench, visit):
     expect(button(page, "Remove")).to_be_visible()
     assert bench.steps()["spectators"].to_list() == [["[Na+]"], []]
     page.get_by_text("All that match a filter").click()
-    expect(page.get_by_text("2 steps match")).to_be_visible()
+    expect(page.get_by_text("matches 2 steps")).to_be_visible()
     page.get_by_role("combobox", name="Molecule").fill("THF")
     page.get_by_role("option", name="THF").click()
     button(page, "Preview").click()

@@ -5,6 +5,7 @@ import math
 import polars as pl
 import streamlit as st
 
+from ....curate.wording import counted
 from ....db import decisions
 from ....db.search import fetch_found
 from .. import show
@@ -21,7 +22,7 @@ def page(visit: Visit) -> None:
         show.message("No step matches.")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{len(found):,} step{'s' * (len(found) != 1)}**", width="content")
+        st.markdown(f"**{counted(len(found), 'step')}**", width="content")
         listed = found.slice(_PAGE_SIZE * position(repr(query), math.ceil(len(found) / _PAGE_SIZE), "Page"), _PAGE_SIZE)
         ticked = listed.filter(pl.col("id").is_in([n for n in listed["id"] if st.session_state.get(f"tick-{n}")]))
         _bulk_actions(visit, ticked if len(ticked) else found, "ticked" if len(ticked) else "matching")
@@ -53,4 +54,5 @@ def _bulk_actions(visit: Visit, steps: pl.DataFrame, which: str) -> None:
             ("Reject", lambda: decisions.reject(project, seen_in(steps), visit.who, typed())),
             ("Tag", lambda: decisions.tag(project, seen_in(steps), typed(), visit.who)),
         ):
-            visit.button(f"{verb} {count}", f"{verb}-{key}", action, f"Changed {count} steps.", width="stretch")
+            done = f"Changed {counted(len(steps), 'step')}."
+            visit.button(f"{verb} {count}", f"{verb}-{key}", action, done, width="stretch")

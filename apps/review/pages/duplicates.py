@@ -8,6 +8,7 @@ import streamlit as st
 from ....curate.draw.differences import differing_atoms
 from ....curate.duplicates import RELATIONS, Group
 from ....curate.steps.step import Step
+from ....curate.wording import counted
 from ....db import decisions
 from ....db.related import duplicate_groups, group_counts
 from ....db.search import fetch_steps
@@ -99,7 +100,7 @@ def _group(visit: Visit, group: Group, actions: Any) -> None:
 
 def _resolve_all(visit: Visit, groups: list[Group]) -> None:
     surplus = sum(len(group.ids) - 1 for group in groups)
-    if not st.toggle(f"Preview merging all {len(groups):,} exact groups"):
+    if not st.toggle(f"Preview merging all {counted(len(groups), 'exact group')}"):
         return
     found = fetch_steps(visit.project, [step for group in groups for step in group.ids])
     seen, text = seen_in(found), dict(found.select("id", "step").iter_rows())
@@ -110,11 +111,11 @@ def _resolve_all(visit: Visit, groups: list[Group]) -> None:
         ]
         st.dataframe(preview, hide_index=True)
         visit.button(
-            f"Merge all {surplus:,} surplus steps",
+            f"Merge all {counted(surplus, 'surplus step')}",
             f"merge-all-{seen_key(found)}",
             lambda: decisions.merge(
                 visit.project, [{step: seen[step] for step in group.ids} for group in groups], visit.who
             ),
-            f"Merged {surplus:,} steps.",
+            f"Merged {counted(surplus, 'step')}.",
             type="primary",
         )

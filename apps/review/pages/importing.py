@@ -1,9 +1,12 @@
 """Upload a file, preview its findings, confirm."""
 
+import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from tempfile import TemporaryFile
+from typing import IO
 
 import streamlit as st
 
@@ -12,8 +15,9 @@ from ....curate.formats.read import read_bytes, records_to_import
 from ....curate.record import Record
 from ....curate.rows import Row, assessed_rows, findings_of
 from ....curate.vocabulary import Level, Mode, Split
+from ....curate.wording import counted
 from ....db.history import Change
-from ....db.importing import import_records
+from ....db.importing import import_rows
 from .. import show
 from ..visit import Visit
 
@@ -27,6 +31,11 @@ class Preview:
     severities: Counter[str | None] = field(default_factory=Counter)
     codes: Counter[str] = field(default_factory=Counter)
     examples: list[Row] = field(default_factory=list)  # flagged steps, or the first if there are none
+    spool: IO[bytes] = field(default_factory=TemporaryFile)  # every row, so that importing need not check them again
+
+    def rows(self) -> Iterator[Row]:
+        self.spool.seek(0)
+        return (pickle.load(self.spool) for _ in range(self.severities.total()))
 
 
 def page(visit: Visit) -> None:
@@ -56,21 +65,21 @@ def page(visit: Visit) -> None:
         preview = st.session_state["preview"] = _preview(visit, read, (upload.file_id, choice))
 
     def confirm() -> None:
-        records = (replace(record, split=Split(split)) if split else record for record in read())
+        rows = (row | {"given_split": split or row["given_split"]} for row in preview.rows())
         with st.spinner("Importing…"):
-            summary = import_records(visit.project, records, Change(visit.who, "import", upload.name))
+            summary = import_rows(visit.project, rows, Change(visit.who, "import", upload.name))
         st.session_state["imported"] = (
-            f"Added {summary.added:,} steps from {upload.name}, and skipped {summary.skipped:,} already stored. "
-            f"They were read as {summary.level}."
+            f"Added {counted(summary.added, 'step')} from {upload.name}, "
+            f"and skipped {summary.skipped:,} already stored. They were read as {summary.level}."
         )
         st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
 
     total, flagged = preview.severities.total(), preview.severities
     show.message(
-        f"{total:,} records: {flagged['error']:,} with errors, {flagged['warning']:,} with warnings only. "
+        f"{counted(total, 'record')}: {flagged['error']:,} with errors, {flagged['warning']:,} with warnings only. "
         f"Flagged ones are kept for review. {preview.overall:,} are read as overall reactions."
     )
-    visit.button(f"Import {total:,} records", f"import-{upload.file_id}", confirm, "Imported.", type="primary")
+    visit.button(f"Import {counted(total, 'record')}", f"import-{upload.file_id}", confirm, "Imported.", type="primary")
     show.facts(dict(preview.codes.most_common()))
     for row in preview.examples:
         with st.container(border=True):
@@ -83,6 +92,7 @@ def _preview(visit: Visit, read: Callable[[], Iterator[Record]], source: tuple[o
     records, total = records_to_import(read)
     preview, bar, first = Preview(source), st.progress(0.0, "Checking…"), []
     for done, row in enumerate(assessed_rows(records, visit.project.rules)):
+        pickle.dump(row, preview.spool)
         preview.severities[row["severity"]] += 1
         preview.overall += row["mode"] == Mode.OVERALL
         preview.codes.update(set(row["codes"]))

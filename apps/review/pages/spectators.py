@@ -8,6 +8,7 @@ import streamlit as st
 from ....curate.record import Record
 from ....curate.rows import assessed_row, findings_of
 from ....curate.spectators.edit import common_molecules, molecule_named
+from ....curate.wording import counted
 from ....db import decisions
 from ....db.related import spectator_suggestions
 from ....db.search import Query, fetch_step, search
@@ -101,7 +102,7 @@ def _many_steps(visit: Visit) -> None:
     _, found = search_form(visit)
     smiles = _molecule()
     remove = st.radio("Action", ("Add", "Remove"), horizontal=True, label_visibility="collapsed") == "Remove"
-    st.caption(f"{len(found):,} steps match.")
+    st.caption(f"The filter matches {counted(len(found), 'step')}.")
     key = f"{remove}-{smiles}-{seen_key(found)}"
     if not smiles or not len(found) or not (st.button("Preview") or st.session_state.get("previewed") == key):
         return
@@ -111,12 +112,13 @@ def _many_steps(visit: Visit) -> None:
             key, lambda: decisions.preview_spectator(visit.project, seen_in(found), smiles, remove)
         )
     tone: show.Tone = "warning" if flagged else "info"
-    show.message(f"{len(changed):,} steps would change, and {len(flagged):,} of them would gain a warning.", tone)
+    steps = counted(len(changed), "step")
+    show.message(f"{steps} would change, and {len(flagged):,} of them would gain a warning.", tone)
     visit.button(
-        f"{'Remove from' if remove else 'Add to'} {len(changed):,} steps",
+        f"{'Remove from' if remove else 'Add to'} {steps}",
         f"bulk-{key}",
         partial(_change, visit, seen_in(found), smiles, remove),
-        f"Changed {len(changed):,} steps.",
+        f"Changed {steps}.",
         type="primary",
         disabled=not changed,
     )
