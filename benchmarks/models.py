@@ -39,9 +39,10 @@ def default():
 
 def speed():
     project, mixtures = pmechdb(), [Step.parse(text).mixture for text in texts(VAL)]
-    (WORK / "mixtures.txt").write_text("\n".join(mixtures))
-    run = measure("predict", "--input", WORK / "mixtures.txt", "--json", *project)
-    print(f"predict --input: {run}, {len(mixtures) / run.seconds:.0f} a second with start-up")
+    for batch in ([Step.parse(text).mixture for text in texts("pmechdb/train.txt")[::2]], mixtures):
+        (WORK / "mixtures.txt").write_text("\n".join(batch))
+        run = measure("predict", "--input", WORK / "mixtures.txt", "--json", *project)
+        print(f"predict --input, {len(batch):,}: {run}, {len(batch) / run.seconds:.0f} a second with start-up")
     proposed = [found["step"] for row in run.rows() for found in row["predictions"]]
     print(f"with an error: {sum(a.severity == 'error' for a in map_items(assess, proposed))} of {len(proposed):,}")
     print("predict one, cold:", measure("predict", "CC(=O)Cl.C[O-]", *project))

@@ -1,7 +1,7 @@
 """Next steps, and the probabilities of given ones, from a project's current models."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -18,9 +18,10 @@ from .evaluation.matching import is_recorded_outcome
 from .familiarity import cautions
 from .model import Model, Prediction, Proposal
 from .presets import DEFAULT_KIND
-from .registry import current_models
+from .registry import SavedModel, current_models
 
 _CHUNK = 128
+_loaded = lru_cache(8)(SavedModel.load)  # once in each process, whichever page, job or chunk asks
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -46,13 +47,10 @@ class Predictor:
     ) -> None:
         self.saved = current_models(root, model)
         self._device, self._threshold = device, threshold
-        self._loaded: dict[str, Model] = {}
 
     def model(self, mode: str) -> Model:
         self.require(mode)
-        if mode not in self._loaded:
-            self._loaded[mode] = self.saved[mode].load(self._device, self._threshold)
-        return self._loaded[mode]
+        return _loaded(self.saved[mode], self._device, self._threshold)
 
     def require(self, mode: str | None) -> None:
         if mode and mode not in self.saved:
@@ -75,7 +73,7 @@ class Predictor:
 
     def __getstate__(self) -> dict[str, object]:
         """A worker process loads its own models, on the CPU."""
-        return vars(self) | {"_loaded": {}, "_device": "cpu"}
+        return vars(self) | {"_device": "cpu"}
 
     def _predict(self, texts: list[str], top: int, mode: Mode | None) -> list[Outcome]:
         outcomes: dict[int, Outcome] = {}

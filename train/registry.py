@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib import import_module
 from itertools import count
@@ -36,7 +36,7 @@ def model_class(kind: str) -> type["Model"]:
 @dataclass(frozen=True)
 class SavedModel:
     folder: Path
-    card: dict[str, Any]
+    card: dict[str, Any] = field(hash=False)
 
     @property
     def name(self) -> str:

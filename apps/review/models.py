@@ -4,24 +4,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from ...train.prediction import Predictor
 from ...train.presets import KINDS
-from ...train.registry import APP_ADDRESS, current_by_role, current_models, list_models
+from ...train.registry import APP_ADDRESS, current_by_role, list_models
 from ..jobs.queue import OPEN_STATES, Job, Queue
 from . import show
 from .sketch import sketched
 from .visit import Visit
-
-
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _predictor(root: Path, model: str, current: tuple[str, ...]) -> Predictor:
-    return Predictor(root, model)
-
-
-def predictor_for(visit: Visit, model: str) -> Predictor:
-    """Loaded once for all visitors, and again when another model becomes current."""
-    root = visit.project.models
-    return _predictor(root, model, tuple(saved.name for saved in current_models(root, model).values()))
 
 
 def model_names(visit: Visit, overall: bool = True) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 
 from rdkit import Chem
+from rdkit.Chem import rdSubstructLibrary
 
 from ..errors import CurlyarrowError
 from ..molecules.smiles import smarts
@@ -26,15 +27,13 @@ class ReactionType:
     sites: Lists
     unless: str = ""  # SMARTS of substrates that react another way
     less_substituted: bool = False
-    substrates: Sequence[tuple[str, Chem.Mol]] = field(default=(), repr=False)
+    substrates: Sequence[str] = field(default=(), repr=False)  # those that have its group
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"substrates": ()}  # workers are given one at a time
 
     def choices(self, rng: random.Random) -> Iterator[dict[str, str]]:
-        groups = [smarts(change.partition(">>")[0]) for change in self.change.split()]
-        fitting = [smiles for smiles, mol in self.substrates if any(map(mol.HasSubstructMatch, groups))]
-        return shuffled_choices({"substrate": fitting, **self.sites}, rng)
+        return shuffled_choices({"substrate": self.substrates, **self.sites}, rng)
 
     def make(self, choice: dict[str, str]) -> str:
         """Of several places to react, atom 1 takes the most substituted one."""
@@ -58,9 +57,19 @@ class ReactionType:
 
 def reaction_types(substrates: Sequence[str] = ()) -> list[ReactionType]:
     tables = tomllib.loads(files(__package__).joinpath("overall.toml").read_text("utf-8"))
-    lists, mols = tables.pop("sites"), [(smiles, Chem.MolFromSmiles(smiles)) for smiles in substrates]
+    lists, library = tables.pop("sites"), rdSubstructLibrary.SubstructLibrary()
+    for smiles in substrates:
+        library.AddMol(Chem.MolFromSmiles(smiles))
+
+    def fitting(changes: str) -> list[str]:
+        groups = [smarts(change.partition(">>")[0]) for change in changes.split() if substrates]
+        found = {index for group in groups for index in library.GetMatches(group, maxResults=len(substrates))}
+        return [substrates[index] for index in sorted(found)]
+
     return [
-        ReactionType(name, family, sites=sites_in(fields["flask"], lists), substrates=mols, **fields)
+        ReactionType(
+            name, family, sites=sites_in(fields["flask"], lists), substrates=fitting(fields["change"]), **fields
+        )
         for family, types in tables.items()
         for name, fields in types.items()
     ]

@@ -31,6 +31,7 @@ _NEOPENTYL_LIKE = "[$([#6]~[!#6]),$([#6;!X4])][CX4D4]"
 _HALOGENS = (9, 17, 35, 53)
 _SEEDS = ("C", "C1CCCC1", "C1CCCCC1", "C1CCCCCC1")
 _MOST_SKELETONS = 250  # of one size; up to ten carbons there are fewer
+_LISTED_WHOLE, _SAMPLED_SKELETONS = 10, 30  # past ten atoms, 30 skeletons give thousands of substrates
 
 
 def enumerated(sizes: range, seed: int = 0) -> list[str]:
@@ -42,8 +43,9 @@ def enumerated(sizes: range, seed: int = 0) -> list[str]:
         skeletons = sorted(grown | {smiles for smiles in _SEEDS if smiles.count("C") == carbons})
         skeletons = rng.sample(skeletons, min(len(skeletons), _MOST_SKELETONS))
         for build in (build for _, builds in _GROUPS.values() for build in builds):
-            if carbons + _added_atoms(build) in sizes:
-                found.update(product for skeleton in skeletons for product in _applied(build, skeleton))
+            if (size := carbons + _added_atoms(build)) in sizes:
+                chosen = skeletons if size <= _LISTED_WHOLE else skeletons[:_SAMPLED_SKELETONS]
+                found.update(product for skeleton in chosen for product in _applied(build, skeleton))
     return suitable(map(Chem.MolFromSmiles, found), sizes)
 
 

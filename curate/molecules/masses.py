@@ -8,6 +8,7 @@ from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
 from ..errors import UnreadableError
+from .smiles import read_smiles
 
 ADDUCTS = {"[M+H]+": "[H+]", "[M+Na]+": "[Na+]", "[M+K]+": "[K+]", "[M+NH4]+": "[NH4+]", "[M-H]-": "[H+]"}
 AS_IT_IS = "ion"
@@ -24,7 +25,7 @@ def monoisotopic_mass(mol: Chem.Mol) -> float:
 
 @cache
 def _shift(adduct: str) -> float:
-    return monoisotopic_mass(Chem.MolFromSmiles(ADDUCTS[adduct])) * (-1 if adduct == "[M-H]-" else 1)
+    return monoisotopic_mass(read_smiles(ADDUCTS[adduct])) * (-1 if adduct == "[M-H]-" else 1)
 
 
 def peaks_of(mol: Chem.Mol) -> dict[str, float]:

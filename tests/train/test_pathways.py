@@ -148,3 +148,8 @@ def test_faulty_tables_name_the_place():
             peaks_in("f.csv", data)
     with pytest.raises(CurlyarrowError, match=r"f\.csv:2: The row has more cells"):
         questions_in("f.csv", b"reactants,mz\nCCO,47,05", Question(""))
+
+
+def test_a_search_for_a_mass_prints_none_of_rdkits_remarks(trained):
+    result = run("pathway", "CC(=O)O.[OH-]", "--mz", "59.0139", "--depth", 1, "--project", trained[0].project.folder)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -38,5 +39,6 @@ def _change(reactants: str, products: str) -> tuple[set[int], int]:
     return set(map(_number, before - after)), _number(max(sorted(after - before), key=len, default=""))
 
 
+@lru_cache(1024)
 def _number(smiles: str) -> int:
     return int.from_bytes(blake2b(smiles.encode(), digest_size=7).digest())

@@ -15,10 +15,11 @@ from ....db.importing import import_records
 from ....train.pathways.answer import Answer, find_pathways
 from ....train.pathways.question import Question, peaks_in, questions_in
 from ....train.pathways.report import about_route, pathway_report, route_records, routes_by_target
+from ....train.prediction import Predictor
 from ...jobs.queue import Queue
 from ...jobs.tasks import ANSWER_FILE, submit_searches
 from .. import show
-from ..models import model_names, predictor_for, reactants_input
+from ..models import model_names, reactants_input
 from ..visit import Visit
 
 
@@ -40,7 +41,7 @@ def page(visit: Visit) -> None:
         st.session_state.pop("answer", None)
         bar = st.progress(0.0, "Searching…")
         st.session_state["answer"] = find_pathways(
-            predictor_for(visit, question.model), question, lambda done: bar.progress(done, "Searching…")
+            Predictor(visit.project.models, question.model), question, lambda done: bar.progress(done, "Searching…")
         )
         bar.empty()
     if answer := st.session_state.get("answer"):

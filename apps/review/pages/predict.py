@@ -12,8 +12,9 @@ from ....db.importing import import_records
 from ....db.search import Query, fetch_found, search
 from ....train.familiarity import cautions
 from ....train.model import Proposal
+from ....train.prediction import Predictor
 from .. import show
-from ..models import model_names, predictor_for, reactants_input
+from ..models import model_names, reactants_input
 from ..visit import Visit
 
 _PRECEDENTS = 3
@@ -24,7 +25,7 @@ def page(visit: Visit) -> None:
     heading.title("Predict")
     if not (names := model_names(visit)):
         return
-    predictor = predictor_for(visit, cells[0].selectbox("Model", names))
+    predictor = Predictor(visit.project.models, cells[0].selectbox("Model", names))
     modes = [mode for mode in Mode if mode in predictor.saved]
     mode = cells[1].selectbox("Mode", modes, None, format_func=str, placeholder="Automatic")
     top = cells[2].selectbox("Show", (5, 10, 20))
