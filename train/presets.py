@@ -56,7 +56,7 @@ KINDS = {
         _schedules(
             Schedule(epochs=6),
             Schedule(epochs=12, members=2, min_updates=1000),
-            Schedule(epochs=20, members=4, min_updates=1500),
+            Schedule(epochs=18, members=4, min_updates=1500),
         ),
         0.03,
     ),
