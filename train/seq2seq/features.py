@@ -59,7 +59,7 @@ def _with_depths(smiles: str) -> bytes:
     """Characters differ by their depth in branches, as a far-off bracket is a small edit but a hard one to learn."""
     codes = np.frombuffer(smiles.encode(), np.uint8)
     depths = ((codes == ord("(")).astype(np.int8) - (codes == ord(")"))).cumsum()
-    return (codes + 128 * (depths % 2)).astype(np.uint8).tobytes()
+    return bytes((codes + 128 * (depths % 2)).astype(np.uint8))
 
 
 def _in_order_of(reactant: Chem.Mol, product: Chem.Mol) -> Iterator[str]:
