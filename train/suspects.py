@@ -26,7 +26,8 @@ def find_suspects(snapshot: Snapshot, models: Path, cache: Path, run: Run, repor
     from .retrain import MIN_STEPS, Trainer
 
     steps = snapshot.steps().with_columns(fold=(hashed_share("family_key") * 999).cast(pl.Int32) % _FOLDS)
-    schedule = replace(run.schedule, epochs=min(run.schedule.epochs, 8), members=min(run.schedule.members, 2))
+    usual = run.schedule  # shortened, as it is run for every fold
+    schedule = replace(usual, epochs=min(usual.epochs, 8), members=min(usual.members, 2), min_updates=300)
     parts = []
     for (mode, fold), scored in (
         steps.filter(~is_generated()).sort("mode", "fold").group_by("mode", "fold", maintain_order=True)
