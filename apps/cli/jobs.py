@@ -40,7 +40,7 @@ def list_all(
             emit(
                 {name: value for name, value in job.items() if name not in ("arguments", "place")} | {"report": report}
             )
-        news = f"{job['stage']} {job['done']:.0%}" if job["state"] == "running" else job["outcome"]
+        news = f"{job['stage']} {job['done']:.0%}" if job["state"] == "running" else job["outcome"].split("\n")[0]
         rows.append((job["id"], job["kind"], job["state"], job["title"][:40], report or "", job["mail"], news))
     if not as_json:
         header = "Job", "Kind", "State", "Title", "Report", "Mail", "Outcome"

@@ -77,7 +77,9 @@ def page(visit: Visit) -> None:
     total, flagged = preview.severities.total(), preview.severities
     show.message(
         f"{counted(total, 'record')}: {flagged['error']:,} with errors, {flagged['warning']:,} with warnings only. "
-        f"Flagged ones are kept for review. {preview.overall:,} are read as overall reactions."
+        "Flagged ones are kept for review."
+        + f" Read as overall reactions: {preview.overall:,}."
+        * bool(preview.overall)
     )
     visit.button(f"Import {counted(total, 'record')}", f"import-{upload.file_id}", confirm, "Imported.", type="primary")
     show.facts(dict(preview.codes.most_common()))
