@@ -16,6 +16,7 @@ from rdkit import Chem, rdBase
 
 from curlyarrow.apps.api import Workbench, assess
 from curlyarrow.curate.steps.step import Step
+from support import wait_for
 
 ONE, MIXTURE = "[OH-:1].[CH3:2][Br:3]>>[CH3:2][OH:1].[Br-:3] 1=2;2,3=3", "CC(=O)Cl.NCc1ccccc1"
 # Each page, and what shows that it is drawn.
@@ -100,11 +101,10 @@ def python(folder):
 def pages(folder):
     with served("review", "--project", folder) as address, chromium() as browser:
         page = browser.new_page()
-        page.set_default_timeout(120_000)
 
         def load(path):
             page.goto(f"{address}/{path}")
-            page.locator(PAGES[path]).first.wait_for()
+            wait_for(page.locator(PAGES[path]).count)  # Playwright's own wait backs off to half a second
 
         for path in PAGES:
             yield path.partition("?")[0], f"{timed(lambda: load(path))}, again {timed(lambda: load(path))}"  # noqa: B023
