@@ -95,4 +95,4 @@ def to_frame(rows: list[Row]) -> "pl.DataFrame":
     types |= dict.fromkeys(Structures._fields, pl.Binary)
     types |= dict.fromkeys(("id", "revision", "change", "line"), pl.Int64)
     names = rows[0] if rows else (*RECORD_COLUMNS, *ASSESSED_COLUMNS, "fingerprint")
-    return pl.DataFrame({n: [row[n] for row in rows] for n in names}, {n: types.get(n, pl.String) for n in names})
+    return pl.DataFrame(rows, {name: types.get(name, pl.String) for name in names})

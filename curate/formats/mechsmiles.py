@@ -11,7 +11,7 @@ _ARROW = re.compile(r"\((?:(\d+)|\((\d+),(\d+)\)),(\d+)\)")
 
 
 def is_mechsmiles(text: str) -> bool:
-    return bool(re.search(r"\S\|\s*\(", text))
+    return "|" in text and bool(re.search(r"\S\|\s*\(", text))
 
 
 def parse_mechsmiles(text: str) -> Step:
