@@ -43,9 +43,8 @@ def test_mixed_targets_are_reached_by_sound_ranked_routes(trained):
 
 
 def test_a_second_equivalent_is_used_only_if_given(trained):
-    diacid, dianion = "OC(=O)CC(=O)O.[OH-]", "[O-]C(=O)CC(=O)[O-].O"
-    once, twice = (trained[0].pathways(diacid, structures=dianion, equivalents=n, depth=2) for n in (0, 1))
-    assert not once["routes"] and "[OH-]" in twice["routes"][0]["added"][1]
+    once, twice = (trained[0].pathways("BrCCCBr.[I-]", structures="ICCCI", equivalents=n, depth=2) for n in (0, 1))
+    assert not once["routes"] and "[I-]" in twice["routes"][0]["added"][1]
     assert_sound(twice)
 
 
