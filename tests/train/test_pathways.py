@@ -55,8 +55,11 @@ def test_with_no_route_the_limit_and_the_nearest_misses_are_given(trained, optio
     assert answer["targets"][0]["nearest"][0]["structure"] == "CCOC(=O)c1ccccc1"
 
 
-def test_with_no_target_the_end_products_are_listed(trained):
-    answer = trained[0].pathways(ESTER, seconds=20, depth=3, branching=3)
+@pytest.mark.parametrize(("depth", "branching"), [(3, 1), (3, 3), (5, 3)])
+def test_with_no_target_the_end_products_are_listed_even_at_the_depth_limit(trained, depth, branching):
+    answer = trained[0].pathways(ESTER, seconds=20, depth=depth, branching=branching)
+    assert max(len(route["steps"]) for route in answer["routes"]) <= depth
+    assert answer["routes"][-1]["probability"] >= 0.002 * answer["routes"][0]["probability"]
     assert "O=C([O-])c1ccccc1" in [route["structure"] for route in answer["routes"][:3]]
     assert "CCOC([O-])(O)c1ccccc1" not in [route["structure"] for route in answer["routes"]]
     assert_sound(answer)

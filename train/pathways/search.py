@@ -120,7 +120,7 @@ class Search:
             self.expanded.append(state)
             state.likeliest_next = proposals[0].products if proposals else None
             behind = {earlier.mixture for earlier in state.trail()}
-            for proposal in proposals:
+            for proposal in proposals if state.depth < self.question.depth else ():
                 if (after := self._after(state, proposal)).mixture not in behind:
                     self._add(after)
 
@@ -140,10 +140,10 @@ class Search:
         if self._is_outdone(state):
             return
         self._reached.setdefault((state.mixture, state.spare), []).append(state)
-        if state.depth < self.question.depth:
+        self._too_deep |= state.depth == self.question.depth
+        # An end product is told by the step that would follow it, so that is asked for even at the depth limit.
+        if state.depth < self.question.depth or not self.targets:
             heappush(self._frontier, (-state.probability, next(self._order), state))
-        else:
-            self._too_deep = True
 
     def _note_molecules(self, state: State) -> None:
         molecules = state.mixture.split(".")
