@@ -12,6 +12,7 @@ from .decoder import Decoder, Encoded, Position
 from .network import ChainNetwork
 
 _NEGLIGIBLE = -30.0  # log-probability
+_GUIDES = 2  # the networks whose forward decoders lead the beam
 
 
 @torch.inference_mode()
@@ -20,21 +21,29 @@ def search(
 ) -> list[list[tuple[list[int], float]]]:
     """For each graph, packed paths with their probabilities, best first."""
     encodings = [network.encode(batch) for network in networks]
-    paths = _beam([network.directions[0] for network in networks[:2]], encodings[:2], width, longest)
+    paths, walked = _beam(
+        [network.directions[0] for network in networks[:_GUIDES]], encodings[:_GUIDES], width, longest
+    )
     if also_recorded:
         length = max(paths.shape[-1], batch.paths.shape[-1])
         paths, recorded = (
             functional.pad(p, (0, length - p.shape[-1]), value=-1) for p in (paths, batch.paths[:, None])
         )
-        paths = torch.cat((recorded, paths), 1)
+        forwards = [networks[i].moves(encodings[i], recorded, 0).sum(-1) for i in range(walked.shape[-1])]
+        paths, walked = torch.cat((recorded, paths), 1), torch.cat((torch.stack(forwards, -1), walked), 1)
     # Most paths are short, so they are weighed apart from the long ones, to which they would be padded.
-    paths = paths.gather(1, (paths >= 0).sum(-1).argsort(stable=True)[..., None].expand_as(paths))
+    order = (paths >= 0).sum(-1).argsort(stable=True)[..., None]
+    paths, walked = paths.take_along_dim(order, 1), walked.take_along_dim(order, 1)
     parts = [part[..., : max(2, int((part >= 0).sum(-1).max()))] for part in paths.chunk(min(len(paths), 5), 1)]
+
+    def weighed(member: int, direction: int) -> Tensor:
+        if member < _GUIDES and not direction:
+            return walked[..., member]
+        return torch.cat([networks[member].moves(encodings[member], part, direction).sum(-1) for part in parts], 1)
+
     # A network's two directions must agree, while the networks vote.
-    votes = [
-        torch.cat([network.moves(encoded, part).sum(-1).mean(0) for part in parts], 1)
-        for network, encoded in zip(networks, encodings, strict=True)
-    ]
+    directions = range(len(networks[0].directions))
+    votes = [torch.stack([weighed(i, direction) for direction in directions]).mean(0) for i in range(len(networks))]
     found = []
     for rows, scores in zip(paths.tolist(), _mean(votes).tolist(), strict=True):
         distinct = {tuple(row): math.exp(score) for row, score in zip(rows, scores, strict=True) if score > _NEGLIGIBLE}
@@ -42,17 +51,18 @@ def search(
     return found
 
 
-def _beam(decoders: Sequence[Decoder], encodings: Sequence[Encoded], width: int, longest: int) -> Tensor:
-    """Graphs × paths × (1 + length), packed."""
+def _beam(decoders: Sequence[Decoder], encodings: Sequence[Encoded], width: int, longest: int) -> tuple[Tensor, Tensor]:
+    """Packed paths as graphs × paths × (1 + length), and their log-probabilities as graphs × paths × decoders."""
 
     def best(scores: Tensor) -> tuple[Tensor, Tensor]:
         return scores.topk(min(width, scores.shape[1]))
 
-    scores, opening = best(_mean([d.start(e) for d, e in zip(decoders, encodings, strict=True)]))
+    starts = [d.start(e) for d, e in zip(decoders, encodings, strict=True)]
+    scores, opening = best(_mean(starts))
     graph = torch.arange(len(scores), device=scores.device)[:, None]
-    paths = torch.stack((opening % 2, opening // 2), -1)
+    paths, own = torch.stack((opening % 2, opening // 2), -1), torch.stack(starts, -1)[graph, opening]
     states = [encoded.summary[:, None].expand(-1, scores.shape[1], -1) for encoded in encodings]
-    finished, totals = paths[:, :0, :1], scores[:, :0]
+    finished, totals, walked = paths[:, :0, :1], scores[:, :0], own[:, :0]
 
     for length in range(1, longest + 1):
         breaks = paths[..., 0] == length % 2
@@ -61,6 +71,7 @@ def _beam(decoders: Sequence[Decoder], encodings: Sequence[Encoded], width: int,
         onward = scores[..., None] + _mean([move[1] for move in moves])
         totals, choice = best(torch.cat((totals, onward[..., -1]), 1))
         finished = torch.cat((functional.pad(finished, (0, 1), value=-1), paths), 1)[graph, choice]
+        walked = torch.cat((walked, own + torch.stack([move[1][..., -1] for move in moves], -1)), 1)[graph, choice]
         scores, choice = best(onward[..., :-1].flatten(1))
         # Going on can only lower a score, so a path below the worst of a full list is lost.
         alive = int((scores >= totals[:, -1:]).sum(1).max()) if totals.shape[1] == width else width
@@ -69,8 +80,9 @@ def _beam(decoders: Sequence[Decoder], encodings: Sequence[Encoded], width: int,
         scores, choice = scores[:, :alive], choice[:, :alive]
         parent, site = choice // (onward.shape[-1] - 1), choice % (onward.shape[-1] - 1)
         paths = torch.cat((paths[graph, parent], site[..., None]), -1)
+        own = own[graph, parent] + torch.stack([move[1][graph, parent, site] for move in moves], -1)
         states = [move[0][graph, parent] for move in moves]
-    return finished
+    return finished, walked
 
 
 def _mean(log_probabilities: list[Tensor]) -> Tensor:

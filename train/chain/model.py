@@ -23,7 +23,7 @@ from .beam import search
 from .intermediates import Intermediates, Links, step_links
 from .network import ChainNetwork, Shape
 
-_PAIRS_PER_BATCH = 30_000  # attention's memory grows with the square of a mixture's size
+_PAIRS_PER_BATCH = 20_000  # attention grows with the square of a mixture's size, and larger batches pad more
 _MIN_BEAM = 32
 _TEMPERATURES = np.arange(0.8, 2.5, 0.05)
 _BOOSTS = (1, 1.5, 2, 3, 4, 6, 8)

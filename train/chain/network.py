@@ -96,14 +96,14 @@ class ChainNetwork(nn.Module):
             keys = self.to_keys(sites.float())
         return Encoded(sites, keys, self.to_summary(mean).tanh(), exists, batch.relations)
 
-    def moves(self, encoded: Encoded, packed: Tensor) -> Tensor:
-        """Log-probabilities, as directions × graphs × hypotheses × moves."""
-        paths, breaks_first = packed[..., 1:], packed[..., 0] == 1
-        ways = (paths, breaks_first), reversed_paths(paths, breaks_first)
-        return torch.stack([decoder.moves(encoded, *way) for decoder, way in zip(self.directions, ways, strict=False)])
+    def moves(self, encoded: Encoded, packed: Tensor, direction: int) -> Tensor:
+        """Log-probabilities, as graphs × hypotheses × moves. Direction 1 walks the paths backwards."""
+        way = packed[..., 1:], packed[..., 0] == 1
+        return self.directions[direction].moves(encoded, *(reversed_paths(*way) if direction else way))
 
     def forward(self, batch: Batch) -> Tensor:
         """The negative log-likelihood of each graph's path."""
-        moves = self.moves(self.encode(batch), batch.paths[:, None])
+        encoded = self.encode(batch)
+        moves = torch.stack([self.moves(encoded, batch.paths[:, None], way) for way in range(len(self.decoders))])
         # A recorded move that the masks forbid teaches nothing, and must not swamp the rest.
         return -(moves * (moves != FORBIDDEN)).sum((2, 3)).mean(0)
