@@ -20,7 +20,7 @@ from .model import Model, Prediction, Proposal
 from .presets import DEFAULT_KIND
 from .registry import SavedModel, current_models
 
-_CHUNK = 128
+_CHUNK = 64
 _loaded = lru_cache(8)(SavedModel.load)  # once in each process, whichever page, job or chunk asks
 
 Item = TypeVar("Item")
