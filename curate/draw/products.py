@@ -43,7 +43,7 @@ def _shape(mol: Chem.Mol, index: int) -> int:
     """Equal for atoms that are drawn with the same angles."""
     atom = mol.GetAtomWithIdx(index)
     linear = atom.GetDegree() == 2 and atom.GetHybridization() == Chem.HybridizationType.SP
-    return 2 if linear else 3 if atom.IsInRing() else max(3, atom.GetDegree())
+    return 2 if linear else max(3, atom.GetDegree())
 
 
 def _imitate(product: Chem.Mol, model: Mapping[int, complex], rigid: Iterable[int]) -> Points:

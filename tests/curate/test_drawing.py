@@ -1,11 +1,13 @@
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from curlyarrow.apps.pictures import row_picture
 from curlyarrow.curate.checks.species import default_rules
 from curlyarrow.curate.draw.layout import BOND, arrange, new_bonds
+from curlyarrow.curate.draw.products import products_like
 from curlyarrow.curate.record import Record
 from curlyarrow.curate.rows import assessed_row, findings_of
 from curlyarrow.curate.starter import flawed_records
@@ -41,3 +43,20 @@ def test_reacting_atoms_face_each_other():
     (bond,) = new_bonds(step.reactant_mol, step.indexed_arrows)
     source, sink = arrange(step.reactant_mol, [bond])[list(bond)]
     assert 2 * BOND < (sink - source).real < 3.5 * BOND
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[O-:1][C:2]1([Cl:3])CCCC1>>[O:1]=[C:2]1CCCC1.[Cl-:3] 1=2;2,3=3",
+        "C[C:2]1([Br:3])CCCCC1>>C[C+:2]1CCCCC1.[Br-:3] 2,3=3",
+    ],
+)
+def test_a_ring_atom_that_loses_a_group_has_the_other_one_centred(text):
+    step = Step.parse(text)
+    before = step.reactant_mol
+    products = products_like(before, arrange(before), step.product_mol, step.indexed_arrows)
+    ring, points = max(products, key=lambda product: len(product[1]))
+    outside = points[0]  # the first atom, whose neighbour is the second
+    left, right = (points[atom.GetIdx()] for atom in ring.GetAtomWithIdx(1).GetNeighbors() if atom.IsInRing())
+    assert abs(outside - left) == pytest.approx(abs(outside - right), abs=0.05)
