@@ -35,7 +35,7 @@ def described(result: "Evaluation | Skipped") -> Iterator[str]:
         figures = "  ".join(f"top-{k} {scores[f'top{k}']:.1%}" for k in (1, 3, 5, 10))
         yield f"  {figures}  ({counted(scores['steps'], 'step')}, {scores['on']})"
     else:
-        yield "  Not evaluated: no step is held out. Import some with --split val."
+        yield "  Not evaluated: no step is held out. Import some with --split val, or give `evaluate` a file."
     if versus := card["comparison"]:
         steps = counted(versus["steps"], "step")
         yield f"  Top-1 is {versus['top1']:.1%} against {versus['top1_before']:.1%} for {versus['with']}, on {steps}."

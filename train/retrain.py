@@ -57,7 +57,7 @@ class Trainer:
         if all(len(train) < MIN_STEPS for train in taught.values()):
             raise CurlyarrowError(
                 f"{snapshot.name} has under {MIN_STEPS} training steps that are {' or '.join(run.modes)}: "
-                "import more, and not all as val or test."
+                "import more, and not all as val or test. Generated ones count only with --generated."
             )
         for mode, plan in plans.items():
             started, others = time.monotonic(), steps.join(plan.train, "id", how="anti")
@@ -135,7 +135,8 @@ class Trainer:
         def evaluation(saved: SavedModel) -> Evaluation:
             return Evaluation(saved, model, plan.scored_on, results)
 
-        saved = save_model(self.models, model, card, lambda saved: model_report([evaluation(saved)]))
+        typical = sorted(lesson.steps, key=len)[len(lesson.steps) // 2]
+        saved = save_model(self.models, model, card, lambda saved: model_report([evaluation(saved)], typical))
         if card["promoted"]:
             promote(self.models, saved.name)
         return evaluation(saved)

@@ -9,17 +9,19 @@ from hypothesis import strategies as st
 
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.molecules.smiles import read_smiles
+from curlyarrow.curate.steps.arrows import parse_arrows
 from curlyarrow.curate.steps.moves import Move, Place
 from curlyarrow.curate.steps.step import Step
 from curlyarrow.curate.vocabulary import ELEMENTARY_MODES
 from curlyarrow.train.chain.batches import GraphSet
+from curlyarrow.train.chain.beam import search
 from curlyarrow.train.chain.intermediates import Intermediates, step_links
 from curlyarrow.train.chain.network import ChainNetwork, Shape
 from curlyarrow.train.evaluation.matching import rank_of
 from curlyarrow.train.evaluation.results import figures, judge
 from curlyarrow.train.mechanistic.features import featurise, step_graph
 from curlyarrow.train.mechanistic.model import products_of
-from curlyarrow.train.prediction import Predictor
+from curlyarrow.train.prediction import Predictor, score
 from curlyarrow.train.registry import current_models
 from support import MISSING_ARROW, ROOT, SN2, respelled, run, starter_steps
 
@@ -126,6 +128,13 @@ def test_score_answers_every_line_and_prefers_the_recorded_step(trained, tmp_pat
     assert [row["probability"] for row in rows[2:]] == [0, None, None] and all(row["error"] for row in rows[2:])
 
 
+def test_a_sound_step_is_never_scored_as_impossible(trained):
+    absurd = "[CH3:1][CH2:2][CH2:3][CH2:4][CH2:5][CH3:6].CC(=O)Cl.[OH-]"
+    step = Step.from_arrows(absurd, parse_arrows("1,2=2,3;3,4=4,5;5,6=6"))
+    (found,) = score(Predictor(trained[0].project.models).model("polar"), [str(step)])
+    assert 0 < found.probability < 1e-3
+
+
 def test_an_unseen_element_is_pointed_out(trained):
     usual, odd = Predictor(trained[0].project.models).predict(["CCBr.[OH-]", "C[Te]C.BrBr"])
     assert not usual.cautions and "Te" in odd.cautions[0]
@@ -139,6 +148,18 @@ def test_an_intermediate_counts_only_if_a_step_takes_it_further():
     )
     sides = Step.parse(addition).plain_reactants, Step.parse(addition).plain_products
     assert [Intermediates(step_links(text).pairs.tolist()).carry_on(*sides) for text in (onward, back)] == [True, False]
+
+
+@pytest.mark.parametrize(("members", "directions"), [(1, 1), (3, 2)])
+def test_the_beam_weighs_paths_as_training_does(members, directions):
+    torch.manual_seed(0)
+    networks = [ChainNetwork(Shape(16, 1, directions=directions)).eval() for _ in range(members)]
+    batch = GraphSet(list(map(step_graph, starter_steps()[:4])), torch.device("cpu")).batch(torch.arange(4))
+    found = search(networks, batch, 6, 5, also_recorded=True)
+    for place in range(6):
+        paths = torch.tensor([own[place][0] for own in found])
+        expected = torch.stack([(-network(batch._replace(paths=paths))).exp() for network in networks]).mean(0)
+        assert [own[place][1] for own in found] == pytest.approx(expected.tolist(), rel=1e-3)
 
 
 def test_a_wild_network_still_feels_its_mistakes():

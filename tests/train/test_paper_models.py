@@ -4,6 +4,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from curlyarrow.apps.training import snapshot_to_train_on
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.formats.tokens import tokenise
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
@@ -119,3 +120,12 @@ def test_seq2seq_learns_to_translate_and_returns_only_molecules(bench, schedule,
     known, unknown = rows_of(run("predict", "--input", tmp_path / "in.txt", *options))
     assert "CC(C)CO" in [found["products"] for found in known["predictions"]] and unknown["cautions"]
     assert all(assess(found["step"]).mode == "overall" for row in (known, unknown) for found in row["predictions"])
+
+
+def test_a_model_of_generated_reactions_alone_is_not_scored_but_still_charted(bench, schedule):
+    schedule("seq2seq", 3)
+    assert run("generate", "--kind", "overall", "--sample", 1, "--project", bench.project.folder).returncode == 0
+    assert "--generated" in run("train", "--model", "seq2seq", "--project", bench.project.folder).stderr
+    snapshot_to_train_on(bench.project, None, "ana", generated=True)
+    (made,) = train(bench, model="seq2seq")
+    assert made.saved.card["evaluation"] is None and "Attention" in (made.saved.folder / "report.html").read_text()

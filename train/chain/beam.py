@@ -11,7 +11,7 @@ from .batches import Batch
 from .decoder import Decoder, Encoded, Position
 from .network import ChainNetwork
 
-_NEGLIGIBLE = -30.0  # log-probability
+_NEGLIGIBLE, _SMALLEST = -30.0, -500.0  # log-probabilities
 _GUIDES = 2  # the networks whose forward decoders lead the beam
 
 
@@ -44,9 +44,10 @@ def search(
     # A network's two directions must agree, while the networks vote.
     directions = range(len(networks[0].directions))
     votes = [torch.stack([weighed(i, direction) for direction in directions]).mean(0) for i in range(len(networks))]
+    floor = _SMALLEST if also_recorded else _NEGLIGIBLE  # a probability of 0 is kept for what cannot be
     found = []
     for rows, scores in zip(paths.tolist(), _mean(votes).tolist(), strict=True):
-        distinct = {tuple(row): math.exp(score) for row, score in zip(rows, scores, strict=True) if score > _NEGLIGIBLE}
+        distinct = {tuple(row): math.exp(score) for row, score in zip(rows, scores, strict=True) if score > floor}
         found.append(sorted(((list(row), p) for row, p in distinct.items()), key=lambda entry: -entry[1]))
     return found
 

@@ -14,13 +14,14 @@ from .tables import Evaluation, by_class, by_size, side_by_side
 _MISSES = 20
 
 
-def model_report(evaluations: Sequence[Evaluation]) -> str:
+def model_report(evaluations: Sequence[Evaluation], example: str | None = None) -> str:
+    """A model's own charts show the first scored step, or with none the `example`."""
     tables = side_by_side(evaluations) if len(evaluations[0].results) else []
-    sections = list(map(_section, evaluations))
+    sections = [_section(evaluation, example) for evaluation in evaluations]
     return render("model.html", on=evaluations[0].on, tables=tables, sections=sections, app_address=APP_ADDRESS)
 
 
-def _section(evaluation: Evaluation) -> dict[str, Any]:
+def _section(evaluation: Evaluation, example: str | None) -> dict[str, Any]:
     card, results = evaluation.saved.card, evaluation.results
     charts = [curve_chart(name, members) for name, members in card.get("curves", {}).items()]
     section: dict[str, Any] = {
@@ -31,10 +32,13 @@ def _section(evaluation: Evaluation) -> dict[str, Any]:
         "misses": [],
     }
     if results["step"].count():
-        charts += [calibration_chart(results), *evaluation.model.own_charts(Step.parse(results["step"][0]))]
+        charts.append(calibration_chart(results))
+        example = results["step"][0]
         misses = results.filter(pl.col("any_rank").ne_missing(1)).drop_nulls("predicted")
         section["misses"] = misses.sort("confidence", descending=True).head(_MISSES).to_dicts()
-        section["breakdowns"] = [by_class(results), by_size(results)]
+        section["breakdowns"] = [table for table in (by_class(results), by_size(results)) if len(table[1]) > 1]
+    if example:
+        charts += evaluation.model.own_charts(Step.parse(example))
     return section
 
 

@@ -81,8 +81,6 @@ def _breakdown(title: str, results: pl.DataFrame) -> Table:
     groups = results.group_by("group", maintain_order=True).agg(
         pl.len(), *(within("rank", k) for k in TOP_K), *(pl.col(column).mean() for column in own)
     )
-    rows = [
-        [group, f"{steps:,}", *(f"{share:.1%}" for share in values[:4]), *(f"{mean or 0:.3f}" for mean in values[4:])]
-        for group, steps, *values in groups.iter_rows()
-    ]
+    styles = ["{}", "{:,}", *("{:.1%}" for _ in TOP_K), *("{:.1%}" if name == "invalid" else "{:.3f}" for name in own)]
+    rows = [[style.format(value or 0) for style, value in zip(styles, row, strict=True)] for row in groups.iter_rows()]
     return [title, "Steps", *(f"Top-{k}" for k in TOP_K), *own.values()], rows
