@@ -141,6 +141,12 @@ def test_evaluating_a_file_counts_every_row_and_sets_leaks_apart(trained, tmp_pa
     assert "exam.txt" in (tmp_path / "report.html").read_text()
 
 
+def test_an_empty_split_is_named_as_the_cause(demo):
+    demo.create_snapshot("v1")
+    options = "--split", "train", "--mode", "overall", "--project", demo.project.folder
+    assert "nothing to score in the train split of v1" in run("evaluate", "v1", *options).stderr
+
+
 def test_the_figures_of_known_results():
     results = pl.DataFrame(
         {
