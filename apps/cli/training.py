@@ -121,8 +121,6 @@ def evaluate(
         chosen = find_snapshot(opened.snapshots, snapshot)
         steps = chosen.steps().filter(split=split.value, **({"mode": mode.value} if mode else {}))
         on = f"the {split} split of {chosen.name}"
-        if not len(steps):
-            raise CurlyarrowError(f"There is nothing to score in {on}: choose another --split, or give a file.")
     with progress() as show:
         groups = list(compare.evaluate(models, steps, on, opened.snapshots, show, device, threshold))
     if unscored := len(steps) - sum(len(group[0].results) for group in groups):

@@ -43,6 +43,8 @@ def evaluate(
     threshold: float | None = None,
 ) -> Iterator[list[Evaluation]]:
     """For each mode, its models' results on the same steps."""
+    if not len(steps):
+        raise CurlyarrowError(f"There is nothing to score in {on}: choose another --split, or give a file.")
     modes = [mode for mode in Mode if mode in steps["mode"] and any(model.card["mode"] == mode for model in models)]
     if not modes:
         raise CurlyarrowError(

@@ -81,6 +81,7 @@ def _breakdown(title: str, results: pl.DataFrame) -> Table:
     groups = results.group_by("group", maintain_order=True).agg(
         pl.len(), *(within("rank", k) for k in TOP_K), *(pl.col(column).mean() for column in own)
     )
-    styles = ["{}", "{:,}", *("{:.1%}" for _ in TOP_K), *("{:.1%}" if name == "invalid" else "{:.3f}" for name in own)]
+    style_of = {path[-1]: style for style, *path in _MEASURES.values()}
+    styles = ["{}", *(style_of[name] for name in ("steps", *(f"top{k}" for k in TOP_K), *own))]
     rows = [[style.format(value or 0) for style, value in zip(styles, row, strict=True)] for row in groups.iter_rows()]
     return [title, "Steps", *(f"Top-{k}" for k in TOP_K), *own.values()], rows

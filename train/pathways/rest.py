@@ -4,7 +4,7 @@ from collections import Counter
 from functools import lru_cache
 
 from ...curate.molecules.smiles import read_smiles, smarts
-from .search import Search, State
+from .search import ISOMER_SHARE, Search, State
 
 # Roughly how far from lasting each of these makes a species.
 _UNREST = {
@@ -18,7 +18,6 @@ _UNREST = {
     "[$([N+;!H0]),$([O;H1]C=O),$([F,Cl,Br,I;H1])]": 0.25,  # a proton that a base would take
 }
 _LASTING = 2  # less unrest than this
-_TRACE = 0.002  # of the likeliest end product's probability; below it lie the model's wild guesses
 
 
 @lru_cache(maxsize=4096)
@@ -39,7 +38,7 @@ def end_products(search: Search) -> dict[str, State]:
         in_a_dip = level <= unrest(trail[-2].mixture) and (turns_back or unrest(onward or "") > level)
         if main and unrest(main) < _LASTING and in_a_dip and level < unrest(search.start.mixture) + 1:
             found.setdefault(main, state)
-    floor = _TRACE * max((state.probability for state in found.values()), default=0)
+    floor = ISOMER_SHARE * max((state.probability for state in found.values()), default=0)
     return {main: state for main, state in found.items() if state.probability >= floor}
 
 

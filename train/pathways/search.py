@@ -18,7 +18,7 @@ _MAX_MIXTURES = 40_000  # each keeps its molecules, so this bounds the memory
 _MAX_ATOMS = 200  # extra equivalents stop here
 # Once every target is reached, rivals are sought down to this share of its probability, for this many more mixtures.
 _RIVAL_SHARE, _RIVAL_EXPANSIONS = 0.2, 40
-_ISOMER_SHARE, _ISOMER_EXPANSIONS = 0.002, 200  # a mass, a formula or no target at all has many answers
+ISOMER_SHARE, _ISOMER_EXPANSIONS = 0.002, 200  # a mass, a formula or no target at all has many answers
 
 
 @dataclass(eq=False)
@@ -92,7 +92,7 @@ class Search:
 
     def _rivals_are_spent(self) -> bool:
         floors = (
-            max(hit.state.probability for hit in hits) * (_ISOMER_SHARE if _is_open_ended(target) else _RIVAL_SHARE)
+            max(hit.state.probability for hit in hits) * (ISOMER_SHARE if _is_open_ended(target) else _RIVAL_SHARE)
             for target, hits in zip(self.targets, self.hits, strict=True)
         )
         return not self._frontier or -self._frontier[0][0] < min(floors)
