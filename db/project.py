@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..curate.errors import CurlyarrowError
-from ..curate.formats.atomic import written_whole
+from ..curate.formats.atomic import atomic_write
 from .store import Store
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Project:
         folder.mkdir(parents=True, exist_ok=True)
         if not (folder / SETTINGS_FILE).exists():
             (folder / SETTINGS_FILE).write_text(_NEW_SETTINGS, "utf-8")
-        with written_whole(folder / STORE_FILE) as draft, Store(draft).opened():
+        with atomic_write(folder / STORE_FILE) as draft, Store(draft).opened():
             pass
         return cls(folder)
 
@@ -99,7 +99,7 @@ class Project:
         """A consistent copy that is itself a project. Others may go on working, and wait only for the store's copy."""
         if target.resolve().is_relative_to(self.folder.resolve()):
             raise CurlyarrowError("A backup inside the project would be lost with it: choose a folder elsewhere.")
-        with written_whole(target) as draft:
+        with atomic_write(target) as draft:
             draft.mkdir()
             # Snapshots and models go first, so that the store knows of everything that they refer to.
             for folder in (self.snapshots, self.models):

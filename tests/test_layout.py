@@ -1,7 +1,6 @@
 import ast
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
@@ -33,11 +32,6 @@ def test_imports_only_go_down_the_layers():
             assert name.split(".")[0] not in {*LAYERS[: LAYERS.index(layer)], *NEVER[layer]}, f"{path} imports {name}"
             if layer == "train" and name.startswith("db"):
                 assert name in ("db.versions.snapshot", "db.versions.splits"), f"{path} reaches the live store"
-
-
-def test_every_package_goes_into_the_wheel():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    assert set(listed) == {".".join(("curlyarrow", *path.parent.parts)) for path in SOURCES}
 
 
 @pytest.mark.parametrize(

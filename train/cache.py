@@ -10,7 +10,7 @@ import rdkit
 from safetensors import numpy as arrays
 
 from ..curate.describe.identity import digest
-from ..curate.formats.atomic import written_whole
+from ..curate.formats.atomic import atomic_write
 from ..curate.formats.write import write_parquet
 from ..curate.parallel import map_items
 
@@ -36,7 +36,7 @@ def cached_features(
             found[missing[done]] = packed
             report((done + 1) / len(missing))
         folder.mkdir(parents=True, exist_ok=True)
-        with written_whole(folder / f"{digest(*missing)}.parquet", overwrite=True) as draft:
+        with atomic_write(folder / f"{digest(*missing)}.parquet", overwrite=True) as draft:
             write_parquet(pl.DataFrame({"step": missing, "features": [found[step] for step in missing]}), draft)
     return [kind(**arrays.load(found[step])) for step in steps]
 

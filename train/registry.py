@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock
 
 from ..curate.errors import CurlyarrowError
-from ..curate.formats.atomic import written_whole
+from ..curate.formats.atomic import atomic_write
 from .presets import DEFAULT_KIND, KINDS
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def save_model(root: Path, model: "Model", card: dict[str, Any], report: Callabl
     with _locked(root):
         folder = next(path for n in count(1) if not (path := root / (stem + f"-{n}" * (n > 1))).exists())
         saved = SavedModel(folder, card)
-        with written_whole(folder) as draft:
+        with atomic_write(folder) as draft:
             draft.mkdir()
             (draft / _WEIGHTS).write_bytes(save({name: tensor.cpu().clone() for name, tensor in tensors.items()}))
             (draft / _CARD).write_text(json.dumps(card, indent=2) + "\n", "utf-8")
@@ -175,7 +175,7 @@ def roll_back(root: Path, kind: str, mode: str) -> SavedModel:
 
 
 def _record(root: Path, promoted: list[SavedModel]) -> None:
-    with written_whole(root / _PROMOTIONS, overwrite=True) as draft:
+    with atomic_write(root / _PROMOTIONS, overwrite=True) as draft:
         draft.write_text(json.dumps([model.name for model in promoted], indent=2) + "\n", "utf-8")
 
 

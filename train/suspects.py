@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ..curate.errors import CurlyarrowError
-from ..curate.formats.atomic import written_whole
+from ..curate.formats.atomic import atomic_write
 from ..curate.formats.write import write_parquet
 from ..curate.vocabulary import Mode
 from ..db.versions.snapshot import Snapshot
@@ -51,7 +51,7 @@ def find_suspects(snapshot: Snapshot, models: Path, cache: Path, run: Run, repor
         parts.append(earlier.filter(~pl.col("mode").is_in(list(map(str, run.modes)))))
     suspects = pl.concat(parts).sort("probability", "id")
     models.mkdir(exist_ok=True)
-    with written_whole(models / _FILE, overwrite=True) as draft:
+    with atomic_write(models / _FILE, overwrite=True) as draft:
         write_parquet(suspects, draft)
     return suspects
 

@@ -11,7 +11,7 @@ from datasette.app import Datasette
 from datasette.plugins import pm
 
 from ...curate.describe.structures import structures_from_text
-from ...curate.formats.atomic import written_whole
+from ...curate.formats.atomic import atomic_write
 from ...curate.formats.write import write_sqlite
 from ...curate.parallel import map_items
 from ...db.versions.snapshot import Snapshot
@@ -67,7 +67,7 @@ def _database(snapshot: Snapshot, cache: Path) -> Path:
         return path
     path.parent.mkdir(parents=True, exist_ok=True)
     steps = snapshot.steps()
-    with written_whole(path, overwrite=True) as draft:
+    with atomic_write(path, overwrite=True) as draft:
         write_sqlite(steps, draft)
         with closing(sqlite3.connect(draft)) as database, database:
             database.executescript("""

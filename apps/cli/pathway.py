@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from ...curate.errors import CurlyarrowError
-from ...curate.formats.atomic import refuse_existing, written_whole
+from ...curate.formats.atomic import atomic_write, refuse_existing
 from ...curate.vocabulary import Mode
 from ...curate.wording import counted
 from ...train.pathways.question import Question, peaks_in, questions_in
@@ -91,7 +91,7 @@ def pathway(
         answers.append(answer)
         emit(answer) if as_json else _show(answer)
     if output:
-        with written_whole(output, force) as draft:
+        with atomic_write(output, force) as draft:
             as_html = output.suffix.lower() == ".html"
             draft.write_text(pathway_report(answers) if as_html else json.dumps(answers, indent=2), "utf-8")
     if add:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from ...curate.errors import CurlyarrowError
-from ...curate.formats.atomic import refuse_existing, written_whole
+from ...curate.formats.atomic import atomic_write, refuse_existing
 from ...curate.vocabulary import Mode, Split
 from ...curate.wording import counted
 from ...train.presets import DEFAULT_KIND, Preset, Run, Without
@@ -185,7 +185,7 @@ def _compare(groups: Sequence[Sequence["Evaluation"]], report: Path | None, as_j
     if report:
         from ...train.evaluation.report import model_report
 
-        with written_whole(report, overwrite=True) as draft:
+        with atomic_write(report, overwrite=True) as draft:
             draft.write_text(model_report([each for group in groups for each in group]), "utf-8")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...curate.errors import CurlyarrowError
-from ...curate.formats.atomic import written_whole
+from ...curate.formats.atomic import atomic_write
 from ...curate.wording import counted
 from ...db.project import Project
 from ...train.model import Report
@@ -53,7 +53,7 @@ def _pathway(project: Project, arguments: dict[str, Any], folder: Path, report: 
     question = Question(**arguments)
     answer = find_pathways(Predictor(project.models, question.model), question, partial(report, "Searching"))
     for name, text in ((ANSWER_FILE, json.dumps(answer, indent=2)), (REPORT_FILE, pathway_report([answer]))):
-        with written_whole(folder / name, overwrite=True) as draft:
+        with atomic_write(folder / name, overwrite=True) as draft:
             draft.write_text(text, "utf-8")
     return "; ".join(f"{title}: {counted(len(routes), 'route')}" for title, routes, _ in routes_by_target(answer))
 

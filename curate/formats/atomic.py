@@ -11,7 +11,7 @@ from ..errors import CurlyarrowError
 
 
 @contextmanager
-def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
+def atomic_write(target: Path, overwrite: bool = False) -> Iterator[Path]:
     """A path at which to make a file or folder. On success it is flushed to disk and renamed to `target`."""
     refuse_existing(target, overwrite)
     scratch = None

@@ -16,7 +16,7 @@ from ..molecules.smiles import remapped, write_smiles
 from ..parallel import map_items
 from ..steps.step import Step
 from ..vocabulary import Format
-from .atomic import refuse_existing, written_whole
+from .atomic import atomic_write, refuse_existing
 from .cells import NAMED_METADATA, SPREADSHEET_TRAP
 from .mdl import to_rdf_record
 from .mechsmiles import to_mechsmiles
@@ -44,10 +44,10 @@ def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool =
             )
         targets = path.with_suffix(".tgt")
         refuse_existing(targets, overwrite)
-        with written_whole(path, overwrite) as first, written_whole(targets, overwrite) as second:
+        with atomic_write(path, overwrite) as first, atomic_write(targets, overwrite) as second:
             _write_lines(first, steps, partial(_tokens, "mixture"))
             return _write_lines(second, steps, partial(_tokens, "plain_products"))
-    with written_whole(path, overwrite) as draft:
+    with atomic_write(path, overwrite) as draft:
         if form in _LINE_WRITERS:
             header, spell = _LINE_WRITERS[form]
             return _write_lines(draft, steps, spell, header)

@@ -11,7 +11,7 @@ import polars as pl
 from ...curate.describe.scaffolds import scaffold_key
 from ...curate.duplicates import best_first
 from ...curate.errors import CurlyarrowError
-from ...curate.formats.atomic import written_whole
+from ...curate.formats.atomic import atomic_write
 from ...curate.formats.write import write_parquet
 from ...curate.parallel import map_items
 from ...curate.vocabulary import MODEL_MADE
@@ -141,7 +141,7 @@ def create_snapshot(
         return same[-1]
     folder = project.snapshots / (name or f"auto-{digest[:8]}")
     project.snapshots.mkdir(exist_ok=True)
-    with written_whole(folder) as draft:
+    with atomic_write(folder) as draft:
         draft.mkdir()
         write_parquet(steps, draft / STEPS_FILE)
         manifest = {

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ...curate.errors import CurlyarrowError
-from ...curate.formats.atomic import written_whole
+from ...curate.formats.atomic import atomic_write
 from ...curate.formats.write import format_of, write_steps
 from ...curate.vocabulary import Format
 from .snapshot import Snapshot
@@ -22,7 +22,7 @@ def export(
 ) -> tuple[int, int]:
     """How many steps were written, and how many the format could not hold. A `.md` file gets the dataset card."""
     if path.suffix.lower() == ".md" and not form:
-        with written_whole(path, overwrite) as draft:
+        with atomic_write(path, overwrite) as draft:
             draft.write_text(dataset_card(snapshot), "utf-8")
         return 0, 0
     form = form or format_of(path)

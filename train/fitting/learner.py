@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
-from ...curate.formats.atomic import written_whole
+from ...curate.formats.atomic import atomic_write
 from ..presets import Schedule
 from .devices import meet, mixed_precision, rank, world_size
 
@@ -61,7 +61,7 @@ class Learner:
         best = weights if rounds_since_best(curve) == 0 else state["best"]
         if not rank():
             saved = {"network": weights, "best": best, "optimiser": optimiser.state_dict()}
-            with written_whole(self.checkpoint, overwrite=True) as draft:
+            with atomic_write(self.checkpoint, overwrite=True) as draft:
                 torch.save(saved | {"curve": list(map(tuple, curve))}, draft)
         meet()
         return curve
