@@ -9,7 +9,7 @@ from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.describe.identity import digest
 from curlyarrow.curate.parallel import map_items
-from curlyarrow.curate.steps.step import Step
+from curlyarrow.curate.steps.step import Step, parse_reaction
 from curlyarrow.train.evaluation.matching import rank_of
 from curlyarrow.train.prediction import Predictor
 
@@ -75,7 +75,7 @@ def radical():
 def pericyclic():
     """A tenth of the reactant sets is held out, with all their outcomes."""
     reactions = texts("cycloadditions/dipolar.csv")
-    held_out = [int(digest(Step.parse(text).plain_reactants), 16) % 10 == 0 for text in reactions]
+    held_out = [int(digest(parse_reaction(text).plain_reactants), 16) % 10 == 0 for text in reactions]
     files = {split: WORK / f"cycloadditions-{split}.txt" for split in ("train", "val")}
     for split, file in files.items():
         file.write_text(

@@ -25,7 +25,7 @@ from .inference.infer import infer_step
 from .record import Record
 from .steps.engine import ArrowError
 from .steps.overall import prepared
-from .steps.step import Step
+from .steps.step import OverallReaction, Reaction, Step, parse_reaction
 from .vocabulary import MODEL_MADE, Mode
 
 CHECKS_VERSION = 1  # raise it when a change here alters an assessment, and projects will check their steps again
@@ -52,8 +52,8 @@ class Assessment:
         return worst_severity(self.findings)
 
 
-def read_step(text: str) -> Step:
-    return parse_mechsmiles(text) if is_mechsmiles(text) else Step.parse(text)
+def read_step(text: str) -> Step | OverallReaction:
+    return parse_mechsmiles(text) if is_mechsmiles(text) else parse_reaction(text)
 
 
 def assess(record: Record | str, rules: Rules | None = None) -> Assessment:
@@ -67,7 +67,7 @@ def assess(record: Record | str, rules: Rules | None = None) -> Assessment:
         return Assessment((Finding("unreadable", str(error)),))
     except ArrowError as error:  # MechSMILES has no products but those that its arrows give
         return Assessment((Finding(error.code, str(error)),))
-    if step.is_overall:
+    if isinstance(step, OverallReaction):
         return _assess_overall(prepared(step), record, rules)
     if step.arrows:
         return _assess_step(step, record, rules)
@@ -79,14 +79,14 @@ def assess(record: Record | str, rules: Rules | None = None) -> Assessment:
 def find_arrows(record: Record) -> tuple[Record, str | None, str | None]:
     """The record, the step that its two sides imply, and why there is none. Any arrows that it has are ignored."""
     try:
-        step = Step.parse(record.text)
+        step = parse_reaction(record.text)
     except UnreadableError as error:
         return record, None, record.problem or str(error)
     found = infer_step(step)
     return (record, str(found), None) if found else (record, None, _why_no_step(step))
 
 
-def _why_no_step(step: Step) -> str:
+def _why_no_step(step: Reaction) -> str:
     if any(check_balance(step)):
         return "No single step connects two sides that do not balance: write every reactant and by-product."
     if step.plain_reactants == step.plain_products:
@@ -135,13 +135,13 @@ def _assess_step(step: Step, record: Record, rules: Rules) -> Assessment:
     return _with_findings(result, findings, record, rules)
 
 
-def _assess_overall(reaction: Step, record: Record, rules: Rules) -> Assessment:
+def _assess_overall(reaction: OverallReaction, record: Record, rules: Rules) -> Assessment:
     return _with_findings(
         _identified(reaction, identify(reaction), Mode.OVERALL), check_overall(reaction), record, rules
     )
 
 
-def _identified(step: Step, identity: Identity, mode: Mode) -> Assessment:
+def _identified(step: Reaction, identity: Identity, mode: Mode) -> Assessment:
     return Assessment(
         (),
         str(step),

@@ -1,7 +1,7 @@
 """What a chemist does to stored steps. Each action is one change, and names the revisions that the chemist saw."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -10,7 +10,7 @@ from ..curate.errors import CurlyarrowError
 from ..curate.record import Record
 from ..curate.rows import RECORD_COLUMNS, Row, assessed_rows, metadata_text, to_frame, to_record
 from ..curate.spectators.edit import add_spectator, molecule_named, remove_spectator
-from ..curate.steps.step import Step
+from ..curate.steps.step import parse_reaction
 from ..curate.vocabulary import GENERATED, HELD_OUT_FIRST, MODEL_MADE
 from .history import Change, revise
 from .overview import ACTIVE_STATUSES
@@ -66,14 +66,15 @@ def _rewrite(project: Project, old: list[Row], records: list[Record], change: Ch
 def spectator_edits(project: Project, seen: Seen, molecule: str, remove: bool) -> list[tuple[Row, Record]]:
     """Each step that would change, and its new record. One that already has the molecule, or lacks it, is left out."""
     parts = set(molecule_named(molecule).split("."))
-    operation: Callable[[Step, str], Step] = remove_spectator if remove else add_spectator
+    operation = remove_spectator if remove else add_spectator
     rows = _read(project, seen, [*RECORD_COLUMNS, "step", "spectators", "key", "codes", "inferred", "status"])
     rows = rows.drop_nulls("key").filter(pl.col("status").is_in(ACTIVE_STATUSES))
     return [
         (
             row,
             replace(
-                to_record(row), text=str(operation(Step.parse(row["text" if row["inferred"] else "step"]), molecule))
+                to_record(row),
+                text=str(operation(parse_reaction(row["text" if row["inferred"] else "step"]), molecule)),
             ),
         )
         for row in rows.iter_rows(named=True)

@@ -46,7 +46,7 @@ def spectator_suggestions(project: Project, row: dict[str, Any]) -> list[Suggest
         WITH numbered AS (
             SELECT id, step, metadata ->> 'mechanism' AS mechanism, file,
                    coalesce(try_cast(metadata ->> 'step_number' AS BIGINT), id) AS place
-            FROM steps WHERE {_SOUND} AND contains(metadata, '"mechanism"'))
+            FROM steps WHERE {_SOUND} AND mode != 'overall' AND contains(metadata, '"mechanism"'))
         SELECT other.step, other.place - own.place AS offset
         FROM numbered AS own JOIN numbered AS other USING (mechanism)
         WHERE own.id = ? AND abs(other.place - own.place) = 1 ORDER BY other.id LIMIT 10"""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
 from ..curate.steps.moves import Move
-from ..curate.steps.step import Step
+from ..curate.steps.step import Reaction
 from ..curate.vocabulary import Mode
 from .presets import Preset
 
@@ -92,10 +92,12 @@ class Model(ABC):
         """Proposals that take in the given steps as far as the model can. For scoring, never for accuracy."""
         return self.propose(mixtures, 100)
 
-    def own_measures(self, steps: Sequence[Step], proposals: Sequence[Sequence[Proposal]]) -> dict[str, list[float]]:
+    def own_measures(
+        self, steps: Sequence[Reaction], proposals: Sequence[Sequence[Proposal]]
+    ) -> dict[str, list[float]]:
         return {}
 
-    def own_charts(self, step: Step) -> list[str]:
+    def own_charts(self, step: Reaction) -> list[str]:
         return []
 
     @property

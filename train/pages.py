@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from ..curate.draw.picture import draw_molecules, draw_step
 from ..curate.molecules.smiles import read_smiles
-from ..curate.steps.step import Step
+from ..curate.steps.step import parse_reaction
 
 _TEMPLATES = Environment(
     loader=FunctionLoader(lambda name: files(__package__).joinpath("templates", name).read_text("utf-8")),
@@ -19,7 +19,7 @@ _TEMPLATES = Environment(
 
 
 def _step(text: str, width: int = 1000) -> Markup:
-    return Markup(draw_step(Step.parse(text), numbers=False, max_width=width))
+    return Markup(draw_step(parse_reaction(text), numbers=False, max_width=width))
 
 
 _TEMPLATES.filters |= {"step": _step, "molecules": lambda smiles: Markup(draw_molecules(read_smiles(smiles)))}

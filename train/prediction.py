@@ -12,7 +12,7 @@ from ..curate.molecules.electrons import has_unpaired_electron
 from ..curate.molecules.smiles import plain_smiles, read_smiles, smarts
 from ..curate.parallel import map_chunks
 from ..curate.rows import Row, findings_of
-from ..curate.steps.step import Step, reactants_of, split_mixture
+from ..curate.steps.step import parse_reaction, reactants_of, split_mixture
 from ..curate.vocabulary import Mode
 from .evaluation.matching import is_recorded_outcome
 from .familiarity import cautions
@@ -158,7 +158,7 @@ def score(model: Model, texts: Sequence[str], report: Callable[[float], None] = 
     scores = []
     for start in range(0, len(texts), _CHUNK):
         chunk = texts[start : start + _CHUNK]
-        steps = list(map(Step.parse, chunk))
+        steps = list(map(parse_reaction, chunk))
         for step, proposals in zip(steps, model.reconsider(chunk, [step.mixture for step in steps]), strict=True):
             own = [proposal for proposal in proposals if is_recorded_outcome(step, proposal.products)]
             instead = proposals[0].prediction() if proposals and proposals[0] not in own[:1] else None

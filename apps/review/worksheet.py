@@ -14,7 +14,7 @@ from ...curate.record import Record
 from ...curate.rows import to_record
 from ...curate.steps.arrows import Site
 from ...curate.steps.draft import Draft
-from ...curate.steps.step import reactants_of
+from ...curate.steps.step import Step, reactants_of
 from ...curate.vocabulary import Mode
 from ...db import decisions
 from ...db.history import Change
@@ -61,6 +61,7 @@ class Worksheet:
                 self.draft = Draft(reactants)
             if ">" in text.replace("->", "") or is_mechsmiles(text):
                 step = read_step(text)
+                assert isinstance(step, Step)
                 step = step if step.arrows else infer_step(step) or step
                 self.draft = Draft(step.reactants, step.arrows if arrows_are_placed(step) else ())
                 self.recorded = str(step) if step.arrows and assess(str(step)).severity != "error" else None

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from rdkit import Chem
 
-from ..steps.step import Step
+from ..steps.step import Reaction
 from ..wording import listed
 from .findings import Finding
 
 
-def check_balance(step: Step) -> Iterator[Finding]:
+def check_balance(step: Reaction) -> Iterator[Finding]:
     (elements, isotopes), (elements_after, isotopes_after) = census(step.reactant_mol), census(step.product_mol)
     if elements != elements_after:
         only_hydrogen = ((elements - elements_after) + (elements_after - elements)).keys() == {"H"}

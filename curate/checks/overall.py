@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..steps.step import Step
+from ..steps.step import OverallReaction
 from ..wording import listed
 from .balance import census
 from .findings import Finding
@@ -11,11 +11,11 @@ from .valence import check_octets, impossible_atom
 _FROM_WORK_UP = {"H", "O"}
 
 
-def check_overall(reaction: Step) -> Iterator[Finding]:
+def check_overall(reaction: OverallReaction) -> Iterator[Finding]:
     yield from check_octets(reaction)
     if found := impossible_atom(reaction.reagent_mol):
         yield Finding("octet", f"In the reagents, {found[1]}")
-    if set(reaction.products.split(".")) <= {*reaction.reactants.split("."), *(reaction.reagents or "").split(".")}:
+    if set(reaction.products.split(".")) <= {*reaction.reactants.split("."), *reaction.reagents.split(".")}:
         yield Finding("no-change", "Every product is already among the reactants and reagents.")
     made, *given = (set(census(mol)[0]) for mol in (reaction.product_mol, reaction.reactant_mol, reaction.reagent_mol))
     if missing := sorted(made.difference(_FROM_WORK_UP, *given)):

@@ -7,7 +7,7 @@ from rdkit import Chem
 
 from ..molecules.electrons import NON_METALS, atom_name, free_electrons, shell_capacity, shell_electrons
 from ..molecules.smiles import smarts
-from ..steps.step import Step
+from ..steps.step import Reaction, Step
 from ..wording import listed
 from .findings import Finding, Side, refs
 
@@ -15,7 +15,7 @@ from .findings import Finding, Side, refs
 _UNUSUAL_ATOM = "[!#6,!v4,!+0;!#8,!v2,!+0;!#7,!v3,!+0;!#1,!v1,!+0]"
 
 
-def sides_of(step: Step) -> tuple[tuple[Side, Chem.Mol], ...]:
+def sides_of(step: Reaction) -> tuple[tuple[Side, Chem.Mol], ...]:
     return ("reactants", step.reactant_mol), ("products", step.product_mol)
 
 
@@ -30,7 +30,7 @@ def impossible_atom(mol: Chem.Mol) -> tuple[Chem.Atom, str] | None:
     return None
 
 
-def check_octets(step: Step) -> Iterator[Finding]:
+def check_octets(step: Reaction) -> Iterator[Finding]:
     for side, mol in sides_of(step):
         if found := impossible_atom(mol):
             yield Finding("octet", f"In the {side}, {found[1]}", refs(side, found[:1]))

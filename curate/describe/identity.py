@@ -10,7 +10,7 @@ from rdkit import Chem
 
 from ..molecules.smiles import mapped_atoms, remapped, write_smiles
 from ..steps.arrows import format_arrows
-from ..steps.step import Step
+from ..steps.step import OverallReaction, Step
 
 
 def digest(*parts: str) -> str:
@@ -42,9 +42,9 @@ class Identity:
         return digest(self.mechanism, *self.core_products)
 
 
-def identify(step: Step) -> Identity:
+def identify(step: Step | OverallReaction) -> Identity:
     """Needs each map that the arrows use to be on one reactant atom; the step may be wrong in any other way."""
-    if step.is_overall:  # its reagents stand where a step's spectators do
+    if isinstance(step, OverallReaction):  # its reagents stand where a step's spectators do
         parts = step.plain_reactants, step.plain_products, step.plain_reagents
         before, after, reagents = (tuple(sorted(filter(None, part.split(".")))) for part in parts)
         return Identity(f"{'.'.join(before)} {step.code}", before, after, reagents, {}, step.reactant_mol)

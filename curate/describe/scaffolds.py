@@ -4,7 +4,7 @@ from rdkit import Chem
 from rdkit.Chem import rdMolHash
 
 from ..molecules.smiles import read_smiles
-from ..steps.step import Step
+from ..steps.step import parse_reaction
 from .identity import digest, identify
 
 
@@ -13,7 +13,7 @@ def scaffold_key(text: str) -> str | None:
 
     Both sides count, and only connectivity, so that reverses and resonance forms get the same one.
     """
-    identity = identify(Step.parse(text))
+    identity = identify(parse_reaction(text))
     size, graph = max(map(_framework, identity.core_reactants + identity.core_products), default=(0, ""))
     return digest(graph) if size else None
 

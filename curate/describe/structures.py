@@ -10,7 +10,7 @@ from rdkit.Chem import rdFingerprintGenerator, rdqueries, rdSubstructLibrary
 
 from ..errors import CurlyarrowError, UnreadableError
 from ..molecules.smiles import read_smiles, remapped
-from ..steps.step import Step
+from ..steps.step import Reaction, parse_reaction
 from .identity import Identity, identify
 
 Scope = Literal["reactants", "products", "centre"]
@@ -26,7 +26,7 @@ class Structures(NamedTuple):
     centre_bits: bytes
 
 
-def structures_of(step: Step, identity: Identity) -> Structures:
+def structures_of(step: Reaction, identity: Identity) -> Structures:
     return Structures(
         identity.mol.ToBinary(),
         step.product_mol.ToBinary(),
@@ -36,7 +36,7 @@ def structures_of(step: Step, identity: Identity) -> Structures:
 
 
 def structures_from_text(text: str) -> Structures:
-    step = Step.parse(text)
+    step = parse_reaction(text)
     return structures_of(step, identify(step))
 
 

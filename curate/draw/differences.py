@@ -6,10 +6,10 @@ from rdkit import Chem
 
 from ..checks.findings import AtomRef, refs
 from ..checks.valence import sides_of
-from ..steps.step import Step
+from ..steps.step import Reaction
 
 
-def differing_atoms(steps: Sequence[Step]) -> list[list[AtomRef]]:
+def differing_atoms(steps: Sequence[Reaction]) -> list[list[AtomRef]]:
     """For each step, the atoms whose charge, hydrogens and bonds some other step's same side does not have."""
     marked: list[list[AtomRef]] = [[] for _ in steps]
     for sides in zip(*map(sides_of, steps), strict=True):

@@ -11,7 +11,7 @@ from ..checks.maps import arrows_are_placed
 from ..molecules.smiles import mapped_atoms, molecules_of, plain_smiles, traced
 from ..steps.arrows import Arrows, Site, touched_atoms
 from ..steps.engine import kekule_form_for
-from ..steps.step import Step
+from ..steps.step import OverallReaction, Step
 from .curls import draw_arrow
 from .layout import Points, arrange, depict, new_bonds
 from .panel import Panel, dot, pair
@@ -24,7 +24,7 @@ _RINGED = "curlyarrow_ringed"
 
 
 def draw_step(
-    step: Step,
+    step: Step | OverallReaction,
     source: int | None = None,
     sink: int | None = None,
     ringed: Iterable[AtomRef] = (),
@@ -33,12 +33,16 @@ def draw_step(
     max_width: int = 1100,
 ) -> str:
     """`source` and `sink` are map numbers. A step with faults is drawn as far as it can be."""
+    reagents = Chem.Mol()
+    if isinstance(step, OverallReaction):
+        reagents = step.reagent_mol
+        step = Step(step.reactants, step.products, ())
     refs = list(ringed)
     shown = step.touched | {ref.map for ref in refs if ref.map}
     before = _displayed(step.reactant_mol, shown, {ref.index for ref in refs if ref.side == "reactants"})
     after = _displayed(step.product_mol, shown, {ref.index for ref in refs if ref.side == "products"})
     before, after, spectators = _set_spectators_aside(before, after, step.touched)
-    spectators += [part for part, _ in molecules_of(step.reagent_mol)]
+    spectators += [part for part, _ in molecules_of(reagents)]
     index = {atom.GetAtomMapNum(): atom.GetIdx() for atom in mapped_atoms(before)}
     in_order = step.paths[0].arrows() if step.paths else step.arrows
     arrows = tuple(arrow.renumbered(index) for arrow in in_order) if arrows_are_placed(step) else ()

@@ -8,7 +8,7 @@ from rdkit import Chem, rdBase
 from ..errors import UnreadableError
 from ..molecules.smiles import read_smiles, write_smiles
 from ..record import Record
-from ..steps.step import Step
+from ..steps.step import OverallReaction, Reaction
 from .cells import column_name
 from .columns import ColumnChoice, Row, table_records
 
@@ -76,9 +76,11 @@ def _molecule_smiles(molblock: str) -> str:
         return Chem.MolToSmiles(mol, canonical=False)
 
 
-def to_rdf_record(step: Step, fields: Mapping[str, str]) -> str:
+def to_rdf_record(step: Reaction, fields: Mapping[str, str]) -> str:
     """V3000, which has no limit on map numbers. The arrows go in a data field; a field is one line."""
-    sides = {"REACTANT": step.reactants, "PRODUCT": step.products} | ({"AGENT": step.reagents} if step.reagents else {})
+    sides = {"REACTANT": step.reactants, "PRODUCT": step.products}
+    if isinstance(step, OverallReaction) and step.reagents:
+        sides["AGENT"] = step.reagents
     tables = {name: list(map(_connection_table, write_smiles(read_smiles(s)).split("."))) for name, s in sides.items()}
     lines = ["$RFMT", "$RXN V3000", "", "      curlyarrow", ""]
     lines.append(f"M  V30 COUNTS {' '.join(str(len(molecules)) for molecules in tables.values())}")

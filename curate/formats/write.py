@@ -14,7 +14,7 @@ from ..describe.labels import labelled_atom
 from ..errors import CurlyarrowError
 from ..molecules.smiles import remapped, write_smiles
 from ..parallel import map_items
-from ..steps.step import Step
+from ..steps.step import Step, parse_reaction
 from ..vocabulary import Format
 from .atomic import atomic_write, refuse_existing
 from .cells import NAMED_METADATA, SPREADSHEET_TRAP
@@ -70,23 +70,24 @@ def _write_lines(path: Path, steps: pl.DataFrame, spell: Speller, header: str = 
 
 
 def _tokens(side: str, row: dict[str, Any]) -> str:
-    return " ".join(tokenise(getattr(Step.parse(row["step"]), side)))
+    return " ".join(tokenise(getattr(parse_reaction(row["step"]), side)))
 
 
 def _mechsmiles(row: dict[str, Any]) -> str | None:
-    return to_mechsmiles(Step.parse(row["step"]))
+    step = parse_reaction(row["step"])
+    return to_mechsmiles(step) if isinstance(step, Step) else None
 
 
 def _rdf(row: dict[str, Any]) -> str:
     fields = {name: row[name] for name in ("source", "sink", "split") if row[name]}
     return to_rdf_record(
-        Step.parse(row["step"]), fields | ({"metadata": row["metadata"]} if row["metadata"] != "{}" else {})
+        parse_reaction(row["step"]), fields | ({"metadata": row["metadata"]} if row["metadata"] != "{}" else {})
     )
 
 
 def _labelled(row: dict[str, Any]) -> str:
     """Reaction, arrows, then the source's and the sink's molecule with that atom as map 1."""
-    step = Step.parse(row["step"])
+    step = parse_reaction(row["step"])
 
     def marked(label: str | None) -> str:
         if not (number := labelled_atom(label)):

@@ -12,7 +12,7 @@ from rdkit.Chem import rdSubstructLibrary
 from ..errors import CurlyarrowError
 from ..molecules.smiles import smarts
 from ..steps.overall import prepared
-from ..steps.step import Step
+from ..steps.step import OverallReaction
 from .choices import Lists, filled, shuffled_choices, sites_in
 from .substrates import reaction
 
@@ -52,7 +52,7 @@ class ReactionType:
             raise CurlyarrowError("The substrate would give a mixture.")
         partners, _, reagents = filled(self.flask, choice).partition(">")
         reactants = ".".join(filter(None, (choice["substrate"], partners)))
-        return str(prepared(Step(reactants, products.pop(), (), reagents)))
+        return str(prepared(OverallReaction(reactants, products.pop(), reagents)))
 
 
 def reaction_types(substrates: Sequence[str] = ()) -> list[ReactionType]:

@@ -15,7 +15,7 @@ from ..steps.arrows import Arrow
 from ..steps.engine import ArrowError
 from ..steps.moves import Move, expose_hydrogen
 from ..steps.paths import ElectronPath
-from ..steps.step import Step
+from ..steps.step import Reaction, Step
 from .search import MAX_SIGMA_CHANGES, Kind, PathSearch
 from .skeleton import Changes, Skeleton
 
@@ -26,7 +26,7 @@ _NO_SPARE_ORBITAL = {1, 6, 7, 8, 9, 16, 17, 35, 53}  # boron, phosphorus and met
 _RIVALS = 6  # equally short answers among which the recorded stereo may choose
 
 
-def infer_step(step: Step) -> Step | None:
+def infer_step(step: Reaction) -> Step | None:
     """The step with arrows found afresh. Maps that are on both sides are obeyed if any path can, and else ignored."""
     if _contents(step.reactant_mol) != _contents(step.product_mol):
         return None

@@ -11,7 +11,7 @@ from ..describe.identity import identify
 from ..errors import CurlyarrowError, UnreadableError
 from ..molecules.smiles import mapped_atoms, plain_smiles, read_smiles, write_smiles
 from ..steps.arrows import parse_arrows
-from ..steps.step import Step
+from ..steps.step import OverallReaction, Step, parse_reaction
 
 
 @cache
@@ -30,34 +30,34 @@ def molecule_named(text: str) -> str:
         raise CurlyarrowError(f"{error} Give a SMILES, or a name such as water, THF or sodium.") from None
 
 
-def add_spectator(step: Step, molecule: str) -> Step:
+def add_spectator(step: Step | OverallReaction, molecule: str) -> Step | OverallReaction:
     smiles = molecule_named(molecule)
-    if step.is_overall:
+    if isinstance(step, OverallReaction):
         return replace(step, reagents=".".join(filter(None, (step.reagents, smiles))))
     return Step(f"{step.reactants}.{smiles}", f"{step.products}.{smiles}", step.arrows)
 
 
-def remove_spectator(step: Step, molecule: str) -> Step:
+def remove_spectator(step: Step | OverallReaction, molecule: str) -> Step | OverallReaction:
     for smiles in molecule_named(molecule).split("."):
-        if step.is_overall:
-            step = replace(step, reagents=_without(step.reagent_mol, smiles, step))
+        if isinstance(step, OverallReaction):
+            step = replace(step, reagents=_without(step.reagent_mol, smiles, set()))
             continue
-        reactants, products = (_without(side, smiles, step) for side in (step.reactant_mol, step.product_mol))
+        reactants, products = (_without(side, smiles, step.touched) for side in (step.reactant_mol, step.product_mol))
         step = Step(reactants, products, step.arrows)
     return step
 
 
 def without_spectators(text: str) -> str:
-    if (step := Step.parse(text)).is_overall:
+    if isinstance(step := parse_reaction(text), OverallReaction):
         return str(replace(step, reagents=""))
     reactants, arrows = identify(step).mechanism.split()
     return str(Step.from_arrows(reactants, parse_arrows(arrows)))
 
 
-def _without(side: Chem.Mol, smiles: str, step: Step) -> str:
+def _without(side: Chem.Mol, smiles: str, touched: set[int]) -> str:
     written = list(filter(None, write_smiles(side).split(".")))
     for i, molecule in enumerate(map(read_smiles, written)):
-        stands_by = step.touched.isdisjoint(atom.GetAtomMapNum() for atom in mapped_atoms(molecule))
+        stands_by = touched.isdisjoint(atom.GetAtomMapNum() for atom in mapped_atoms(molecule))
         if stands_by and plain_smiles(molecule) == smiles:
             return ".".join(written[:i] + written[i + 1 :])
     raise CurlyarrowError(f"{smiles} is not a spectator of this step.")

@@ -3,10 +3,10 @@
 from rdkit import Chem
 
 from ..molecules.smiles import mapped_atoms, molecules_of, plain_smiles
-from .step import Step
+from .step import OverallReaction
 
 
-def prepared(reaction: Step) -> Step:
+def prepared(reaction: OverallReaction) -> OverallReaction:
     """Each part canonical and without maps. Where maps show that a reactant gives no atom, it becomes a reagent."""
     kept, reactants, reagents = reaction.product_atoms.keys(), list[str](), [reaction.plain_reagents]
     for molecule, _ in molecules_of(reaction.reactant_mol) if _is_fully_mapped(reaction.product_mol) else ():
@@ -14,7 +14,7 @@ def prepared(reaction: Step) -> Step:
         (reactants if gives else reagents).append(plain_smiles(molecule))
     if not reactants:
         reactants, reagents = [reaction.plain_reactants], reagents[:1]
-    return Step(_sorted(reactants), _sorted([reaction.plain_products]), (), _sorted(reagents))
+    return OverallReaction(_sorted(reactants), _sorted([reaction.plain_products]), _sorted(reagents))
 
 
 def _is_fully_mapped(mol: Chem.Mol) -> bool:

@@ -1,6 +1,7 @@
-"""An elementary step: mapped reactants, mapped products and the arrows between them."""
+"""The two kinds of chemistry on record: an elementary step, which has arrows, and an overall reaction."""
 
 import re
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,66 +31,21 @@ def split_mixture(text: str) -> tuple[str, str]:
 
 
 @dataclass(frozen=True)
-class Step:
-    """A step as it was written. Its molecules are read once, when first needed, and must not be edited."""
+class Reaction(ABC):
+    """Two sides as they were written. Their molecules are read once, when first needed, and must not be edited."""
 
     reactants: str
     products: str
-    arrows: Arrows
-    reagents: str | None = None  # only an overall reaction has this field, and it has no arrows
-
-    @classmethod
-    def parse(cls, text: str) -> "Step":
-        """Read `reactants>>products arrows`. Agents between the two `>` become spectators on both sides.
-
-        With the word `overall` in place of the arrows, it is an overall reaction and they are its reagents.
-        """
-        if len(text) > MAX_RECORD_LENGTH:
-            raise UnreadableError(f"The record has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
-        layout = _LAYOUT.fullmatch(re.sub(r"(?<=\S)\s+>>\s+|(?<=\S)\s+>>|>>\s+(?!\d)", ">>", text.strip()))
-        assert layout
-        sides = _SIDES.split(layout[1])
-        if len(sides) != 3 or not sides[0] or not sides[2]:
-            raise UnreadableError("This is not a reaction: write reactants>>products, a space, then the arrows.")
-        if layout[2].strip().lower() == Mode.OVERALL:
-            step = cls(sides[0], sides[2], (), sides[1])
-        else:
-            reactants, products = (f"{side}.{sides[1]}" if sides[1] else side for side in sides[::2])
-            step = cls(reactants, products, parse_arrows(layout[2]))
-        _ = step.reactant_mol, step.product_mol, step.reagent_mol
-        return step
-
-    @classmethod
-    def from_arrows(cls, reactants: str, arrows: Arrows) -> "Step":
-        """The step that the engine makes from mapped reactants."""
-        draft = cls(reactants, "", arrows)
-        if missing := draft.touched - draft.reactant_atoms.keys():
-            raise UnreadableError(f"An arrow uses map {min(missing)}, which no reactant atom has.")
-        return cls(reactants, write_smiles(draft.outcome), arrows)
-
-    def __str__(self) -> str:
-        return f"{self.reactants}>{self.reagents or ''}>{self.products} {self.code}".rstrip()
 
     @property
-    def is_overall(self) -> bool:
-        return self.reagents is not None
-
-    @property
+    @abstractmethod
     def code(self) -> str:
-        return Mode.OVERALL if self.is_overall else format_arrows(self.arrows)
+        """What follows the SMILES in its text."""
 
     @property
+    @abstractmethod
     def mixture(self) -> str:
         """What a model is given."""
-        return f"{self.plain_reactants}>{self.plain_reagents}" if self.is_overall else self.plain_reactants
-
-    @cached_property
-    def reagent_mol(self) -> Chem.Mol:
-        return read_smiles(self.reagents) if self.reagents else Chem.Mol()
-
-    @cached_property
-    def plain_reagents(self) -> str:
-        return plain_smiles(self.reagent_mol)
 
     @cached_property
     def reactant_mol(self) -> Chem.Mol:
@@ -120,6 +76,40 @@ class Step:
     def product_atoms(self) -> dict[int, Chem.Atom]:
         return {atom.GetAtomMapNum(): atom for atom in mapped_atoms(self.product_mol)}
 
+
+@dataclass(frozen=True)
+class Step(Reaction):
+    """An elementary step: mapped reactants, mapped products and the arrows between them."""
+
+    arrows: Arrows
+
+    @staticmethod
+    def parse(text: str) -> "Step":
+        """As `parse_reaction`, where only an elementary step will do."""
+        step = parse_reaction(text)
+        if not isinstance(step, Step):
+            raise UnreadableError("This is an overall reaction, and an elementary step is needed.")
+        return step
+
+    @classmethod
+    def from_arrows(cls, reactants: str, arrows: Arrows) -> "Step":
+        """The step that the engine makes from mapped reactants."""
+        draft = cls(reactants, "", arrows)
+        if missing := draft.touched - draft.reactant_atoms.keys():
+            raise UnreadableError(f"An arrow uses map {min(missing)}, which no reactant atom has.")
+        return cls(reactants, write_smiles(draft.outcome), arrows)
+
+    def __str__(self) -> str:
+        return f"{self.reactants}>>{self.products} {self.code}".rstrip()
+
+    @property
+    def code(self) -> str:
+        return format_arrows(self.arrows)
+
+    @property
+    def mixture(self) -> str:
+        return self.plain_reactants
+
     @cached_property
     def touched(self) -> set[int]:
         """The map numbers that the arrows use."""
@@ -139,3 +129,53 @@ class Step:
     def outcome(self) -> Chem.Mol:
         """What the arrows give, whatever products were recorded."""
         return push(self.reactant_mol, self.indexed_arrows)
+
+
+@dataclass(frozen=True)
+class OverallReaction(Reaction):
+    """What went into a flask and what was isolated. It has no arrows, and need not balance."""
+
+    reagents: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.reactants}>{self.reagents}>{self.products} {self.code}"
+
+    @property
+    def code(self) -> str:
+        return Mode.OVERALL
+
+    @property
+    def mixture(self) -> str:
+        return f"{self.plain_reactants}>{self.plain_reagents}"
+
+    @cached_property
+    def reagent_mol(self) -> Chem.Mol:
+        return read_smiles(self.reagents) if self.reagents else Chem.Mol()
+
+    @cached_property
+    def plain_reagents(self) -> str:
+        return plain_smiles(self.reagent_mol)
+
+
+def parse_reaction(text: str) -> Step | OverallReaction:
+    """Read `reactants>>products arrows`. Agents between the two `>` become spectators on both sides.
+
+    With the word `overall` in place of the arrows, it is an overall reaction and they are its reagents.
+    """
+    if len(text) > MAX_RECORD_LENGTH:
+        raise UnreadableError(f"The record has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
+    layout = _LAYOUT.fullmatch(re.sub(r"(?<=\S)\s+>>\s+|(?<=\S)\s+>>|>>\s+(?!\d)", ">>", text.strip()))
+    assert layout
+    sides = _SIDES.split(layout[1])
+    if len(sides) != 3 or not sides[0] or not sides[2]:
+        raise UnreadableError("This is not a reaction: write reactants>>products, a space, then the arrows.")
+    reactants, agents, products = sides
+    if layout[2].strip().lower() == Mode.OVERALL:
+        reaction = OverallReaction(reactants, products, agents)
+        _ = reaction.reactant_mol, reaction.product_mol, reaction.reagent_mol
+        return reaction
+    if agents:
+        reactants, products = f"{reactants}.{agents}", f"{products}.{agents}"
+    step = Step(reactants, products, parse_arrows(layout[2]))
+    _ = step.reactant_mol, step.product_mol
+    return step

@@ -17,7 +17,7 @@ from curlyarrow.curate.generation.sampling import sample_templates
 from curlyarrow.curate.generation.substrates import enumerated, suitable
 from curlyarrow.curate.molecules.smiles import flat_spelling
 from curlyarrow.curate.spectators.edit import without_spectators
-from curlyarrow.curate.steps.step import Step
+from curlyarrow.curate.steps.step import Step, parse_reaction
 from support import starter_steps
 
 OWN = '[mine]\ncore = "[OH-:1].[CH2:2]({R})[Br:3]"\narrows = "1=2;2,3=3"\n'
@@ -81,7 +81,7 @@ def test_the_75_reaction_types_give_their_examples():
     for kind in types:
         substrate, product = kind.example.split()
         made = kind.make({"substrate": substrate, **{site: members[0] for site, members in kind.sites.items()}})
-        assert Step.parse(made).plain_products == Chem.CanonSmiles(product) and not assess(made).findings, kind.name
+        assert parse_reaction(made).plain_products == Chem.CanonSmiles(product) and not assess(made).findings, kind.name
 
 
 def test_no_reaction_is_made_where_a_mixture_or_a_rearrangement_would_come():

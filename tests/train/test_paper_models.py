@@ -8,7 +8,7 @@ from curlyarrow.apps.training import snapshot_to_train_on
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.formats.tokens import tokenise
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
-from curlyarrow.curate.steps.step import Step
+from curlyarrow.curate.steps.step import Step, parse_reaction
 from curlyarrow.train.evaluation.results import figures, judge
 from curlyarrow.train.lstm.features import characters, step_characters
 from curlyarrow.train.prediction import Predictor
@@ -81,12 +81,12 @@ def test_tokens_lose_nothing(text):
 
 @pytest.mark.parametrize("products", ["C[C@H](O)CC", "C/C=C\\CC.O", "c1ccc2[nH]ccc2c1", "C[C@H]1CC[C@@H](O)CC1"])
 def test_an_aligned_spelling_is_the_same_molecule(products):
-    reaction = Step.parse(f"CCC(C)=O>>{products} overall")
+    reaction = parse_reaction(f"CCC(C)=O>>{products} overall")
     assert plain_smiles(read_smiles(aligned_products(reaction))) == reaction.plain_products
 
 
 def test_products_are_spelled_like_their_reactants():
-    assert aligned_products(Step.parse("BrBr.CC=C(C)C(C)CCC>>CCCC(C)C(C)(Br)C(C)Br overall")).endswith("C(C)CCC")
+    assert aligned_products(parse_reaction("BrBr.CC=C(C)C(C)CCC>>CCCC(C)C(C)(Br)C(C)Br overall")).endswith("C(C)CCC")
 
 
 def test_the_cursor_keeps_its_place_through_a_long_run_and_an_insertion():

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ...curate.steps.step import Step
+from ...curate.steps.step import parse_reaction
 from ..pages import render
 from ..registry import APP_ADDRESS
 from .charts import calibration_chart, curve_chart
@@ -38,7 +38,7 @@ def _section(evaluation: Evaluation, example: str | None) -> dict[str, Any]:
         section["misses"] = misses.sort("confidence", descending=True).head(_MISSES).to_dicts()
         section["breakdowns"] = [table for table in (by_class(results), by_size(results)) if len(table[1]) > 1]
     if example:
-        charts += evaluation.model.own_charts(Step.parse(example))
+        charts += evaluation.model.own_charts(parse_reaction(example))
     return section
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from ...curate.describe.labels import labelled_atom
 from ...curate.molecules.smiles import molecules_of
-from ...curate.steps.step import Step
+from ...curate.steps.step import OverallReaction, Reaction, Step, parse_reaction
 from ..mechanistic.model import MechanisticModel
 from ..mechanistic.sites import SiteScores, labelled_sites, site_classes
 from ..model import Model, Proposal
@@ -36,7 +36,7 @@ def judge(
     outcomes = dict(recorded.group_by("reactants_key").agg("step").iter_rows())
     usable, results = steps.drop_nulls("step"), []
     for chunk in usable.iter_slices(_CHUNK):
-        parsed = list(map(Step.parse, chunk["step"]))
+        parsed = list(map(parse_reaction, chunk["step"]))
         mixtures = [step.mixture for step in parsed]
         started = time.perf_counter()
         proposals = model.propose(mixtures, model.listed)
@@ -54,9 +54,9 @@ def judge(
     return judged.with_columns(leak=pl.col("family_key").is_in(trained["family_key"].implode()).fill_null(False))
 
 
-def _result(step: Step, proposals: list[Proposal], outcomes: list[str]) -> dict[str, Any]:
+def _result(step: Reaction, proposals: list[Proposal], outcomes: list[str]) -> dict[str, Any]:
     products = [proposal.products for proposal in proposals]
-    ranks = [rank_of(recorded, products) for recorded in (step, *map(Step.parse, outcomes))]
+    ranks = [rank_of(recorded, products) for recorded in (step, *map(parse_reaction, outcomes))]
     return {
         "rank": ranks[0],
         "any_rank": min(filter(None, ranks), default=None),
@@ -67,16 +67,17 @@ def _result(step: Step, proposals: list[Proposal], outcomes: list[str]) -> dict[
     }
 
 
-def _size(step: Step) -> int:
+def _size(step: Reaction) -> int:
     """In heavy atoms: the whole mixture's, or for an overall reaction the largest reactant's."""
-    parts = [part for part, _ in molecules_of(step.reactant_mol)] if step.is_overall else [step.reactant_mol]
-    return max(int(part.GetNumHeavyAtoms()) for part in parts)
+    if isinstance(step, OverallReaction):
+        return max(int(part.GetNumHeavyAtoms()) for part, _ in molecules_of(step.reactant_mol))
+    return int(step.reactant_mol.GetNumHeavyAtoms())
 
 
-def _site_rank(step: Step, row: dict[str, Any], scores: SiteScores) -> int | None:
+def _site_rank(step: Reaction, row: dict[str, Any], scores: SiteScores) -> int | None:
     """The least N for which the labelled source and sink are both in the top N. A tie counts against the model."""
     source, sink = labelled_atom(row["source"]), labelled_atom(row["sink"])
-    if not source or not sink:
+    if not isinstance(step, Step) or not source or not sink:
         return None
     classes, ranks = site_classes(step.reactant_mol), []
     for role, site in zip(scores, labelled_sites(step, (source, sink)), strict=True):

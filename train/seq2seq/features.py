@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from rdkit import Chem
 
 from ...curate.molecules.smiles import read_smiles
-from ...curate.steps.step import Step
+from ...curate.steps.step import Reaction, parse_reaction
 
 MAX_INPUT, MAX_OUTPUT, MAX_PRODUCTS = 150, 80, 3
 _SPELLINGS, _MATCHES = 16, 12
@@ -29,7 +29,7 @@ def why_dropped(text: str) -> str | None:
     return f"with over {MAX_PRODUCTS} products" if products.count(".") >= MAX_PRODUCTS else None
 
 
-def aligned_products(reaction: Step) -> str:
+def aligned_products(reaction: Reaction) -> str:
     """Spelled as like the reactants as can be found, so that the model mostly copies and need not learn to reorder."""
     reactants = reaction.plain_reactants.split(".")
     joined = sorted(reactants, key=len, reverse=True)
@@ -86,5 +86,5 @@ def _bare_graph(mol: Chem.Mol) -> Chem.Mol:
 
 
 def spelled_reaction(text: str) -> Spelled:
-    reaction = Step.parse(text)
+    reaction = parse_reaction(text)
     return Spelled(np.frombuffer(f"{reaction.mixture} {aligned_products(reaction)}".encode(), np.uint8))

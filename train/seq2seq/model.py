@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from ...curate.errors import CurlyarrowError
 from ...curate.formats.tokens import tokenise
 from ...curate.molecules.smiles import read_smiles
-from ...curate.steps.step import Step, split_mixture
+from ...curate.steps.step import OverallReaction, Reaction, split_mixture
 from ...curate.wording import tally
 from ..model import Lesson, Model, Proposal
 from ..prediction import read_mixture
@@ -94,13 +94,15 @@ class Seq2SeqModel(Model):
             (reactants, reagents), pooled = split_mixture(mixture), dict[str, Proposal]()
             for products, probability in beam:
                 if products:
-                    step = str(Step(reactants, products, (), reagents))
+                    step = str(OverallReaction(reactants, products, reagents))
                     pooled.setdefault(products, Proposal(products, 0, step)).probability += probability
             results.append(sorted(pooled.values(), key=lambda proposal: -proposal.probability)[:top])
         return results
 
     @torch.inference_mode()
-    def own_measures(self, steps: Sequence[Step], proposals: Sequence[Sequence[Proposal]]) -> dict[str, list[float]]:
+    def own_measures(
+        self, steps: Sequence[Reaction], proposals: Sequence[Sequence[Proposal]]
+    ) -> dict[str, list[float]]:
         """The paper's. It decoded greedily, so that is how invalid output is counted."""
         mixtures, entropies = [step.mixture for step in steps], [0.0] * len(steps)
         for rows, batch in self._batches(mixtures, list(map(aligned_products, steps))):
@@ -116,7 +118,7 @@ class Seq2SeqModel(Model):
         }
 
     @torch.inference_mode()
-    def own_charts(self, step: Step) -> list[str]:
+    def own_charts(self, step: Reaction) -> list[str]:
         from ..evaluation.charts import attention_chart, embedding_chart
 
         products = aligned_products(step)
@@ -140,7 +142,7 @@ def _molecules(text: str) -> str | None:
         return None
 
 
-def _similarity(step: Step, products: str) -> float:
+def _similarity(step: Reaction, products: str) -> float:
     prints = [_MORGAN.GetFingerprint(mol) for mol in (step.product_mol, read_smiles(products))]
     return float(DataStructs.TanimotoSimilarity(*prints))
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from ....curate.draw.differences import differing_atoms
 from ....curate.duplicates import RELATIONS, Group
-from ....curate.steps.step import Step
+from ....curate.steps.step import parse_reaction
 from ....curate.wording import counted
 from ....db import decisions
 from ....db.related import duplicate_groups, group_counts
@@ -80,7 +80,7 @@ def _group(visit: Visit, group: Group, actions: Any) -> None:
     facts = [{"status": row["status"], "findings": ", ".join(row["codes"])} | show.facts_of(row) for row in rows]
     names = dict.fromkeys(name for each in facts for name in each)
     differing = {name for name in names if len({each.get(name) or None for each in facts}) > 1} - {"from"}
-    ringed = differing_atoms([Step.parse(row["step"]) for row in rows])
+    ringed = differing_atoms([parse_reaction(row["step"]) for row in rows])
     panes = [pane for _ in rows[::2] for pane in st.columns(2)]
     for pane, row, own, atoms in zip(panes, rows, facts, ringed, strict=False):
         with pane, st.container(border=True, height="stretch"):
