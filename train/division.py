@@ -1,20 +1,28 @@
 """Which of a snapshot's steps a model learns from, stops by and is scored on."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from ..curate.describe.identity import digest
 from ..curate.errors import CurlyarrowError
 from ..curate.vocabulary import Mode
 from ..db.versions.snapshot import find_snapshot
 from ..db.versions.splits import hashed_share, is_generated
+from .families import step_keys
+from .model import SEEN, Model
 from .registry import SavedModel
 
 JUDGED_COLUMNS = ("id", "step", "source", "sink", "mode", "reaction_type", "key", "family_key", "reactants_key")
 _HELD_OUT_SHARE = 0.05
 _MAX_SCORED = 5_000  # enough for an error of about half a point
-_CARVED = range(40, 1500)  # steps: fewer say nothing, and more are wasted
+# Steps for early stopping: fewer than the least say nothing, and more than the most are wasted.
+_FEWEST_STOPPING, _USUAL_STOPPING, _MOST_STOPPING = 15, 40, 1500
+_LARGEST_STOPPING_SHARE = 0.12  # that a small dataset can spare
 
 
 @dataclass(frozen=True)
@@ -26,29 +34,46 @@ class Division:
     @classmethod
     def of(cls, steps: pl.DataFrame, mode: str) -> "Division":
         """`test` is left for a final `evaluate`."""
-        steps = steps.filter(mode=str(mode))
+        steps, group = steps.filter(mode=str(mode)), _group_column(steps)
         train, scored, name = steps.filter(split="train"), steps.filter(split="val"), "val"
         if not len(scored):
-            scored = train.filter(hashed_share("family_key") < _HELD_OUT_SHARE, ~is_generated())
-            train, name = train.join(scored, "family_key", how="anti"), "held out from train"
+            scored = train.filter(hashed_share(group) < _HELD_OUT_SHARE, ~is_generated())
+            train, name = train.join(scored, group, how="anti"), "held out from train"
         return cls(train, scored.sort("key").head(_MAX_SCORED).select(JUDGED_COLUMNS), name)
 
 
+def _group_column(steps: pl.DataFrame) -> str:
+    """Related steps share a value in it. Snapshots of format 1 know of families only."""
+    return "group" if "group" in steps.columns else "family_key"
+
+
 def carve(train: pl.DataFrame, share: float) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The steps to fit, and whole families to stop by. Generated steps are too easy to calibrate on."""
+    """The steps to fit, and whole groups to stop by. Generated steps are too easy to calibrate on."""
+    group = _group_column(train)
     eligible = train.filter(~is_generated() | (pl.col("mode") == Mode.OVERALL.value))
-    carved = eligible.filter(hashed_share("family_key") > 1 - min(share, _CARVED.stop / max(len(eligible), 1)))
-    if len(carved) < _CARVED.start:
-        return train, carved.clear()
-    return train.join(carved, "family_key", how="anti"), carved
+    spare = min(_USUAL_STOPPING, _LARGEST_STOPPING_SHARE * len(eligible))
+    wanted = min(max(share * len(eligible), spare), _MOST_STOPPING)
+    if wanted < _FEWEST_STOPPING:
+        return train, train.clear()
+    # The splits go by the key itself, so the order here must come from another hash.
+    order = pl.col(group).map_elements(partial(digest, "early stopping"), pl.String)
+    groups = eligible.group_by(group).len().filter(pl.col("len") <= wanted).sort(order)
+    chosen = groups.filter(pl.col("len").cum_sum() - pl.col("len") < wanted)
+    return train.join(chosen, group, how="anti"), eligible.join(chosen, group, how="semi")
 
 
-def steps_seen_by(model: SavedModel, snapshots: Path) -> pl.DataFrame:
+def training_steps(model: SavedModel, snapshots: Path) -> pl.DataFrame:
+    """None are known of a model that was copied in from another project."""
     try:
-        snapshot = find_snapshot(snapshots, model.card["snapshot"]["hash"])
-    except CurlyarrowError:  # the model was copied in from another project
+        steps = find_snapshot(snapshots, model.card["snapshot"]["hash"]).steps()
+    except CurlyarrowError:
         return pl.DataFrame(schema=dict.fromkeys(JUDGED_COLUMNS, pl.String))
-    return left_by_ablation(Division.of(snapshot.steps(), model.card["mode"]).train, model.without)
+    return left_by_ablation(Division.of(steps, model.card["mode"]).train, model.without)
+
+
+def keys_seen_by(model: Model, train: pl.DataFrame) -> NDArray[np.int64]:
+    """The `step_keys` of all that a model has learnt from. `train` stands in for one that has no record of them."""
+    return model.tables[SEEN].numpy() if SEEN in model.tables else step_keys(train["step"])
 
 
 def left_by_ablation(train: pl.DataFrame, without: str | None) -> pl.DataFrame:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     from .fitting.loop import Fitter
 
+SEEN = "seen"  # the table of the `step_keys` of every step that a model has learnt from
+
 Features = TypeVar("Features", bound=tuple[Any, ...])
 Report = Callable[[str, float], None]  # a stage, and the share of it that is done
 

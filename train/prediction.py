@@ -43,8 +43,9 @@ class Score(NamedTuple):
 
 class Predictor:
     def __init__(
-        self, root: Path, model: str = DEFAULT_KIND, device: str = "auto", threshold: float | None = None
+        self, root: Path, model: str = DEFAULT_KIND, device: str = "cpu", threshold: float | None = None
     ) -> None:
+        """The CPU is the default: threads cannot share an MPS device, and each process would open a CUDA context."""
         self.saved = current_models(root, model)
         self._device, self._threshold = device, threshold
 

@@ -1,8 +1,7 @@
 """Trained models on disk: a folder each, with safetensors weights and a card that says how they came about."""
 
 import json
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -20,7 +19,7 @@ from .presets import DEFAULT_KIND, KINDS
 if TYPE_CHECKING:
     from .model import Model
 
-FORMAT = 2
+FORMAT, _OLDEST_FORMAT = 2, 2
 REPORT_FILE = "report.html"
 # Where a report's links lead when it is opened as a file. The Train page takes this out.
 APP_ADDRESS = '<base href="http://127.0.0.1:8501/">'
@@ -67,26 +66,19 @@ class SavedModel:
 
         if self.card["format"] > FORMAT:
             raise CurlyarrowError(f"The model {self.name} was saved by a newer curlyarrow: upgrade to use it.")
+        if self.card["format"] < _OLDEST_FORMAT:
+            raise CurlyarrowError(f"The model {self.name} is of a format that is no longer read: train it again.")
         kind, architecture = model_class(self.card["model"]), dict(self.card["architecture"])
         if threshold is not None:
             architecture["threshold"] = threshold
         try:
             weights = load_file(self.folder / _WEIGHTS)
-            if self.card["format"] == 1:
-                weights, architecture = _from_format_1(weights, architecture)
             tables = {name.removeprefix(_TABLE): weights.pop(name) for name in list(weights) if name.startswith(_TABLE)}
             networks = nn.ModuleList(kind.blank_networks(architecture))
             networks.load_state_dict(weights)
         except (OSError, SafetensorError, RuntimeError):  # the last if the weights do not fit the card
             raise _damaged(self.folder) from None
         return kind(Mode(self.card["mode"]), architecture, networks.eval().to(choose_device(device)), tables)
-
-
-def _from_format_1(weights: dict[str, Any], architecture: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """It had one decoder, whose layers lay in the network itself, and no calibration."""
-    shape = {name: architecture["shape"][name] for name in ("width", "layers", "heads")} | {"directions": 1}
-    moved = {re.sub(r"\.(opening|arrival|cell|to_query)\.", r".decoders.0.\1.", name): w for name, w in weights.items()}
-    return moved, architecture | {"shape": shape}
 
 
 def _damaged(folder: Path) -> CurlyarrowError:
@@ -123,10 +115,10 @@ def list_models(root: Path) -> list[SavedModel]:
 
 
 def _promoted(root: Path) -> list[SavedModel]:
-    """In the order of their promotion. Every model of format 1 became current as it was saved."""
+    """In the order of their promotion."""
     models, path = {model.name: model for model in list_models(root)}, root / _PROMOTIONS
     if not path.exists():
-        return [model for model in models.values() if model.card["format"] == 1]
+        return []
     try:
         return [models[name] for name in json.loads(path.read_text("utf-8")) if name in models]
     except (ValueError, TypeError):
@@ -156,22 +148,47 @@ def current_models(root: Path, name: str = DEFAULT_KIND) -> dict[str, SavedModel
     raise CurlyarrowError(f"There is no trained {name} model yet: run `curlyarrow train{option}`.")
 
 
-def promote(root: Path, name: str) -> SavedModel:
+class StaleModelError(CurlyarrowError):
+    """The current model is no longer the one that the user saw."""
+
+
+def promote(root: Path, name: str, seen_current: str | None = None) -> SavedModel:
+    """`seen_current` names the model that the user took for current in that role, or is empty if they saw none."""
     with _locked(root):
         model = find_model(root, name)
-        _record(root, [*(other for other in _promoted(root) if other.name != name), model])
+        _require_current(root, model.role, seen_current)
+        _append(root, [model])
     return model
 
 
-def roll_back(root: Path, kind: str, mode: str) -> SavedModel:
+def promote_all(root: Path, models: Sequence[SavedModel]) -> None:
+    """In one write."""
+    with _locked(root):
+        _append(root, models)
+
+
+def roll_back(root: Path, kind: str, mode: str, seen_current: str | None = None) -> SavedModel:
     """Returns the model that was current before the present one, and now is again."""
     with _locked(root):
+        _require_current(root, (kind, mode), seen_current)
         promoted = _promoted(root)
         line = [model for model in promoted if model.role == (kind, mode)]
         if len(line) < 2:
-            raise CurlyarrowError(f"No earlier {mode} {kind} model was ever current: `curlyarrow models` lists them.")
+            raise CurlyarrowError(f"No earlier {mode} {kind} model was ever current.")
         _record(root, [model for model in promoted if model is not line[-1]])
     return line[-2]
+
+
+def _require_current(root: Path, role: tuple[str, str], seen: str | None) -> None:
+    current = current_by_role(root).get(role)
+    name = current.name if current else ""
+    if seen is not None and seen != name:
+        raise StaleModelError(f"The current model has changed to {name or 'none'} meanwhile, so nothing was done.")
+
+
+def _append(root: Path, models: Sequence[SavedModel]) -> None:
+    names = {model.name for model in models}
+    _record(root, [*(other for other in _promoted(root) if other.name not in names), *models])
 
 
 def _record(root: Path, promoted: list[SavedModel]) -> None:

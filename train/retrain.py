@@ -22,15 +22,16 @@ from ..curate.spectators.edit import without_spectators
 from ..curate.vocabulary import Mode
 from ..db.versions.snapshot import Snapshot
 from .cache import FEATURES_VERSION
-from .division import JUDGED_COLUMNS, Division, carve, left_by_ablation, steps_seen_by
-from .evaluation.results import figures, judge
+from .division import JUDGED_COLUMNS, Division, carve, left_by_ablation, training_steps
+from .evaluation.results import figures, judge, unseen
 from .evaluation.tables import Evaluation
 from .familiarity import scope_of
+from .families import step_keys
 from .fitting.devices import choose_device, meet, rank, world_size
 from .fitting.loop import Fitter
-from .model import Lesson, Model, Report
+from .model import SEEN, Lesson, Model, Report
 from .presets import KINDS, Run, Schedule, Without
-from .registry import SavedModel, current_by_role, model_class, promote, save_model
+from .registry import SavedModel, current_by_role, model_class, promote_all, save_model
 
 MIN_STEPS = 10
 
@@ -42,6 +43,15 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class _Unsaved:
+    model: Model
+    card: dict[str, Any]
+    scored_on: str
+    results: pl.DataFrame
+    typical_step: str
+
+
+@dataclass(frozen=True)
 class Trainer:
     models: Path
     cache: Path
@@ -49,7 +59,7 @@ class Trainer:
     report: Report
 
     def retrain(self, snapshot: Snapshot) -> Iterator[Evaluation | Skipped]:
-        """Under `torchrun`, only the first process evaluates, saves and yields."""
+        """Nothing is saved until every mode is done. Under `torchrun`, only the first process saves and yields."""
         run, steps = self.run, snapshot.steps()
         choose_device(run.device)
         plans = {mode: Division.of(steps, mode) for mode in run.modes}
@@ -59,16 +69,23 @@ class Trainer:
                 f"{snapshot.name} has under {MIN_STEPS} training steps that are {' or '.join(run.modes)}: "
                 "import more, and not all as val or test. Generated ones count only with --generated."
             )
+        finished: list[Skipped | _Unsaved] = []
         for mode, plan in plans.items():
             started, others = time.monotonic(), steps.join(plan.train, "id", how="anti")
             with self.lesson(mode, taught[mode], others, run.schedule) as lesson:
                 model = model_class(run.model).train(lesson) if len(taught[mode]) >= MIN_STEPS else None
-                if model and not rank():
-                    evaluation = self._finish(
-                        snapshot, Division(taught[mode], plan.scored, plan.scored_on), lesson, model, started
-                    )
-            if not rank():
-                yield evaluation if model else Skipped(mode, len(taught[mode]))
+                if not model:
+                    finished.append(Skipped(mode, len(taught[mode])))
+                elif not rank():
+                    division = Division(taught[mode], plan.scored, plan.scored_on)
+                    finished.append(self._finish(snapshot, division, lesson, model, started))
+        if rank():
+            return
+        self.report("Saving", 1)  # the last moment at which a run can be cancelled
+        results = [self._save(each) if isinstance(each, _Unsaved) else each for each in finished]
+        saved = [result.saved for result in results if isinstance(result, Evaluation)]
+        promote_all(self.models, [model for model in saved if model.card["promoted"]])
+        yield from results
 
     @contextmanager
     def lesson(self, mode: Mode, train: pl.DataFrame, others: pl.DataFrame, schedule: Schedule) -> Iterator[Lesson]:
@@ -103,10 +120,9 @@ class Trainer:
                 mode, run.preset, steps, bare, carved["step"].to_list(), fitter, self.cache / "features", self.report
             )
 
-    def _finish(self, snapshot: Snapshot, plan: Division, lesson: Lesson, model: Model, started: float) -> Evaluation:
-        from .evaluation.report import model_report
-
+    def _finish(self, snapshot: Snapshot, plan: Division, lesson: Lesson, model: Model, started: float) -> _Unsaved:
         run, mode = self.run, lesson.mode
+        model.tables[SEEN] = torch.as_tensor(step_keys(plan.train["step"])).unique()
         results = judge(model, plan.scored, plan.train, partial(self.report, f"Evaluating {mode}"))
         candidate = run.promote and not run.without
         comparison = self._against_current(mode, results, snapshot.folder.parent) if candidate else None
@@ -123,7 +139,7 @@ class Trainer:
             "carved_out": len(lesson.carved),
             "scope": scope_of(lesson.steps),
             "notes": lesson.notes,
-            "evaluation": {"on": plan.scored_on, **figures(results)} if len(results) else None,
+            "evaluation": {"on": plan.scored_on, **figures(results)} if len(unseen(results)) else None,
             "comparison": comparison,
             "promoted": candidate and not (comparison and comparison["worse"]),
             "seconds": round(time.monotonic() - started, 1),
@@ -132,24 +148,29 @@ class Trainer:
             },
         }
 
-        def evaluation(saved: SavedModel) -> Evaluation:
-            return Evaluation(saved, model, plan.scored_on, results)
-
         typical = sorted(lesson.steps, key=len)[len(lesson.steps) // 2]
-        saved = save_model(self.models, model, card, lambda saved: model_report([evaluation(saved)], typical))
-        if card["promoted"]:
-            promote(self.models, saved.name)
-        return evaluation(saved)
+        return _Unsaved(model, card, plan.scored_on, results, typical)
+
+    def _save(self, new: _Unsaved) -> Evaluation:
+        from .evaluation.report import model_report
+
+        def evaluation(saved: SavedModel) -> Evaluation:
+            return Evaluation(saved, new.model, new.scored_on, new.results)
+
+        def report(saved: SavedModel) -> str:
+            return model_report([evaluation(saved)], new.typical_step)
+
+        return evaluation(save_model(self.models, new.model, new.card, report))
 
     def _against_current(self, mode: Mode, results: pl.DataFrame, snapshots: Path) -> dict[str, Any] | None:
         """On the held-out steps that neither model was trained on. Top-1 decides, and then the mean reciprocal rank."""
         if not (current := current_by_role(self.models).get((self.run.model, mode))):
             return None
-        seen = steps_seen_by(current, snapshots)
-        if not len(fair := results.join(seen, "key", how="anti", maintain_order="left")):
+        steps, report = unseen(results), partial(self.report, f"Evaluating {current.name}")
+        model, train = current.load(self.run.device), training_steps(current, snapshots)
+        theirs = unseen(judge(model, steps.select(JUDGED_COLUMNS), train, report, sites=False))
+        if not len(fair := steps.join(theirs, "id", how="semi")):
             return None
-        report = partial(self.report, f"Evaluating {current.name}")
-        theirs = judge(current.load(self.run.device), fair.select(JUDGED_COLUMNS), seen, report, sites=False)
         new, old = ((found["top1"], found["reciprocal_rank"]) for found in map(figures, (fair, theirs)))
         return {"with": current.name, "steps": len(fair), "top1": new[0], "top1_before": old[0], "worse": new < old}
 

@@ -36,7 +36,7 @@ Source = Annotated[str | None, Argument(metavar="[SNAPSHOT]", help="By default t
 Kind = Annotated[str, Option("--model", help="chain, two-stage, lstm or seq2seq.")]
 Length = Annotated[Preset, Option("--preset", help="How long to train.")]
 OnlyMode = Annotated[Mode | None, Option("--mode", help="Only this kind of step; by default each that has enough.")]
-Seed = Annotated[int, Option(min=0, max=999_999, help="The same seed repeats a run on the same hardware.")]
+Seed = Annotated[int, Option(min=0, max=999_999, help="The same seed repeats a run on a CPU, but not on a GPU.")]
 ReportFile = Annotated[Path | None, Option("--report", metavar="FILE.html", help="Also write a report.")]
 
 

@@ -42,7 +42,7 @@ def test_a_saved_model_has_learnt_its_training_steps(trained, mode):
     bench, _ = trained
     own = bench.snapshot().steps().filter(mode=mode.value, split="train").head(60)
     found = figures(judge(current_models(bench.project.models)[mode].load(), own, own, print))
-    assert found["top3"] > 0.9 and found["sites"]["top3"] > 0.9 and not found["leak_free"]["steps"]
+    assert found["trained_on"]["top3"] > 0.9 and not found["steps"]
 
 
 @settings(max_examples=60)

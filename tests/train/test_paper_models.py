@@ -29,7 +29,7 @@ def test_a_saved_model_has_learnt_its_steps_and_predicts_sound_ones(demo, schedu
         demo.snapshot().steps().filter(mode="polar", split="train").head(50),
         Predictor(demo.project.models, kind),
     )
-    found = figures(judge(predictor.model("polar"), own, own, print))
+    found = figures(judge(predictor.model("polar"), own, own, print).with_columns(seen=False))
     assert found["sites"]["top5"] > 0.7 and found["top5"] > 0.45
     for outcome in predictor.predict(["CC(=O)Cl.C[O-].[Na+]", "[He]", "[H][H]", "[H+].[2H]O", "c1ccccc1.BrBr"]):
         assert all(assess(step).severity != "error" for _, step, _ in outcome.predictions)

@@ -16,7 +16,9 @@ from curlyarrow.db import decisions
 from curlyarrow.db.search import still_pending
 from curlyarrow.train import cache, registry
 from curlyarrow.train.chain.model import ChainModel
-from curlyarrow.train.evaluation.results import figures
+from curlyarrow.train.division import carve, training_steps
+from curlyarrow.train.evaluation.results import figures, judge
+from curlyarrow.train.families import change_key
 from curlyarrow.train.fitting.loop import Fitter
 from curlyarrow.train.presets import Preset, Run, Schedule, Without
 from curlyarrow.train.suspects import find_suspects, read_suspects
@@ -97,18 +99,51 @@ def test_no_scored_or_carved_step_is_trained_on(bench, monkeypatch, schedule, wi
     monkeypatch.setattr(
         ChainModel, "train", classmethod(lambda cls, lesson: lessons.append(lesson) or learn(cls, lesson))
     )
-    monkeypatch.setattr("curlyarrow.train.division._CARVED", range(1, 1500))
+    monkeypatch.setattr("curlyarrow.train.division._FEWEST_STOPPING", 1)
     schedule("chain", 3)
     bench.add([substitution(n).replace(">>", ".O>>O.") for n in range(100)], "train")
     bench.add(map(substitution, range(5 * with_val)), "val")
     bench.create_snapshot("v1")
     (found,), (lesson,) = train(bench, without=without), lessons
     taught = {assess(text).key for text in lesson.steps} | {assess(text).core_key for text in lesson.also_bare}
-    assert lesson.carved and len(found.results) and len(taught) > 80
+    assert lesson.carved and len(found.results) and len(taught) > 70
     assert taught.isdisjoint(found.results["key"]) and taught.isdisjoint(
         assess(text).core_key for text in lesson.carved
     )
     assert found.saved.card["promoted"] == (without is None)
+
+
+def test_automatic_splits_leave_steps_to_stop_by(bench):
+    bench.add(map(substitution, range(300)))
+    steps = bench.create_snapshot("v1").steps().filter(split="train")
+    fitted, stopping = carve(steps, 0.03)
+    assert 25 <= len(stopping) <= 40 and len(fitted) + len(stopping) == len(steps)
+
+
+def test_a_step_is_known_again_whatever_its_stereo_and_spectators():
+    key = change_key("C[C@H](Br)CC.[OH-]", "C[C@@H](O)CC.[Br-]")
+    assert key == change_key("CCC(C)Br.O.[OH-]", "CCC(C)O.O.[Br-]") == -change_key("CCC(C)O.[Br-]", "CCC(C)Br.[OH-]")
+    assert abs(key) != abs(change_key("CCCCBr.[OH-]", "CCCCO.[Br-]"))
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_training_step_is_in_no_headline_figure(small, has_record):
+    (made,) = train(small)
+    if not has_record:  # as models of format 2 were first saved
+        del made.model.tables["seen"]
+    steps = small.snapshot().steps().with_columns(family_key=pl.lit("keys of another release"))
+    found = figures(judge(made.model, steps, training_steps(made.saved, small.project.snapshots), print))
+    assert (found["steps"], found["trained_on"]["steps"]) == (4, 14)
+
+
+def test_a_cancelled_run_changes_no_model(small):
+    def cancel(stage, done):
+        if stage == "Saving":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(small, cancel)
+    assert not registry.list_models(small.project.models)
 
 
 def test_a_worse_model_is_saved_but_not_current_until_promoted(demo, schedule):
@@ -121,8 +156,12 @@ def test_a_worse_model_is_saved_but_not_current_until_promoted(demo, schedule):
     assert {row["name"]: row["current"] for row in rows_of(run("models", "--json", *project))}[
         worse.saved.name
     ] is False
+    with pytest.raises(registry.StaleModelError):
+        registry.promote(root, worse.saved.name, seen_current="another")
     assert run("models", *project, "promote", worse.saved.name).returncode == 0
     assert registry.current_models(root)["polar"].name == worse.saved.name
+    with pytest.raises(registry.StaleModelError):
+        registry.roll_back(root, "chain", "polar", seen_current=before)
     assert before in run("models", "rollback", *project).stdout
     assert registry.current_models(root)["polar"].name == before
     with pytest.raises(CurlyarrowError, match="No earlier polar chain"):
@@ -131,13 +170,13 @@ def test_a_worse_model_is_saved_but_not_current_until_promoted(demo, schedule):
     assert all(part in report for part in ("Calibration", "Learning curves", "Heavy atoms", "editor?start=", "<svg"))
 
 
-def test_evaluating_a_file_counts_every_row_and_sets_leaks_apart(trained, tmp_path):
+def test_evaluating_a_file_counts_every_row_but_those_trained_on(trained, tmp_path):
     bench = trained[0]
     seen = bench.snapshot().steps().filter(mode="polar", split="train")["step"][:3]
     (tmp_path / "exam.txt").write_text("\n".join([*seen, substitution(99), "C(>>C 1=2"]))
     options = "--report", tmp_path / "report.html", "--json", "--project", bench.project.folder
     (found,) = rows_of(run("evaluate", tmp_path / "exam.txt", *options))
-    assert (found["steps"], found["leak_free"]["steps"]) == (5, 2) and 0.6 <= found["recovered"] <= 0.8
+    assert (found["steps"], found["trained_on"]["steps"]) == (2, 3) and found["recovered"] <= 0.5
     assert "exam.txt" in (tmp_path / "report.html").read_text()
 
 
@@ -155,7 +194,9 @@ def test_the_figures_of_known_results():
             "confidence": [0.9, 0.9, 0.5, 0.1],
             "leak": [True] + [False] * 3,
         }
-    ).with_columns(proposed=2, **dict.fromkeys(("site_rank", "seconds", "tanimoto", "invalid", "cross_entropy")))
+    ).with_columns(
+        proposed=2, seen=False, **dict.fromkeys(("site_rank", "seconds", "tanimoto", "invalid", "cross_entropy"))
+    )
     found = figures(results)
     assert (found["top1"], found["top3"], found["any_outcome"]["top1"], found["proposed"]) == (0.5, 0.75, 0.75, 8)
     assert (found["leak_free"]["top1"], found["calibration_error"]) == pytest.approx((1 / 3, (0.8 + 0.5 + 0.1) / 4))

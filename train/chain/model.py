@@ -83,7 +83,7 @@ class ChainModel(MechanisticModel):
 
     @cached_property
     def _intermediates(self) -> Intermediates:
-        return Intermediates(self.tables["links"].tolist() if self.tables else ())
+        return Intermediates(self.tables["links"].tolist() if "links" in self.tables else ())
 
     def _calibrated(self, mixture: str, proposals: list[Proposal]) -> list[Proposal]:
         temperature, boost = (self.architecture.get(name, 1) for name in ("temperature", "intermediate_boost"))

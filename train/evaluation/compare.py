@@ -1,15 +1,17 @@
 """Saved models on a snapshot's split or on a file."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from ...curate.errors import CurlyarrowError
 from ...curate.rows import Row
 from ...curate.vocabulary import Mode
-from ..division import JUDGED_COLUMNS, steps_seen_by
+from ..division import JUDGED_COLUMNS, training_steps
 from ..model import Report
 from ..registry import SavedModel, current_by_role, current_models
 from .results import judge
@@ -42,7 +44,7 @@ def evaluate(
     device: str = "auto",
     threshold: float | None = None,
 ) -> Iterator[list[Evaluation]]:
-    """For each mode, its models' results on the same steps."""
+    """For each mode, its models' results on the same steps: one that any of them was trained on is `seen` for all."""
     if not len(steps):
         raise CurlyarrowError(f"There is nothing to score in {on}: choose another --split, or give a file.")
     modes = [mode for mode in Mode if mode in steps["mode"] and any(model.card["mode"] == mode for model in models)]
@@ -56,7 +58,8 @@ def evaluate(
             if saved.card["mode"] == mode:
                 model = saved.load(device, threshold)
                 results = judge(
-                    model, own, steps_seen_by(saved, snapshots), partial(report, f"Evaluating {saved.name}")
+                    model, own, training_steps(saved, snapshots), partial(report, f"Evaluating {saved.name}")
                 )
                 evaluations.append(Evaluation(saved, model, on, results))
-        yield evaluations
+        seen = np.any([each.results["seen"] for each in evaluations], axis=0)
+        yield [replace(each, results=each.results.with_columns(seen=seen)) for each in evaluations]

@@ -9,6 +9,7 @@ from ...curate.steps.step import parse_reaction
 from ..pages import render
 from ..registry import APP_ADDRESS
 from .charts import calibration_chart, curve_chart
+from .results import unseen
 from .tables import Evaluation, by_class, by_size, side_by_side
 
 _MISSES = 20
@@ -22,7 +23,7 @@ def model_report(evaluations: Sequence[Evaluation], example: str | None = None) 
 
 
 def _section(evaluation: Evaluation, example: str | None) -> dict[str, Any]:
-    card, results = evaluation.saved.card, evaluation.results
+    card, results = evaluation.saved.card, unseen(evaluation.results)
     charts = [curve_chart(name, members) for name, members in card.get("curves", {}).items()]
     section: dict[str, Any] = {
         "name": evaluation.saved.title,

@@ -4,11 +4,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ...curate.describe.labels import labelled_atom
 from ...curate.molecules.smiles import molecules_of
 from ...curate.steps.step import OverallReaction, Reaction, Step, parse_reaction
+from ..division import keys_seen_by
+from ..families import reaction_key
 from ..mechanistic.model import MechanisticModel
 from ..mechanistic.sites import SiteScores, labelled_sites, site_classes
 from ..model import Model, Proposal
@@ -21,6 +24,7 @@ _COLUMNS = {
     **dict.fromkeys(("rank", "any_rank", "site_rank", "proposed", "atoms"), pl.Int64),
     **dict.fromkeys(("confidence", "seconds", "tanimoto", "invalid", "cross_entropy"), pl.Float64),
     "predicted": pl.String,
+    "change": pl.Int64,
 }
 
 
@@ -29,7 +33,8 @@ def judge(
 ) -> pl.DataFrame:
     """`steps` with their results. A row without a `step` counts as a miss.
 
-    `trained` are the model's training steps, which tell the leaks and the other outcomes of the same reactants.
+    `trained` are the model's training steps, which tell the other outcomes of the same reactants.
+    `seen` marks the steps that the model has learnt from, and `leak` their reverses too.
     """
     recorded = pl.concat([frame.select("reactants_key", "step") for frame in (steps, trained)]).drop_nulls()
     recorded = recorded.filter(pl.col("reactants_key").is_duplicated()).join(steps, "reactants_key", how="semi")
@@ -51,13 +56,18 @@ def judge(
     judged = pl.concat(
         [usable.hstack(pl.DataFrame(results, _COLUMNS)), steps.filter(pl.col("step").is_null())], how="diagonal"
     )
-    return judged.with_columns(leak=pl.col("family_key").is_in(trained["family_key"].implode()).fill_null(False))
+    seen = keys_seen_by(model, trained)
+    return judged.with_columns(
+        seen=pl.col("change").is_in(pl.Series(seen).implode()).fill_null(False),
+        leak=pl.col("change").abs().is_in(pl.Series(np.abs(seen)).implode()).fill_null(False),
+    )
 
 
 def _result(step: Reaction, proposals: list[Proposal], outcomes: list[str]) -> dict[str, Any]:
     products = [proposal.products for proposal in proposals]
     ranks = [rank_of(recorded, products) for recorded in (step, *map(parse_reaction, outcomes))]
     return {
+        "change": reaction_key(step),
         "rank": ranks[0],
         "any_rank": min(filter(None, ranks), default=None),
         "proposed": len(proposals),
@@ -100,18 +110,28 @@ def calibration(results: pl.DataFrame) -> pl.DataFrame:
     return bands.sort("band")
 
 
-def figures(results: pl.DataFrame) -> dict[str, Any]:
+def unseen(results: pl.DataFrame) -> pl.DataFrame:
+    return results.filter(~pl.col("seen"))
+
+
+def figures(all_results: pl.DataFrame) -> dict[str, Any]:
+    """Steps that were trained on count under `trained_on`, and nowhere else."""
+
     def top(frame: pl.DataFrame, column: str = "rank", ks: tuple[int, ...] = TOP_K) -> dict[str, Any]:
         return {"steps": len(frame), **frame.select(within(column, k) for k in ks).row(0, named=True)}
 
+    results = unseen(all_results)
     gap = (pl.col("confidence") - pl.col("top1")).abs()
     means = {name: results[name].mean() for name in ("seconds", "tanimoto", "invalid", "cross_entropy")}
     return top(results) | {
         "recovered": results["rank"].is_not_null().mean(),
         "reciprocal_rank": (1 / results["rank"]).fill_null(0).mean(),
         "proposed": results["proposed"].sum(),
-        "calibration_error": calibration(results).select((gap * pl.col("len")).sum() / len(results)).item(),
+        "calibration_error": calibration(results).select((gap * pl.col("len")).sum() / len(results)).item()
+        if len(results)
+        else None,
         **{name: mean for name, mean in means.items() if mean is not None},
+        "trained_on": top(all_results.filter("seen")),
         "leak_free": top(results.filter(~pl.col("leak"))),
         "any_outcome": top(results, "any_rank"),
         "sites": top(results, "site_rank", TOP_SITES) if results["site_rank"].count() else None,

@@ -36,6 +36,8 @@ _MEASURES = {
     "Mean Tanimoto similarity": ("{:.3f}", "tanimoto"),
     "Invalid SMILES before filtering": ("{:.1%}", "invalid"),
     "Cross-entropy a token": ("{:.3f}", "cross_entropy"),
+    "Steps left out, as trained on": ("{:,}", "trained_on", "steps"),
+    "Top-1 on those": ("{:.1%}", "trained_on", "top1"),
     "Leak-free steps": ("{:,}", "leak_free", "steps"),
     **{f"Leak-free top-{k}": ("{:.1%}", "leak_free", f"top{k}") for k in (1, 5)},
     **{f"Any recorded outcome, top-{k}": ("{:.1%}", "any_outcome", f"top{k}") for k in (1, 5)},

@@ -16,7 +16,15 @@ class BothWays(nn.Module):
         def flipped(values: Tensor) -> Tensor:
             return values.gather(1, mirror.expand_as(values))
 
-        return torch.cat((self.onward(sequences)[0], flipped(self.backward(flipped(sequences))[0])), -1)
+        onward, backward = run_layer(self.onward, sequences)[0], run_layer(self.backward, flipped(sequences))[0]
+        return torch.cat((onward, flipped(backward)), -1)
+
+
+def run_layer(layer: nn.Module, sequences: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """In float32 on CUDA. Autocast runs cuDNN's recurrent layers in float16, whose gradients would need a scaler."""
+    with torch.autocast("cuda", enabled=False):
+        found: tuple[Tensor, Tensor] = layer(sequences.float() if sequences.is_cuda else sequences, state)
+    return found
 
 
 def summary(outputs: Tensor, present: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..fitting.ragged import Ragged
-from ..fitting.recurrent import BothWays
+from ..fitting.recurrent import BothWays, run_layer
 from .cursor import EDGE, LAGS, PAD, follow
 
 _RARE = 1e-7
@@ -73,7 +73,9 @@ class Translator(nn.Module):
         values, hidden, lags = self.embed(written), [], follow(memory.codes, written, state.lags if state else None)
         prior = (memory.codes == PAD)[:, None] * -1e4 - lags
         for i, layer in enumerate(self.decoder):
-            output, last = layer(self.norms[2 * i](values), state.hidden[None, :, i].contiguous() if state else None)
+            output, last = run_layer(
+                layer, self.norms[2 * i](values), state.hidden[None, :, i].contiguous() if state else None
+            )
             hidden.append(last[0])
             values = values + output
             own = self.norms[2 * i + 1](values)
