@@ -46,12 +46,12 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     mode: Mode
     preset: Preset
     steps: Sequence[str]
     also_bare: Sequence[str]  # those of the steps that may also be shown without their spectators
-    carved: Sequence[str]  # never trained on: for early stopping and calibration
+    stopping: Sequence[str]  # never trained on: for early stopping and calibration
     fitter: "Fitter"
     cache: Path
     report: Report
@@ -79,7 +79,7 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def train(cls, lesson: Lesson) -> Self | None:
+    def train(cls, data: TrainingSet) -> Self | None:
         """None if it can learn from none of the steps."""
 
     @classmethod

@@ -40,7 +40,7 @@ class Schedule:
 class Kind:
     modes: tuple[Mode, ...]
     schedules: dict[Preset, Schedule]
-    carved_share: float  # of the training steps, for early stopping and calibration
+    stopping_share: float  # of the training steps, for early stopping and calibration
 
 
 def _schedules(quick: Schedule, default: Schedule, best: Schedule) -> dict[Preset, Schedule]:

@@ -22,14 +22,14 @@ from ..curate.spectators.edit import without_spectators
 from ..curate.vocabulary import Mode
 from ..db.versions.snapshot import Snapshot
 from .cache import FEATURES_VERSION
-from .division import JUDGED_COLUMNS, Division, carve, left_by_ablation, training_steps
-from .evaluation.results import figures, judge, unseen
+from .data_split import SCORED_COLUMNS, DataSplit, left_by_ablation, split_off_stopping, training_steps
+from .evaluation.results import evaluate_steps, figures, unseen
 from .evaluation.tables import Evaluation
 from .familiarity import scope_of
 from .families import step_keys
 from .fitting.devices import choose_device, meet, rank, world_size
 from .fitting.loop import Fitter
-from .model import SEEN, Lesson, Model, Report
+from .model import SEEN, Model, Report, TrainingSet
 from .presets import KINDS, Run, Schedule, Without
 from .registry import SavedModel, current_by_role, model_class, promote_all, save_model
 
@@ -62,7 +62,7 @@ class Trainer:
         """Nothing is saved until every mode is done. Under `torchrun`, only the first process saves and yields."""
         run, steps = self.run, snapshot.steps()
         choose_device(run.device)
-        plans = {mode: Division.of(steps, mode) for mode in run.modes}
+        plans = {mode: DataSplit.of(steps, mode) for mode in run.modes}
         taught = {mode: left_by_ablation(plan.train, run.without) for mode, plan in plans.items()}
         if all(len(train) < MIN_STEPS for train in taught.values()):
             raise CurlyarrowError(
@@ -72,13 +72,13 @@ class Trainer:
         finished: list[Skipped | _Unsaved] = []
         for mode, plan in plans.items():
             started, others = time.monotonic(), steps.join(plan.train, "id", how="anti")
-            with self.lesson(mode, taught[mode], others, run.schedule) as lesson:
-                model = model_class(run.model).train(lesson) if len(taught[mode]) >= MIN_STEPS else None
+            with self.training_set(mode, taught[mode], others, run.schedule) as data:
+                model = model_class(run.model).train(data) if len(taught[mode]) >= MIN_STEPS else None
                 if not model:
                     finished.append(Skipped(mode, len(taught[mode])))
                 elif not rank():
-                    division = Division(taught[mode], plan.scored, plan.scored_on)
-                    finished.append(self._finish(snapshot, division, lesson, model, started))
+                    division = DataSplit(taught[mode], plan.scored, plan.scored_on)
+                    finished.append(self._finish(snapshot, division, data, model, started))
         if rank():
             return
         self.report("Saving", 1)  # the last moment at which a run can be cancelled
@@ -88,12 +88,14 @@ class Trainer:
         yield from results
 
     @contextmanager
-    def lesson(self, mode: Mode, train: pl.DataFrame, others: pl.DataFrame, schedule: Schedule) -> Iterator[Lesson]:
-        """Its checkpoints last until it ends well, so the same lesson resumes after a kill."""
+    def training_set(
+        self, mode: Mode, train: pl.DataFrame, others: pl.DataFrame, schedule: Schedule
+    ) -> Iterator[TrainingSet]:
+        """Its checkpoints last until it ends well, so the same run resumes after a kill."""
         run, device = self.run, choose_device(self.run.device)
-        fitted, carved = carve(train.sort("step"), KINDS[run.model].carved_share)
+        fitted, stopping = split_off_stopping(train.sort("step"), KINDS[run.model].stopping_share)
         # A step is also shown without its spectators, unless that is a step on which it is judged.
-        judged = pl.concat([others["core_key"], carved["core_key"]]).implode()
+        judged = pl.concat([others["core_key"], stopping["core_key"]]).implode()
         bare = fitted.filter(pl.col("key") != pl.col("core_key"), ~pl.col("core_key").is_in(judged))["step"].to_list()
         steps = fitted["step"].to_list()
         if run.without == Without.SPECTATORS:
@@ -111,19 +113,19 @@ class Trainer:
             len(steps),
             len(bare),
         )
-        folder = self.cache / "runs" / digest(repr(about), *steps, *bare, *carved["step"])
+        folder = self.cache / "runs" / digest(repr(about), *steps, *bare, *stopping["step"])
         fitter = Fitter(
             schedule, device, run.seed, folder, lambda name, done: self.report(f"Training {mode} {name}", done)
         )
         with _claimed(folder):
-            yield Lesson(
-                mode, run.preset, steps, bare, carved["step"].to_list(), fitter, self.cache / "features", self.report
+            yield TrainingSet(
+                mode, run.preset, steps, bare, stopping["step"].to_list(), fitter, self.cache / "features", self.report
             )
 
-    def _finish(self, snapshot: Snapshot, plan: Division, lesson: Lesson, model: Model, started: float) -> _Unsaved:
-        run, mode = self.run, lesson.mode
+    def _finish(self, snapshot: Snapshot, plan: DataSplit, data: TrainingSet, model: Model, started: float) -> _Unsaved:
+        run, mode = self.run, data.mode
         model.tables[SEEN] = torch.as_tensor(step_keys(plan.train["step"])).unique()
-        results = judge(model, plan.scored, plan.train, partial(self.report, f"Evaluating {mode}"))
+        results = evaluate_steps(model, plan.scored, plan.train, partial(self.report, f"Evaluating {mode}"))
         candidate = run.promote and not run.without
         comparison = self._against_current(mode, results, snapshot.folder.parent) if candidate else None
         card = {
@@ -135,20 +137,18 @@ class Trainer:
             "device": model.device.type,
             "hardware": _hardware(model.device),
             "versions": {name: version(name) for name in ("curlyarrow", "torch", "rdkit")},
-            "trained_on": len(lesson.steps),
-            "carved_out": len(lesson.carved),
-            "scope": scope_of(lesson.steps),
-            "notes": lesson.notes,
+            "trained_on": len(data.steps),
+            "carved_out": len(data.stopping),
+            "scope": scope_of(data.steps),
+            "notes": data.notes,
             "evaluation": {"on": plan.scored_on, **figures(results)} if len(unseen(results)) else None,
             "comparison": comparison,
             "promoted": candidate and not (comparison and comparison["worse"]),
             "seconds": round(time.monotonic() - started, 1),
-            "curves": {
-                name: [[p._asdict() for p in c] for c in curves] for name, curves in lesson.fitter.curves.items()
-            },
+            "curves": {name: [[p._asdict() for p in c] for c in curves] for name, curves in data.fitter.curves.items()},
         }
 
-        typical = sorted(lesson.steps, key=len)[len(lesson.steps) // 2]
+        typical = sorted(data.steps, key=len)[len(data.steps) // 2]
         return _Unsaved(model, card, plan.scored_on, results, typical)
 
     def _save(self, new: _Unsaved) -> Evaluation:
@@ -168,7 +168,7 @@ class Trainer:
             return None
         steps, report = unseen(results), partial(self.report, f"Evaluating {current.name}")
         model, train = current.load(self.run.device), training_steps(current, snapshots)
-        theirs = unseen(judge(model, steps.select(JUDGED_COLUMNS), train, report, sites=False))
+        theirs = unseen(evaluate_steps(model, steps.select(SCORED_COLUMNS), train, report, sites=False))
         if not len(fair := steps.join(theirs, "id", how="semi")):
             return None
         new, old = ((found["top1"], found["reciprocal_rank"]) for found in map(figures, (fair, theirs)))

@@ -39,8 +39,8 @@ def find_suspects(snapshot: Snapshot, models: Path, cache: Path, run: Run, repor
         def in_fold(stage: str, done: float, fold: int = fold) -> None:
             report(f"{stage}, fold {fold + 1} of {_FOLDS}", done)
 
-        with Trainer(models, cache, run, in_fold).lesson(Mode(mode), train, scored, schedule) as lesson:
-            if model := model_class(run.model).train(lesson):
+        with Trainer(models, cache, run, in_fold).training_set(Mode(mode), train, scored, schedule) as data:
+            if model := model_class(run.model).train(data):
                 scores = score(model, scored["step"].to_list(), partial(in_fold, f"Scoring {mode}"))
                 found = [(p, instead and instead.step, instead and instead.probability) for p, instead, _ in scores]
                 types = {"probability": pl.Float64, "instead": pl.String, "instead_probability": pl.Float64}

@@ -18,7 +18,7 @@ from curlyarrow.train.chain.beam import search
 from curlyarrow.train.chain.intermediates import Intermediates, step_links
 from curlyarrow.train.chain.network import ChainNetwork, Shape
 from curlyarrow.train.evaluation.matching import rank_of
-from curlyarrow.train.evaluation.results import figures, judge
+from curlyarrow.train.evaluation.results import evaluate_steps, figures
 from curlyarrow.train.mechanistic.features import featurise, step_graph
 from curlyarrow.train.mechanistic.model import products_of
 from curlyarrow.train.prediction import Predictor, score
@@ -41,7 +41,7 @@ def test_the_demo_trains_and_reports_a_model_for_each_mode(trained):
 def test_a_saved_model_has_learnt_its_training_steps(trained, mode):
     bench, _ = trained
     own = bench.snapshot().steps().filter(mode=mode.value, split="train").head(60)
-    found = figures(judge(current_models(bench.project.models)[mode].load(), own, own, print))
+    found = figures(evaluate_steps(current_models(bench.project.models)[mode].load(), own, own, print))
     assert found["trained_on"]["top3"] > 0.9 and not found["steps"]
 
 

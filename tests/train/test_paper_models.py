@@ -9,7 +9,7 @@ from curlyarrow.curate.assess import assess
 from curlyarrow.curate.formats.tokens import tokenise
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
 from curlyarrow.curate.steps.step import Step, parse_reaction
-from curlyarrow.train.evaluation.results import figures, judge
+from curlyarrow.train.evaluation.results import evaluate_steps, figures
 from curlyarrow.train.lstm.features import characters, step_characters
 from curlyarrow.train.prediction import Predictor
 from curlyarrow.train.seq2seq.cursor import EDGE, PAD, follow
@@ -29,7 +29,7 @@ def test_a_saved_model_has_learnt_its_steps_and_predicts_sound_ones(demo, schedu
         demo.snapshot().steps().filter(mode="polar", split="train").head(50),
         Predictor(demo.project.models, kind),
     )
-    found = figures(judge(predictor.model("polar"), own, own, print).with_columns(seen=False))
+    found = figures(evaluate_steps(predictor.model("polar"), own, own, print).with_columns(seen=False))
     assert found["sites"]["top5"] > 0.7 and found["top5"] > 0.45
     for outcome in predictor.predict(["CC(=O)Cl.C[O-].[Na+]", "[He]", "[H][H]", "[H+].[2H]O", "c1ccccc1.BrBr"]):
         assert all(assess(step).severity != "error" for _, step, _ in outcome.predictions)

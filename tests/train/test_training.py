@@ -16,8 +16,8 @@ from curlyarrow.db import decisions
 from curlyarrow.db.search import still_pending
 from curlyarrow.train import cache, registry
 from curlyarrow.train.chain.model import ChainModel
-from curlyarrow.train.division import carve, training_steps
-from curlyarrow.train.evaluation.results import figures, judge
+from curlyarrow.train.data_split import split_off_stopping, training_steps
+from curlyarrow.train.evaluation.results import evaluate_steps, figures
 from curlyarrow.train.families import change_key
 from curlyarrow.train.fitting.loop import Fitter
 from curlyarrow.train.presets import Preset, Run, Schedule, Without
@@ -66,7 +66,7 @@ def test_after_an_edit_only_that_step_is_featurised(small, monkeypatch):
 
 
 class Noise:
-    """Labels that can only be memorised, so training on makes the carved examples worse."""
+    """Labels that can only be memorised, so training on makes the early-stopping examples worse."""
 
     device, sizes = torch.device("cpu"), torch.ones(60)
     inputs = torch.randn(60, 50, generator=torch.Generator().manual_seed(0))
@@ -85,7 +85,7 @@ class Guess(nn.Linear):
 
 def test_training_stops_early_and_keeps_the_best_round(tmp_path):
     fitter = Fitter(Schedule(epochs=2500, learning_rate=0.01), Noise.device, 0, tmp_path, print)
-    (network,) = fitter.fit("guess", partial(Guess, 50, 1), Noise(), carved=30)
+    (network,) = fitter.fit("guess", partial(Guess, 50, 1), Noise(), stopping=30)
     (curve,) = fitter.curves["guess"]
     best = min(curve, key=lambda point: point.carved_miss)
     assert curve[-1].updates < 2500 and best != curve[-1]
@@ -94,21 +94,19 @@ def test_training_stops_early_and_keeps_the_best_round(tmp_path):
 
 @pytest.mark.parametrize("with_val", [True, False])
 @pytest.mark.parametrize("without", [None, Without.SPECTATORS])
-def test_no_scored_or_carved_step_is_trained_on(bench, monkeypatch, schedule, with_val, without):
-    lessons, learn = [], ChainModel.train.__func__
-    monkeypatch.setattr(
-        ChainModel, "train", classmethod(lambda cls, lesson: lessons.append(lesson) or learn(cls, lesson))
-    )
-    monkeypatch.setattr("curlyarrow.train.division._FEWEST_STOPPING", 1)
+def test_no_scored_or_stopping_step_is_trained_on(bench, monkeypatch, schedule, with_val, without):
+    given, learn = [], ChainModel.train.__func__
+    monkeypatch.setattr(ChainModel, "train", classmethod(lambda cls, data: given.append(data) or learn(cls, data)))
+    monkeypatch.setattr("curlyarrow.train.data_split._FEWEST_STOPPING", 1)
     schedule("chain", 3)
     bench.add([substitution(n).replace(">>", ".O>>O.") for n in range(100)], "train")
     bench.add(map(substitution, range(5 * with_val)), "val")
     bench.create_snapshot("v1")
-    (found,), (lesson,) = train(bench, without=without), lessons
-    taught = {assess(text).key for text in lesson.steps} | {assess(text).core_key for text in lesson.also_bare}
-    assert lesson.carved and len(found.results) and len(taught) > 70
+    (found,), (data,) = train(bench, without=without), given
+    taught = {assess(text).key for text in data.steps} | {assess(text).core_key for text in data.also_bare}
+    assert data.stopping and len(found.results) and len(taught) > 70
     assert taught.isdisjoint(found.results["key"]) and taught.isdisjoint(
-        assess(text).core_key for text in lesson.carved
+        assess(text).core_key for text in data.stopping
     )
     assert found.saved.card["promoted"] == (without is None)
 
@@ -116,7 +114,7 @@ def test_no_scored_or_carved_step_is_trained_on(bench, monkeypatch, schedule, wi
 def test_automatic_splits_leave_steps_to_stop_by(bench):
     bench.add(map(substitution, range(300)))
     steps = bench.create_snapshot("v1").steps().filter(split="train")
-    fitted, stopping = carve(steps, 0.03)
+    fitted, stopping = split_off_stopping(steps, 0.03)
     assert 25 <= len(stopping) <= 40 and len(fitted) + len(stopping) == len(steps)
 
 
@@ -132,7 +130,7 @@ def test_a_training_step_is_in_no_headline_figure(small, has_record):
     if not has_record:  # as models of format 2 were first saved
         del made.model.tables["seen"]
     steps = small.snapshot().steps().with_columns(family_key=pl.lit("keys of another release"))
-    found = figures(judge(made.model, steps, training_steps(made.saved, small.project.snapshots), print))
+    found = figures(evaluate_steps(made.model, steps, training_steps(made.saved, small.project.snapshots), print))
     assert (found["steps"], found["trained_on"]["steps"]) == (4, 14)
 
 

@@ -17,7 +17,7 @@ from ..evaluation.matching import is_recorded_outcome
 from ..mechanistic.features import bare_step_graph, featurise, step_graph
 from ..mechanistic.graph import Graph, unpacked
 from ..mechanistic.model import MechanisticModel, ranked, read_all
-from ..model import Lesson, Proposal
+from ..model import Proposal, TrainingSet
 from .batches import GraphSet
 from .beam import search
 from .intermediates import Intermediates, Links, step_links
@@ -31,21 +31,21 @@ _BOOSTS = (1, 1.5, 2, 3, 4, 6, 8)
 
 class ChainModel(MechanisticModel):
     @classmethod
-    def train(cls, lesson: Lesson) -> Self | None:
-        graphs = lesson.features(Graph, step_graph, lesson.steps)
-        graphs += lesson.features(Graph, bare_step_graph, lesson.also_bare)
-        carved = lesson.features(Graph, step_graph, lesson.carved)
-        links = np.concatenate([links.pairs for links in lesson.features(Links, step_links, lesson.steps)])
-        graphs, carved = ([graph for graph in part if len(graph.paths)] for part in (graphs, carved))
+    def train(cls, data: TrainingSet) -> Self | None:
+        graphs = data.features(Graph, step_graph, data.steps)
+        graphs += data.features(Graph, bare_step_graph, data.also_bare)
+        stopping = data.features(Graph, step_graph, data.stopping)
+        links = np.concatenate([links.pairs for links in data.features(Links, step_links, data.steps)])
+        graphs, stopping = ([graph for graph in part if len(graph.paths)] for part in (graphs, stopping))
         if not graphs:
             return None
-        examples, shape = GraphSet(graphs + carved, lesson.fitter.device), Shape()
-        networks = lesson.fitter.fit("chain", partial(ChainNetwork, shape), examples, len(carved))
+        examples, shape = GraphSet(graphs + stopping, data.fitter.device), Shape()
+        networks = data.fitter.fit("chain", partial(ChainNetwork, shape), examples, len(stopping))
         longest = max(graph.paths.shape[1] - 1 for graph in graphs)
         architecture = {"shape": asdict(shape), "members": len(networks), "longest_path": longest}
-        model = cls(lesson.mode, architecture, nn.ModuleList(networks), {"links": torch.as_tensor(links)})
-        if carved:
-            architecture |= model._calibration(list(map(Step.parse, lesson.carved)))
+        model = cls(data.mode, architecture, nn.ModuleList(networks), {"links": torch.as_tensor(links)})
+        if stopping:
+            architecture |= model._calibration(list(map(Step.parse, data.stopping)))
         return model
 
     @classmethod

@@ -37,7 +37,7 @@ def calibration_chart(results: pl.DataFrame) -> str:
 def curve_chart(name: str, members: Sequence[Sequence[Mapping[str, float | None]]]) -> str:
     def draw(axes: Axes) -> None:
         for i, curve in enumerate(map(pl.DataFrame, members)):
-            for column, colour, label in (("loss", _BLUE, "training"), ("carved_loss", _ORANGE, "carved out")):
+            for column, colour, label in (("loss", _BLUE, "training"), ("carved_loss", _ORANGE, "early stopping")):
                 if curve[column].count():
                     axes.plot(curve["updates"], curve[column], color=colour, label=None if i else label)
         axes.set_ylim(0)

@@ -11,10 +11,10 @@ import polars as pl
 from ...curate.errors import CurlyarrowError
 from ...curate.rows import Row
 from ...curate.vocabulary import Mode
-from ..division import JUDGED_COLUMNS, training_steps
+from ..data_split import SCORED_COLUMNS, training_steps
 from ..model import Report
 from ..registry import SavedModel, current_by_role, current_models
-from .results import judge
+from .results import evaluate_steps
 from .tables import Evaluation
 
 
@@ -27,7 +27,7 @@ def chosen_models(root: Path, names: Sequence[str]) -> list[SavedModel]:
 
 def steps_of_file(rows: Iterable[Row], mode: Mode | None) -> pl.DataFrame:
     """Every row counts. One with an error has no `step`, and goes with the commonest mode."""
-    types = dict.fromkeys((*JUDGED_COLUMNS, "severity"), pl.String) | {"id": pl.Int64}
+    types = dict.fromkeys((*SCORED_COLUMNS, "severity"), pl.String) | {"id": pl.Int64}
     steps = pl.DataFrame([{name: row.get(name) for name in types} for row in rows], types)
     sound = pl.col("severity").ne_missing("error")
     usual = pl.col("mode").filter(sound).mode().sort().first()
@@ -53,11 +53,11 @@ def evaluate(
             f"{on} has no sound step of a mode that these models know: `curlyarrow models` lists them."
         )
     for mode in modes:
-        own, evaluations = steps.filter(mode=mode.value).select(JUDGED_COLUMNS), []
+        own, evaluations = steps.filter(mode=mode.value).select(SCORED_COLUMNS), []
         for saved in models:
             if saved.card["mode"] == mode:
                 model = saved.load(device, threshold)
-                results = judge(
+                results = evaluate_steps(
                     model, own, training_steps(saved, snapshots), partial(report, f"Evaluating {saved.name}")
                 )
                 evaluations.append(Evaluation(saved, model, on, results))

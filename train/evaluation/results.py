@@ -10,7 +10,7 @@ import polars as pl
 from ...curate.describe.labels import labelled_atom
 from ...curate.molecules.smiles import molecules_of
 from ...curate.steps.step import OverallReaction, Reaction, Step, parse_reaction
-from ..division import keys_seen_by
+from ..data_split import keys_seen_by
 from ..families import reaction_key
 from ..mechanistic.model import MechanisticModel
 from ..mechanistic.sites import SiteScores, labelled_sites, site_classes
@@ -28,7 +28,7 @@ _COLUMNS = {
 }
 
 
-def judge(
+def evaluate_steps(
     model: Model, steps: pl.DataFrame, trained: pl.DataFrame, report: Callable[[float], None], sites: bool = True
 ) -> pl.DataFrame:
     """`steps` with their results. A row without a `step` counts as a miss.

@@ -38,7 +38,7 @@ class Learner:
     build: Callable[[], nn.Module]  # the network maps a batch to each example's loss
     examples: Examples
     trained: Tensor  # rows
-    carved: Tensor
+    stopping: Tensor
     schedule: Schedule
     seed: int
     checkpoint: Path
@@ -100,10 +100,10 @@ class Learner:
 
     @torch.no_grad()
     def _check(self, network: nn.Module) -> tuple[float | None, float | None]:
-        if not len(self.carved):
+        if not len(self.stopping):
             return None, None
         torch.manual_seed(self.seed)  # the same negatives in every round
-        batches = self.carved[self.examples.sizes[self.carved].argsort()].split(self.schedule.batch_size)
+        batches = self.stopping[self.examples.sizes[self.stopping].argsort()].split(self.schedule.batch_size)
         losses = torch.cat([network.eval()(self.examples.batch(rows)).flatten() for rows in batches])
         return float(losses.mean()), 1 - float((-losses).exp().mean())
 
@@ -120,6 +120,6 @@ class Learner:
 
 
 def rounds_since_best(curve: list[Point]) -> int:
-    """With nothing carved out to judge by, the latest round is the best."""
+    """With no examples to judge by, the latest round is the best."""
     misses = [point.carved_miss or 0 for point in reversed(curve)]
     return misses.index(min(misses)) if misses else 0

@@ -15,7 +15,7 @@ from ..presets import Schedule
 from .devices import meet, world_size
 from .learner import Examples, Learner, Point, rounds_since_best
 
-_ROUNDS = 25  # at most; each ends with a check on the carved examples, a checkpoint and a report
+_ROUNDS = 25  # at most; each ends with a check on the early-stopping examples, a checkpoint and a report
 _PATIENCE = 7  # rounds without a better check
 
 
@@ -28,9 +28,9 @@ class Fitter:
     report: Callable[[str, float], None]  # a network's name, and the share of its training that is done
     curves: dict[str, list[list[Point]]] = field(default_factory=dict)  # by name, one for each member
 
-    def fit(self, name: str, build: Callable[[], nn.Module], examples: Examples, carved: int) -> list[nn.Module]:
-        """The last `carved` examples are not trained on: they say when to stop."""
-        trained, checks = torch.arange(len(examples.sizes)).tensor_split([len(examples.sizes) - carved])
+    def fit(self, name: str, build: Callable[[], nn.Module], examples: Examples, stopping: int) -> list[nn.Module]:
+        """The last `stopping` examples are not trained on: they say when to stop."""
+        trained, checks = torch.arange(len(examples.sizes)).tensor_split([len(examples.sizes) - stopping])
         learners = [
             Learner(
                 build, examples, trained, checks, self.schedule, self.seed * 1000 + i, self.folder / f"{name}-{i}.pt"

@@ -10,23 +10,23 @@ from ..mechanistic.model import ranked, read_all
 from ..mechanistic.orbitals import Orbitals
 from ..mechanistic.pairing import PairingModel
 from ..mechanistic.sites import SiteScores
-from ..model import Lesson, Proposal
+from ..model import Proposal, TrainingSet
 from .features import Characters, characters, step_characters
 from .network import Mixtures, SiteReader
 
 
 class LstmModel(PairingModel):
     @classmethod
-    def train(cls, lesson: Lesson) -> Self | None:
-        trained, carved = (
-            [step for step in lesson.features(Characters, step_characters, steps) if len(step.labelled)]
-            for steps in (lesson.steps, lesson.carved)
+    def train(cls, data: TrainingSet) -> Self | None:
+        trained, stopping = (
+            [step for step in data.features(Characters, step_characters, steps) if len(step.labelled)]
+            for steps in (data.steps, data.stopping)
         )
         if not trained:
             return None
-        networks = lesson.fitter.fit("lstm", SiteReader, Mixtures(trained + carved, lesson.fitter.device), len(carved))
-        model = cls(lesson.mode, {}, nn.ModuleList(networks))
-        model.tune_threshold(lesson.carved)
+        networks = data.fitter.fit("lstm", SiteReader, Mixtures(trained + stopping, data.fitter.device), len(stopping))
+        model = cls(data.mode, {}, nn.ModuleList(networks))
+        model.tune_threshold(data.stopping)
         return model
 
     @classmethod

@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 from rdkit import Chem
 from rdkit.Chem import rdPartialCharges
 
-from ...curate.molecules.acidity import Role, pka_by_atom
 from ...curate.molecules.electrons import free_electrons
 from ...curate.molecules.smiles import smarts
 from ...curate.spectators.edit import without_spectators
 from ...curate.steps.step import Step
 from .graph import APART, AROMATIC, ATOM_FEATURES, FAR, SAME, Graph, packed
 from .sites import heavy_skeleton, recorded_paths
+from .strengths import Role, pka_by_atom
 
 _TABLE = Chem.GetPeriodicTable()
 _LIMITS = np.array(list(ATOM_FEATURES.values())) - 1

@@ -12,7 +12,7 @@ from .model import MechanisticModel
 from .orbitals import Orbitals, Pairing
 from .sites import SiteScores, labelled_sites, site_classes
 
-_RECALL = 0.98  # of the carved steps, which the default threshold lets through
+_RECALL = 0.98  # of the early-stopping steps, which the default threshold lets through
 _MOST_SITES = 8  # of each role, however low the threshold
 
 
@@ -35,8 +35,8 @@ class PairingModel(MechanisticModel):
         )
         return nlargest(self.listed, weighed, key=lambda entry: entry[1])
 
-    def tune_threshold(self, carved: Sequence[str]) -> None:
-        steps = list(map(Step.parse, carved))
+    def tune_threshold(self, stopping: Sequence[str]) -> None:
+        steps = list(map(Step.parse, stopping))
         weaker = []
         for step, scores in zip(steps, self.score_sites([step.plain_reactants for step in steps]), strict=True):
             classes = site_classes(step.reactant_mol)

@@ -17,7 +17,7 @@ from ...curate.formats.tokens import tokenise
 from ...curate.molecules.smiles import read_smiles
 from ...curate.steps.step import OverallReaction, Reaction, split_mixture
 from ...curate.wording import tally
-from ..model import Lesson, Model, Proposal
+from ..model import Model, Proposal, TrainingSet
 from ..prediction import read_mixture
 from ..presets import Preset
 from .cursor import PAD, UNKNOWN
@@ -30,14 +30,14 @@ _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2)
 
 class Seq2SeqModel(Model):
     @classmethod
-    def train(cls, lesson: Lesson) -> Self | None:
-        lesson.notes["dropped"] = tally(Counter(filter(None, map(why_dropped, lesson.steps))))
-        trained, carved = (
+    def train(cls, data: TrainingSet) -> Self | None:
+        data.notes["dropped"] = tally(Counter(filter(None, map(why_dropped, data.steps))))
+        trained, stopping = (
             [
                 list(map(tokenise, spelled.text.tobytes().decode().split()))
-                for spelled in lesson.features(Spelled, spelled_reaction, [s for s in steps if not why_dropped(s)])
+                for spelled in data.features(Spelled, spelled_reaction, [s for s in steps if not why_dropped(s)])
             ]
-            for steps in (lesson.steps, lesson.carved)
+            for steps in (data.steps, data.stopping)
         )
         if not trained:
             return None
@@ -45,11 +45,11 @@ class Seq2SeqModel(Model):
         vocabulary = list(
             dict.fromkeys(("<pad>", "<edge>", "?", ".", ">", *(token for token, _ in counts.most_common())))
         )
-        shape = Shape(len(vocabulary), 600, 3) if lesson.preset == Preset.BEST else Shape(len(vocabulary))
-        model = cls(lesson.mode, {"shape": asdict(shape), "vocabulary": " ".join(vocabulary)}, nn.ModuleList())
-        inputs, outputs = zip(*trained, *carved, strict=True)
-        examples = model._sentences(inputs, outputs, lesson.fitter.device)
-        model.networks.extend(lesson.fitter.fit("seq2seq", partial(Translator, shape), examples, len(carved)))
+        shape = Shape(len(vocabulary), 600, 3) if data.preset == Preset.BEST else Shape(len(vocabulary))
+        model = cls(data.mode, {"shape": asdict(shape), "vocabulary": " ".join(vocabulary)}, nn.ModuleList())
+        inputs, outputs = zip(*trained, *stopping, strict=True)
+        examples = model._sentences(inputs, outputs, data.fitter.device)
+        model.networks.extend(data.fitter.fit("seq2seq", partial(Translator, shape), examples, len(stopping)))
         return model
 
     @classmethod

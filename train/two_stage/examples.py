@@ -40,11 +40,11 @@ def _joined(steps: Sequence[StepFeatures], values: str, lengths: str) -> tuple[S
 class SiteExamples:
     """For each step: its source, its sink, and two other atoms."""
 
-    def __init__(self, steps: Sequence[StepFeatures], carved: int, device: torch.device) -> None:
+    def __init__(self, steps: Sequence[StepFeatures], stopping: int, device: torch.device) -> None:
         self.device, self.sizes = device, torch.ones(len(steps))
         sets, self._first, self._counts = _joined(steps, "sites", "site_lengths")
         self._labelled = torch.as_tensor(np.stack([step.labelled for step in steps])).long()
-        sites, labels = self._draw(torch.arange(len(steps) - carved))
+        sites, labels = self._draw(torch.arange(len(steps) - stopping))
         classes = (labels @ torch.tensor([1.0, 2.0])).long().flatten().numpy()
         self.chosen = most_informative([subset(sets, sites.flatten().numpy())], classes, ATOM_FEATURES)
         self._bags = Bags(sets, self.chosen, device)
@@ -64,14 +64,14 @@ class SiteExamples:
 class PairExamples:
     """For each step: its recorded reaction, and some of its rivals."""
 
-    def __init__(self, steps: Sequence[StepFeatures], carved: int, device: torch.device) -> None:
+    def __init__(self, steps: Sequence[StepFeatures], stopping: int, device: torch.device) -> None:
         self.device, self.sizes = device, torch.ones(len(steps))
         sites, first_site, _ = _joined(steps, "sites", "site_lengths")
         reactions, self._first, self._counts = _joined(steps, "reactions", "reaction_lengths")
         ends = torch.as_tensor(np.concatenate([step.reaction_sites for step in steps]))
         ends = ends + first_site.repeat_interleave(self._counts)[:, None]
         parts = reaction_parts(reactions, sites)
-        sample = self._draw(torch.arange(len(steps) - carved))[:, :3].flatten()
+        sample = self._draw(torch.arange(len(steps) - stopping))[:, :3].flatten()
         sampled = [subset(part, rows.numpy()) for part, rows in zip(parts, (sample, *ends[sample].T), strict=True)]
         self.chosen = most_informative(sampled, np.resize([1, 0, 0], len(sample)), REACTION_FEATURES)
         self._inputs = ReactionInputs(parts, ends, self.chosen, device)

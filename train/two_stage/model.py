@@ -12,7 +12,7 @@ from ...curate.molecules.smiles import read_smiles
 from ..mechanistic.model import products_of, ranked
 from ..mechanistic.pairing import PairingModel
 from ..mechanistic.sites import SiteScores
-from ..model import Lesson, Proposal
+from ..model import Proposal, TrainingSet
 from .bags import Bags, Sets
 from .examples import PairExamples, ReactionInputs, SiteExamples, reaction_parts
 from .features import Mixture, StepFeatures, flattened, paired_step
@@ -21,24 +21,22 @@ from .networks import Ranker, SiteFilter
 
 class TwoStageModel(PairingModel):
     @classmethod
-    def train(cls, lesson: Lesson) -> Self | None:
-        parts = [lesson.features(StepFeatures, paired_step, steps) for steps in (lesson.steps, lesson.carved)]
+    def train(cls, data: TrainingSet) -> Self | None:
+        parts = [data.features(StepFeatures, paired_step, steps) for steps in (data.steps, data.stopping)]
         labelled = [[step for step in part if len(step.labelled)] for part in parts]
         paired = [[step for step in part if len(step.reaction_lengths) > 1] for part in parts]
         if not paired[0]:
             return None
         networks, tables = [], {}
         stages = ("filter", SiteFilter, SiteExamples, labelled), ("ranker", Ranker, PairExamples, paired)
-        for name, network, kind, (trained, carved) in stages:
-            torch.manual_seed(lesson.fitter.seed)  # features are chosen on a sample
-            examples = kind(trained + carved, len(carved), lesson.fitter.device)
-            networks += lesson.fitter.fit(name, partial(network, len(examples.chosen)), examples, len(carved))
+        for name, network, kind, (trained, stopping) in stages:
+            torch.manual_seed(data.fitter.seed)  # features are chosen on a sample
+            examples = kind(trained + stopping, len(stopping), data.fitter.device)
+            networks += data.fitter.fit(name, partial(network, len(examples.chosen)), examples, len(stopping))
             tables[name] = examples.chosen
-        model = cls(
-            lesson.mode, {name: len(chosen) for name, chosen in tables.items()}, nn.ModuleList(networks), tables
-        )
-        model.tune_threshold(lesson.carved)
-        lesson.notes["reachable by pairing"] = round(len(paired[0]) / len(parts[0]), 3)
+        model = cls(data.mode, {name: len(chosen) for name, chosen in tables.items()}, nn.ModuleList(networks), tables)
+        model.tune_threshold(data.stopping)
+        data.notes["reachable by pairing"] = round(len(paired[0]) / len(parts[0]), 3)
         return model
 
     @classmethod

@@ -17,7 +17,7 @@ from .families import step_keys
 from .model import SEEN, Model
 from .registry import SavedModel
 
-JUDGED_COLUMNS = ("id", "step", "source", "sink", "mode", "reaction_type", "key", "family_key", "reactants_key")
+SCORED_COLUMNS = ("id", "step", "source", "sink", "mode", "reaction_type", "key", "family_key", "reactants_key")
 _HELD_OUT_SHARE = 0.05
 _MAX_SCORED = 5_000  # enough for an error of about half a point
 # Steps for early stopping: fewer than the least say nothing, and more than the most are wasted.
@@ -26,20 +26,20 @@ _LARGEST_STOPPING_SHARE = 0.12  # that a small dataset can spare
 
 
 @dataclass(frozen=True)
-class Division:
+class DataSplit:
     train: pl.DataFrame
     scored: pl.DataFrame
     scored_on: str
 
     @classmethod
-    def of(cls, steps: pl.DataFrame, mode: str) -> "Division":
+    def of(cls, steps: pl.DataFrame, mode: str) -> "DataSplit":
         """`test` is left for a final `evaluate`."""
         steps, group = steps.filter(mode=str(mode)), _group_column(steps)
         train, scored, name = steps.filter(split="train"), steps.filter(split="val"), "val"
         if not len(scored):
             scored = train.filter(hashed_share(group) < _HELD_OUT_SHARE, ~is_generated())
             train, name = train.join(scored, group, how="anti"), "held out from train"
-        return cls(train, scored.sort("key").head(_MAX_SCORED).select(JUDGED_COLUMNS), name)
+        return cls(train, scored.sort("key").head(_MAX_SCORED).select(SCORED_COLUMNS), name)
 
 
 def _group_column(steps: pl.DataFrame) -> str:
@@ -47,7 +47,7 @@ def _group_column(steps: pl.DataFrame) -> str:
     return "group" if "group" in steps.columns else "family_key"
 
 
-def carve(train: pl.DataFrame, share: float) -> tuple[pl.DataFrame, pl.DataFrame]:
+def split_off_stopping(train: pl.DataFrame, share: float) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The steps to fit, and whole groups to stop by. Generated steps are too easy to calibrate on."""
     group = _group_column(train)
     eligible = train.filter(~is_generated() | (pl.col("mode") == Mode.OVERALL.value))
@@ -67,8 +67,8 @@ def training_steps(model: SavedModel, snapshots: Path) -> pl.DataFrame:
     try:
         steps = find_snapshot(snapshots, model.card["snapshot"]["hash"]).steps()
     except CurlyarrowError:
-        return pl.DataFrame(schema=dict.fromkeys(JUDGED_COLUMNS, pl.String))
-    return left_by_ablation(Division.of(steps, model.card["mode"]).train, model.without)
+        return pl.DataFrame(schema=dict.fromkeys(SCORED_COLUMNS, pl.String))
+    return left_by_ablation(DataSplit.of(steps, model.card["mode"]).train, model.without)
 
 
 def keys_seen_by(model: Model, train: pl.DataFrame) -> NDArray[np.int64]:
