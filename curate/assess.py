@@ -28,7 +28,7 @@ from .steps.overall import prepared
 from .steps.step import OverallReaction, Reaction, Step, parse_reaction
 from .vocabulary import MODEL_MADE, Mode
 
-CHECKS_VERSION = 1  # raise it when a change here alters an assessment, and projects will check their steps again
+CHECKS_VERSION = 2  # raise it when a change here alters an assessment, and projects will check their steps again
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,7 @@ def assess(record: Record | str, rules: Rules | None = None) -> Assessment:
     if step.arrows:
         return _assess_step(step, record, rules)
     if inferred := infer_step(step):
+        inferred = replace(inferred, stereo_groups=step.stereo_groups)
         return replace(_assess_step(inferred, record, rules), inferred=True)
     return Assessment((*check_balance(step), Finding("no-single-step", _why_no_step(step))), str(step))
 
@@ -83,7 +84,9 @@ def find_arrows(record: Record) -> tuple[Record, str | None, str | None]:
     except UnreadableError as error:
         return record, None, record.problem or str(error)
     found = infer_step(step)
-    return (record, str(found), None) if found else (record, None, _why_no_step(step))
+    if not found:
+        return record, None, _why_no_step(step)
+    return record, str(replace(found, stereo_groups=step.stereo_groups)), None
 
 
 def _why_no_step(step: Reaction) -> str:

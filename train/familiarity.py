@@ -1,18 +1,15 @@
 """Telling when an input is unlike anything that a model was trained on."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
+from ..curate.molecules.tokens import elements_in
 from ..curate.wording import listed
-
-_ATOM = re.compile(r"\[\d*([A-Z][a-z]?|se|te|as|[a-z*])[^\]]*\]|(Br|Cl|[A-Za-z*])")
 
 
 def _heavy_atoms(text: str) -> list[str]:
     """Of the reactants and reagents, read from the text, as that is far faster than RDKit."""
-    found = ((bracketed or bare).capitalize() for bracketed, bare in _ATOM.findall(text.rsplit(">", 1)[0]))
-    return [element for element in found if element != "H"]
+    return [element for element in elements_in(text.rsplit(">", 1)[0]) if element != "H"]
 
 
 def scope_of(steps: Iterable[str]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from ..errors import CurlyarrowError
 from ..inference.infer import infer_step
@@ -19,7 +20,8 @@ def candidate_repairs(step: Step, codes: set[str]) -> Iterator[Step]:
     if "independent-steps" in codes:
         return
     ways = (_products_from_arrows, infer_step) if codes <= _BOOKKEEPING else (infer_step, _products_from_arrows)
-    yield from filter(None, (way(step) for way in ways))
+    for repair in filter(None, (way(step) for way in ways)):
+        yield replace(repair, stereo_groups=step.stereo_groups)
 
 
 def _products_from_arrows(step: Step) -> Step | None:

@@ -1,17 +1,10 @@
 """SMILES as the space-separated tokens that translation models read."""
 
-import re
 from collections.abc import Iterator
 
 from ..errors import CurlyarrowError
 from ..record import Record
 from ..vocabulary import Mode
-
-_TOKEN = re.compile(r"\[[^\]]*\]|Br|Cl|%\(\d+\)|%\d\d|->|<-|.")
-
-
-def tokenise(smiles: str) -> list[str]:
-    return _TOKEN.findall(smiles)
 
 
 def token_records(file: str, sources: str, targets: str) -> Iterator[Record]:

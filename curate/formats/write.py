@@ -13,6 +13,7 @@ import polars as pl
 from ..describe.labels import labelled_atom
 from ..errors import CurlyarrowError
 from ..molecules.smiles import remapped, write_smiles
+from ..molecules.tokens import tokenise
 from ..parallel import map_items
 from ..steps.step import Step, parse_reaction
 from ..vocabulary import Format
@@ -20,7 +21,6 @@ from .atomic import atomic_write, refuse_existing
 from .cells import NAMED_METADATA, SPREADSHEET_TRAP
 from .mdl import to_rdf_record
 from .mechsmiles import to_mechsmiles
-from .tokens import tokenise
 
 _TABLE_COLUMNS = ("id", "step", "source", "sink", "split", "mode", "orbital_pair", "reaction_type", "key", "core_key")
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 
 from ..errors import CurlyarrowError
-from ..formats.tokens import tokenise
+from ..molecules.tokens import tokenise
 
 Lists = Mapping[str, Sequence[str]]
 

@@ -6,7 +6,7 @@ from typing import Literal
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdMolHash
 
-from .smiles import flat_spelling, read_smiles, write_smiles
+from .smiles import flat_spelling, plain_smiles, read_smiles, write_smiles
 from .stereo import defined_centres, without_stereo_at
 
 Agreement = Literal["same", "open", "differs"]
@@ -28,7 +28,12 @@ def resonance_key(smiles: str) -> str:
 
 
 def species_key(smiles: str) -> str:
-    return resonance_key(flat_spelling(read_smiles(smiles))[0] if any(mark in smiles for mark in "@/\\") else smiles)
+    """Of canonical SMILES. Stereoisomers share it."""
+    if not any(mark in smiles for mark in "@/\\"):
+        return resonance_key(smiles)
+    mol = read_smiles(smiles)
+    Chem.RemoveStereochemistry(mol)
+    return resonance_key(plain_smiles(mol))  # without the hydrogen that was written to give an imine its geometry
 
 
 def stereo_agreement(found: str, wanted: str) -> Agreement:

@@ -10,8 +10,10 @@ from rdkit.Chem import rdqueries
 
 from ..errors import UnreadableError
 from ..limits import MAX_ATOMS, MAX_RECORD_LENGTH
+from .cages import idle_cage_centres
 from .kekule import kekule_forms
 from .stereo import defined_centres, has_stereo, perceive_stereo, without_stereo_at
+from .tokens import ATOM
 
 _FLAGS = Chem.SanitizeFlags
 _SANITIZE = (
@@ -25,6 +27,7 @@ _SANITIZE = (
 )
 _IS_MAPPED = rdqueries.HasPropQueryAtom("molAtomMapNumber")
 _IS_HYDROGEN = rdqueries.AtomNumEqualsQueryAtom(1)
+_HALOGEN_CATION = re.compile(r"\[\d*(?:Cl|Br|I)\+")
 _SMILES_CHARACTERS = re.compile(r"[A-Za-z0-9@+\-\[\]()=#$:/\\.%*<>]+")
 
 
@@ -70,7 +73,11 @@ def read_smiles(text: str) -> Chem.Mol:
             mol.UpdatePropertyCache(strict=False)
             if "HH" in text:  # dihydrogen, which is [H][H] everywhere else
                 mol = Chem.AddHs(mol, onlyOnAtoms=[atom.GetIdx() for atom in atoms_matching(mol, _IS_HYDROGEN)])
-            _separate_charges(mol, dative="<" in text or ">" in text)
+            if "<" in text or ">" in text:
+                separate_dative_bonds(mol)
+            _separate_five_bonded_nitrogen(mol)
+            if _HALOGEN_CATION.search(text):  # as RDKit writes chlorite, perchlorate and periodate
+                join_oxide_charges(mol, "Cl,Br,I", keep_mapped_centres=True)
             mol = perceive(mol)
         except Chem.MolSanitizeException:
             raise UnreadableError(
@@ -86,26 +93,46 @@ def _syntax_hint(text: str) -> str:
         return f": it contains {stray[0]!r}"
     if text.count("(") != text.count(")") or text.count("[") != text.count("]"):
         return ": a bracket is not closed"
-    rings = re.findall(r"%\d\d|\d", re.sub(r"\[.*?\]", "", text))
+    rings = re.findall(r"%\d\d|\d", ATOM.sub(" ", text))
     return next((f": ring {ring} is not closed" for ring in rings if rings.count(ring) % 2), "")
 
 
-def _separate_charges(mol: Chem.Mol, dative: bool) -> None:
-    """Respell dative bonds and five-bonded nitrogen (`N(=O)=O`) as the Lewis structures that arrows work on."""
-
-    def separate(donor: int, acceptor: int, order: int) -> None:
-        for index, change in ((donor, 1), (acceptor, -1)):
-            set_charge(mol.GetAtomWithIdx(index), mol.GetAtomWithIdx(index).GetFormalCharge() + change)
-        mol.GetBondBetweenAtoms(donor, acceptor).SetBondType(Chem.BondType.values[order])
-        mol.UpdatePropertyCache(strict=False)
-
-    for bond in mol.GetBonds() if dative else ():
+def separate_dative_bonds(mol: Chem.Mol) -> None:
+    """Respell them as the charge-separated single bonds that arrows work on."""
+    for bond in mol.GetBonds():
         if bond.GetBondType() == Chem.BondType.DATIVE:
-            separate(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), 1)
+            acceptor = bond.GetEndAtom()
+            bond.SetBondType(Chem.BondType.SINGLE)
+            set_charge(bond.GetBeginAtom(), bond.GetBeginAtom().GetFormalCharge() + 1)
+            if acceptor.GetNoImplicit():
+                set_charge(acceptor, acceptor.GetFormalCharge() - 1)
+            else:  # RDKit counted the bond against its hydrogens, so they are counted again with the charge
+                acceptor.SetFormalCharge(acceptor.GetFormalCharge() - 1)
+            mol.UpdatePropertyCache(strict=False)
+
+
+def _separate_five_bonded_nitrogen(mol: Chem.Mol) -> None:
     while pairs := mol.GetSubstructMatches(smarts("[#7v5+0]=,#[OX1+0,NX1+0]")):
         # Arrows name mapped atoms, so those keep their multiple bond.
         nitrogen, end = min(pairs, key=lambda pair: mol.GetAtomWithIdx(pair[1]).GetAtomMapNum() > 0)
-        separate(nitrogen, end, int(mol.GetBondBetweenAtoms(nitrogen, end).GetBondTypeAsDouble()) - 1)
+        _shift_pair(mol, nitrogen, end, -1)
+
+
+def join_oxide_charges(mol: Chem.Mol, centres: str, keep_mapped_centres: bool = False) -> None:
+    """Respell X⁺–O⁻ as X=O, for the atoms X that this SMARTS matches. Arrows may need a mapped oxygen as it is."""
+    for centre, oxygen in mol.GetSubstructMatches(smarts(f"[{centres};+{{1-}}]-[OX1-]")):
+        atom = mol.GetAtomWithIdx(centre)
+        is_kept = mol.GetAtomWithIdx(oxygen).GetAtomMapNum() or (keep_mapped_centres and atom.GetAtomMapNum())
+        if atom.GetFormalCharge() > 0 and not is_kept:
+            _shift_pair(mol, oxygen, centre, 1)
+
+
+def _shift_pair(mol: Chem.Mol, giver: int, taker: int, order_change: int) -> None:
+    for index, change in ((giver, 1), (taker, -1)):
+        set_charge(mol.GetAtomWithIdx(index), mol.GetAtomWithIdx(index).GetFormalCharge() + change)
+    bond = mol.GetBondBetweenAtoms(giver, taker)
+    bond.SetBondType(Chem.BondType.values[int(bond.GetBondTypeAsDouble()) + order_change])
+    mol.UpdatePropertyCache(strict=False)
 
 
 def pin_hydrogens(atom: Chem.Atom) -> None:
@@ -172,6 +199,8 @@ def remapped(mol: Chem.Mol, maps: Mapping[int, int]) -> Chem.Mol:
         copy = _fold_hydrogens(copy, keep=maps)
     if has_stereo(copy):
         perceive_stereo(copy)
+        if idle := idle_cage_centres(copy):
+            return without_stereo_at(copy, idle)
     return copy
 
 
@@ -206,7 +235,12 @@ def flat_spelling(mol: Chem.Mol) -> tuple[str, list[int]]:
     """Canonical SMILES without stereo, and the atoms in its order: equal spellings pair off two molecules' atoms."""
     flat = Chem.Mol(mol)
     Chem.RemoveStereochemistry(flat)
-    return write_smiles(flat), list(flat.GetPropsAsDict(True, True)["_smilesAtomOutputOrder"])
+    return write_smiles(flat), written_order(flat)
+
+
+def written_order(mol: Chem.Mol) -> list[int]:
+    """The atoms' indices, in the order of the SMILES last written for the molecule."""
+    return list(mol.GetPropsAsDict(True, True)["_smilesAtomOutputOrder"])
 
 
 def traced(mol: Chem.Mol, maps: Mapping[int, int]) -> tuple[Chem.Mol, list[int]]:

@@ -34,7 +34,7 @@ def add_spectator(step: Step | OverallReaction, molecule: str) -> Step | Overall
     smiles = molecule_named(molecule)
     if isinstance(step, OverallReaction):
         return replace(step, reagents=".".join(filter(None, (step.reagents, smiles))))
-    return Step(f"{step.reactants}.{smiles}", f"{step.products}.{smiles}", step.arrows)
+    return replace(step, reactants=f"{step.reactants}.{smiles}", products=f"{step.products}.{smiles}")
 
 
 def remove_spectator(step: Step | OverallReaction, molecule: str) -> Step | OverallReaction:
@@ -43,7 +43,7 @@ def remove_spectator(step: Step | OverallReaction, molecule: str) -> Step | Over
             step = replace(step, reagents=_without(step.reagent_mol, smiles, set()))
             continue
         reactants, products = (_without(side, smiles, step.touched) for side in (step.reactant_mol, step.product_mol))
-        step = Step(reactants, products, step.arrows)
+        step = replace(step, reactants=reactants, products=products)
     return step
 
 

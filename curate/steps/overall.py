@@ -1,5 +1,7 @@
 """An overall reaction in the form in which it is stored."""
 
+from dataclasses import replace
+
 from rdkit import Chem
 
 from ..molecules.smiles import mapped_atoms, molecules_of, plain_smiles
@@ -14,7 +16,8 @@ def prepared(reaction: OverallReaction) -> OverallReaction:
         (reactants if gives else reagents).append(plain_smiles(molecule))
     if not reactants:
         reactants, reagents = [reaction.plain_reactants], reagents[:1]
-    return OverallReaction(_sorted(reactants), _sorted([reaction.plain_products]), _sorted(reagents))
+    products = _sorted([reaction.plain_products])
+    return replace(reaction, reactants=_sorted(reactants), products=products, reagents=_sorted(reagents))
 
 
 def _is_fully_mapped(mol: Chem.Mol) -> bool:

@@ -1,33 +1,44 @@
 """The two kinds of chemistry on record: an elementary step, which has arrows, and an overall reaction."""
 
-import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from rdkit import Chem
 
 from ..errors import UnreadableError
 from ..limits import MAX_RECORD_LENGTH
 from ..molecules.smiles import mapped_atoms, plain_smiles, read_smiles, remapped, write_smiles
+from ..molecules.stereo_groups import GroupedMolecule, apply_groups, grouped_molecules, groups_of
 from ..vocabulary import Mode
 from .arrows import Arrows, format_arrows, parse_arrows, touched_atoms
 from .engine import push
+from .notation import Side, format_sides, read_sides, split_notation
 from .paths import ElectronPath, trace_paths
-
-_LAYOUT = re.compile(r"(\S*)\s*(?:\|[^|]*\|)?(.*)", re.DOTALL)  # reaction, CXSMILES block, arrow code
-_SIDES = re.compile(r"(?<!-)>")  # `->` is a dative bond
 
 
 def reactants_of(text: str) -> str:
-    """The reactants and agents of a step or reaction, or the SMILES itself. What follows a space is not SMILES."""
+    """The reactants and agents of a step or reaction, or the mixture itself, as one SMILES."""
     return ".".join(filter(None, split_mixture(text)))
 
 
 def split_mixture(text: str) -> tuple[str, str]:
-    """The reactants and the agents of a reaction, or of the start of one."""
-    reactants, agents, *_ = *_SIDES.split("".join(text.split()[:1])), ""
-    return reactants, agents
+    """The reactants and the agents of a reaction, or of the start of one. Molecules are joined by `.` or `+`."""
+    notation = split_notation(text)
+    reactants, *others = (side.smiles for side in read_sides(notation))
+    if notation.rest and len(others) < 2:  # only a whole reaction has arrows after it
+        raise UnreadableError(
+            f"'{notation.rest[:40]}' follows the SMILES: join molecules with '.' or '+', and leave out other text."
+        )
+    return reactants, others[0] if others else ""
+
+
+class StereoGroups(NamedTuple):
+    """Enhanced stereo. It names molecules and not places, so it still holds for a step that is mapped or edited."""
+
+    given: tuple[GroupedMolecule, ...]  # of the reactants, then of any reagents
+    made: tuple[GroupedMolecule, ...]
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,15 @@ class Reaction(ABC):
 
     reactants: str
     products: str
+    stereo_groups: StereoGroups | None = field(default=None, kw_only=True)
+
+    def __str__(self) -> str:
+        return f"{self.smiles} {self.code}".rstrip()
+
+    @property
+    @abstractmethod
+    def smiles(self) -> str:
+        """Reaction SMILES, with a CXSMILES block if there is enhanced stereo."""
 
     @property
     @abstractmethod
@@ -49,11 +69,17 @@ class Reaction(ABC):
 
     @cached_property
     def reactant_mol(self) -> Chem.Mol:
-        return read_smiles(self.reactants)
+        mol = read_smiles(self.reactants)
+        if self.stereo_groups:
+            apply_groups(mol, self.stereo_groups.given)
+        return mol
 
     @cached_property
     def product_mol(self) -> Chem.Mol:
-        return read_smiles(self.products)
+        mol = read_smiles(self.products)
+        if self.stereo_groups:
+            apply_groups(mol, self.stereo_groups.made)
+        return mol
 
     @cached_property
     def plain_reactant_mol(self) -> Chem.Mol:
@@ -99,8 +125,11 @@ class Step(Reaction):
             raise UnreadableError(f"An arrow uses map {min(missing)}, which no reactant atom has.")
         return cls(reactants, write_smiles(draft.outcome), arrows)
 
-    def __str__(self) -> str:
-        return f"{self.reactants}>>{self.products} {self.code}".rstrip()
+    @property
+    def smiles(self) -> str:
+        if not self.stereo_groups:
+            return f"{self.reactants}>>{self.products}"
+        return _with_groups((self.reactants, "", self.products), (self.reactant_mol, Chem.Mol(), self.product_mol))
 
     @property
     def code(self) -> str:
@@ -137,8 +166,12 @@ class OverallReaction(Reaction):
 
     reagents: str = ""
 
-    def __str__(self) -> str:
-        return f"{self.reactants}>{self.reagents}>{self.products} {self.code}"
+    @property
+    def smiles(self) -> str:
+        sides = self.reactants, self.reagents, self.products
+        if not self.stereo_groups:
+            return ">".join(sides)
+        return _with_groups(sides, (self.reactant_mol, self.reagent_mol, self.product_mol))
 
     @property
     def code(self) -> str:
@@ -150,7 +183,10 @@ class OverallReaction(Reaction):
 
     @cached_property
     def reagent_mol(self) -> Chem.Mol:
-        return read_smiles(self.reagents) if self.reagents else Chem.Mol()
+        mol = read_smiles(self.reagents) if self.reagents else Chem.Mol()
+        if self.stereo_groups:
+            apply_groups(mol, apply_groups(read_smiles(self.reactants), self.stereo_groups.given))
+        return mol
 
     @cached_property
     def plain_reagents(self) -> str:
@@ -164,18 +200,32 @@ def parse_reaction(text: str) -> Step | OverallReaction:
     """
     if len(text) > MAX_RECORD_LENGTH:
         raise UnreadableError(f"The record has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
-    layout = _LAYOUT.fullmatch(re.sub(r"(?<=\S)\s+>>\s+|(?<=\S)\s+>>|>>\s+(?!\d)", ">>", text.strip()))
-    assert layout
-    sides = _SIDES.split(layout[1])
-    if len(sides) != 3 or not sides[0] or not sides[2]:
+    notation = split_notation(text)
+    sides = read_sides(notation)
+    if len(sides) != 3 or not sides[0].smiles or not sides[2].smiles:
         raise UnreadableError("This is not a reaction: write reactants>>products, a space, then the arrows.")
     reactants, agents, products = sides
-    if layout[2].strip().lower() == Mode.OVERALL:
-        reaction = OverallReaction(reactants, products, agents)
+    if notation.rest.lower() == Mode.OVERALL:
+        groups = _stereo_groups([reactants, agents], [products])
+        reaction = OverallReaction(reactants.smiles, products.smiles, agents.smiles, stereo_groups=groups)
         _ = reaction.reactant_mol, reaction.product_mol, reaction.reagent_mol
         return reaction
-    if agents:
-        reactants, products = f"{reactants}.{agents}", f"{products}.{agents}"
-    step = Step(reactants, products, parse_arrows(layout[2]))
+    before, after = (".".join(filter(None, (side.smiles, agents.smiles))) for side in (reactants, products))
+    groups = _stereo_groups([reactants, agents], [products, agents])
+    step = Step(before, after, parse_arrows(notation.rest), stereo_groups=groups)
     _ = step.reactant_mol, step.product_mol
     return step
+
+
+def _stereo_groups(given: list[Side], made: list[Side]) -> StereoGroups | None:
+    def molecules(sides: list[Side]) -> tuple[GroupedMolecule, ...]:
+        mols = ((read_smiles(side.smiles), side.groups) for side in sides if side.smiles)
+        return tuple(molecule for mol, groups in mols for molecule in grouped_molecules(mol, groups))
+
+    if not any(side.groups for side in given + made):
+        return None
+    return StereoGroups(molecules(given), molecules(made))
+
+
+def _with_groups(sides: tuple[str, ...], mols: tuple[Chem.Mol, ...]) -> str:
+    return format_sides([Side(smiles, groups_of(mol)) for smiles, mol in zip(sides, mols, strict=True)])

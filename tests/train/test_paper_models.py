@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from curlyarrow.apps.training import snapshot_to_train_on
 from curlyarrow.curate.assess import assess
-from curlyarrow.curate.formats.tokens import tokenise
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
+from curlyarrow.curate.molecules.tokens import tokenise
 from curlyarrow.curate.steps.step import Step, parse_reaction
 from curlyarrow.train.evaluation.results import evaluate_steps, figures
 from curlyarrow.train.lstm.features import characters, step_characters

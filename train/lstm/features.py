@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from rdkit import Chem
 
 from ...curate.molecules.smiles import flat_spelling, read_smiles
+from ...curate.molecules.tokens import ATOM
 from ...curate.steps.step import Step
 from ..mechanistic.sites import heavy_skeleton, labelled_sites, site_classes
 from .network import START
 
-_ELEMENT = r"[A-Z][a-z]?|se|te|as|si|[a-z*]"
-_PIECE = re.compile(rf"(\[\d*)({_ELEMENT})([^\]]*\])|()(Br|Cl|[A-Za-z*])()|(.)")
+_PIECE = re.compile(rf"{ATOM.pattern}|(.)")
 _FIRST_ELEMENT = START + 1  # an element is one character, however many letters it has
 
 
@@ -29,12 +29,13 @@ def characters(mixture: str) -> Characters:
     atoms = (mol.GetAtomWithIdx(index) for index in order)
     rows = [(START, -1, -1)]
     for match in _PIECE.finditer(smiles):
-        if match[7]:
-            rows.append((START if match[7] == "." else ord(match[7]), -1, -1))
+        if match[3]:
+            rows.append((START if match[3] == "." else ord(match[3]), -1, -1))
             continue
-        rows += [(ord(mark), -1, -1) for mark in match[1] or ""]
+        start, end = match.span(1 if match[1] else 2)  # of the element
+        rows += [(ord(mark), -1, -1) for mark in smiles[match.start() : start]]
         rows.append(_atom_row(next(atoms), kinds))
-        rows += [(ord(mark), -1, -1) for mark in match[3] or ""]
+        rows += [(ord(mark), -1, -1) for mark in smiles[end : match.end()]]
     table = np.array(rows, np.int16)
     return Characters(table[:, 0], table[:, 1:], np.zeros(0, np.int16))
 

@@ -13,8 +13,8 @@ from rdkit.Chem import rdFingerprintGenerator
 from torch import Tensor, nn
 
 from ...curate.errors import CurlyarrowError
-from ...curate.formats.tokens import tokenise
 from ...curate.molecules.smiles import read_smiles
+from ...curate.molecules.tokens import tokenise
 from ...curate.steps.step import OverallReaction, Reaction, split_mixture
 from ...curate.wording import tally
 from ..model import Model, Proposal, TrainingSet
