@@ -10,6 +10,7 @@ from .checks.labels import apply_labels
 from .checks.maps import arrows_are_placed, check_maps
 from .checks.mechanism import check_one_step, check_outcome
 from .checks.overall import check_overall
+from .checks.plausibility.judge import check_plausibility
 from .checks.repairs import candidate_repairs
 from .checks.species import Rules, check_species, default_rules
 from .checks.valence import check_lost_hydrogens, check_octets
@@ -121,6 +122,8 @@ def _with_repair(step: Step, faults: list[Finding]) -> list[Finding]:
 
 def _assess_step(step: Step, record: Record, rules: Rules) -> Assessment:
     findings = [*_with_repair(step, _faults(step)), *check_lost_hydrogens(step), *check_species(step, rules)]
+    if worst_severity(findings) != "error":
+        findings += check_plausibility(step, rules, record.metadata.get("conditions", ""))
     result = Assessment((), str(step))
     if arrows_are_placed(step):
         identity, mode = identify(step), mode_of(step)

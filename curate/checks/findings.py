@@ -43,6 +43,16 @@ WARNING_CODES = frozenset(
         "spectator-competes",
         "unsourced-element",
         "model-made",
+        "uphill-proton-transfer",
+        "poor-leaving-group",
+        "unreactive-site",
+        "unactivated-addition",
+        "wrong-polarity",
+        "weak-nucleophile",
+        "unstable-cation",
+        "uphill-abstraction",
+        "strong-bond-homolysis",
+        "forbidden-pericyclic",
     }
 )
 

@@ -13,6 +13,7 @@ from ..errors import CurlyarrowError
 from ..molecules.smiles import same_molecule, smarts
 from ..steps.step import Step
 from .findings import ERROR_CODES, WARNING_CODES, Finding, refs
+from .plausibility.tables import TABLE_NAMES, ProjectRows, read_project_rows
 from .valence import sides_of
 
 
@@ -33,16 +34,22 @@ class Rule:
                     return (*first, *second)
         return ()
 
+    def is_made(self, reactants: Chem.Mol, products: Chem.Mol) -> bool:
+        made = products.GetSubstructMatches(smarts(self.smarts))
+        return bool(made) and len(made) > len(reactants.GetSubstructMatches(smarts(self.smarts)))
+
 
 @dataclass(frozen=True)
 class Rules:
     species: tuple[Rule, ...] = ()
     off: tuple[str, ...] = ()  # warning codes that are not reported
+    rows: ProjectRows = ()  # added to the plausibility tables
 
     def extended(self, settings: Mapping[str, Any]) -> "Rules":
-        """Apply a `[checks]` table: its `rule` entries add or replace rules, and `off` lists codes to drop."""
-        if unknown := settings.keys() - {"rule", "off"}:
-            raise CurlyarrowError(f"[checks] has no setting '{min(unknown)}': it takes 'off' and [[checks.rule]].")
+        """Apply a `[checks]` table: rules to add or replace, codes to switch `off`, and rows for the tables."""
+        if unknown := settings.keys() - {"rule", "off", *TABLE_NAMES}:
+            known = ", ".join(("off", *TABLE_NAMES))
+            raise CurlyarrowError(f"[checks] has no setting '{min(unknown)}': it takes {known} and [[checks.rule]].")
         entries, off = settings.get("rule", []), settings.get("off", [])
         if not isinstance(entries, list) or not isinstance(off, list):
             raise CurlyarrowError('Write off = ["code"] as a list, and each rule under [[checks.rule]].')
@@ -50,7 +57,8 @@ class Rules:
         for code in map(str, off):
             if code not in species.keys() | WARNING_CODES:
                 raise CurlyarrowError(f"'{code}' cannot be switched off: it is not the code of a warning.")
-        return replace(self, species=tuple(species.values()), off=(*self.off, *off))
+        rows = (*read_project_rows(settings), *self.rows)
+        return replace(self, species=tuple(species.values()), off=(*self.off, *off), rows=rows)
 
 
 def _read_rule(entry: Any) -> Rule:

@@ -4,6 +4,14 @@ from rdkit import Chem
 
 _TABLE = Chem.GetPeriodicTable()
 NON_METALS = frozenset({1, 2, *range(5, 11), *range(14, 19), *range(32, 37), *range(51, 55), 85, 86})
+# Pauling's scale.
+_ELECTRONEGATIVITY = {1: 2.2, 5: 2.0, 6: 2.55, 7: 3.0, 8: 3.4, 9: 4.0, 14: 1.9, 15: 2.2, 16: 2.6, 17: 3.2, 34: 2.55}
+_ELECTRONEGATIVITY |= {35: 2.95, 53: 2.65}
+_OF_A_TYPICAL_METAL = 1.6
+
+
+def electronegativity(element: int) -> float:
+    return _ELECTRONEGATIVITY.get(element, _OF_A_TYPICAL_METAL)
 
 
 def free_electrons(atom: Chem.Atom) -> int:

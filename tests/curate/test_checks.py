@@ -58,6 +58,16 @@ FAULTS = {
     "acid-beside-base": beside("Cl.C[Li]"),
     "generic-atom": beside("*C"),
     "unsourced-element": "CCO>>CCBr overall",
+    "uphill-proton-transfer": made("[OH2:1].[H:2][CH2:3]C"),
+    "poor-leaving-group": made("[I-:1].[CH3:2][NH2:3]"),
+    "unreactive-site": made("[I-:1].C[C:2](C)(C)[Cl:3]"),
+    "unactivated-addition": made("C[O-:1].[CH2:2]=[CH:3]C"),
+    "wrong-polarity": made("[NH3:1].[O:2]=[CH:3]C"),
+    "weak-nucleophile": made("C[CH:1]=[CH2:2].[CH3:3][Cl:4]", "1,2=2,3;3,4=4"),
+    "unstable-cation": made("[Br:2][c:1]1ccccc1", "1,2=2"),
+    "uphill-abstraction": made("[I:1].[H:2][CH3:3]", "1-1,2;2,3-1,2;2,3-3"),
+    "strong-bond-homolysis": made("[H:1][CH3:2]", "1,2-1;1,2-2"),
+    "forbidden-pericyclic": "C=C.C=CC>>CC1CCC1",
     "model-made": Record(SN2, metadata={"origin": "model-made"}),
 }
 

@@ -1,0 +1,1 @@
+"""Whether a step that keeps every electron is also one that a chemist would believe."""

@@ -1,0 +1,150 @@
+"""Nucleophiles at sites that cannot take them, and nucleophiles that are too weak for their site."""
+
+from collections.abc import Iterator
+
+from ...molecules.electrons import electronegativity
+from ...molecules.smiles import same_molecule
+from ...steps.flow import Shift
+from .case import Case, Doubt, graded
+
+# By the pKa of the carbanion that an addition leaves. Enolates and sulfoxide anions are below the limit.
+_STABLE_CARBANION, _CARBANION_LIMIT = 26, 36
+_CONJUGATED_CARBANION = 44
+_STRONG_NUCLEOPHILE = 34
+_UNUSUAL = 0.6  # the penalty for what is known, but needs special partners
+_UNLIKELY, _ABSURD = 1.2, 2.0
+_ELECTRONEGATIVE = {7, 8, 9, 17, 35, 53}
+_DONOR = "[#7X3+0,#8X2+0,#16X2+0,-,$(*[-])]"
+_PUSHED_CATION = f"[$(*~{_DONOR}),$(*~*=,:*{_DONOR}),$(*~*=,:*~*=,:*{_DONOR})]"
+_BESIDE_ACCEPTOR = "[#6;$(*[$(C=O),$(C#N),$([N+]=O),$(S=O)])]"
+_STRAINED_PI = "[#6;$([X2;r5,r6,r7,r8]),$([X3;r3]=[r3])]"
+_EAGER_ELECTROPHILE = "[$([CX2](=*)=*),$(C=C(C#N)C#N),$(C1=CC(=O)[#6]=,:[#6]C1=O),$(C1C(=O)[#6]=,:[#6]C(=O)C=1)]"
+
+
+def unreactive_sites(case: Case) -> Iterator[Doubt]:
+    """Substitution in one step, where the back of the bond cannot be reached."""
+    for attack, centre, leaving in _attacks(case):
+        if not leaving.breaks or case.element(centre) not in (6, 7) or case.is_metal(leaving.pivot):
+            continue
+        if leaving.makes and leaving.gainer in (attack.pivot, attack.loser):  # an insertion, from the front
+            continue
+        site = case.tables.sites.at(case.before, centre)
+        if not site:
+            continue
+        penalty = site.value
+        if set(case.neighbours(centre)) & set(case.neighbours(attack.pivot)):  # a 1,2-shift, or a neighbour's help
+            penalty = min(penalty, 0.2)
+        elif case.smallest_ring(centre, leaving.pivot) == 3:  # the bond is already bent and stretched
+            penalty = 0 if case.charge(leaving.pivot) > 0 else min(penalty, _UNUSUAL)
+        message = f"{case.name(attack.pivot)} cannot displace a group from {case.name(centre)}: it is {site.name}."
+        yield Doubt("unreactive-site", penalty, message, (attack.pivot, centre, leaving.pivot))
+
+
+def unactivated_additions(case: Case) -> Iterator[Doubt]:
+    """Addition to a π bond whose pair has nowhere good to go."""
+    for attack, centre, displaced in _attacks(case):
+        if displaced.breaks or displaced.makes or case.element(displaced.pivot) != 6:
+            continue
+        end = case.flow.resting_place(displaced)
+        if not end:
+            continue
+        if case.element(centre) in (7, 8):
+            yield _at_heteroatom(case, attack, centre, displaced.pivot)
+        elif case.element(centre) == 6 and end.gainer is None and case.element(end.pivot) == 6:
+            yield from _to_carbanion(case, attack, centre, end.pivot)
+
+
+def _attacks(case: Case) -> Iterator[tuple[Shift, int, Shift]]:
+    """Each new σ bond from a non-metal, the atom that it reaches, and the pair that makes way."""
+    for attack in case.flow.shifts:
+        displaced = case.flow.following(attack)
+        if attack.makes and attack.gainer is not None and displaced and not case.is_metal(attack.pivot):
+            yield attack, attack.gainer, displaced
+
+
+def _at_heteroatom(case: Case, attack: Shift, centre: int, carbon: int) -> Doubt:
+    # Phosphites and organometallics do add to the heteroatom of a quinone, α-dicarbonyl compound or α-imino ester.
+    known = case.element(attack.pivot) in (6, 15) and case.matches(_BESIDE_ACCEPTOR, carbon)
+    known = known or (case.element(attack.pivot) == 15 and case.flow.shifts[-1].pivot != carbon)
+    message = (
+        f"{case.name(attack.pivot)} attacks {case.name(centre)}, the electron-rich end of the bond:"
+        f" a nucleophile adds at {case.name(carbon)}."
+    )
+    return Doubt("wrong-polarity", _UNUSUAL if known else _ABSURD, message, (attack.pivot, centre, carbon))
+
+
+def _to_carbanion(case: Case, attack: Shift, centre: int, carbanion: int) -> Iterator[Doubt]:
+    if case.charge_after(carbanion) >= 0 or any(shift.pivot == carbanion and shift.makes for shift in case.flow.shifts):
+        return
+    acid = case.basicity(case.after, carbanion)
+    if not acid or acid.value <= _STABLE_CARBANION or case.matches(_STRAINED_PI, centre):
+        return
+    penalty = graded(acid.value, _STABLE_CARBANION, _CARBANION_LIMIT)
+    aromatic = case.before.GetAtomWithIdx(centre).GetIsAromatic()
+    intramolecular = same_molecule(case.before, attack.pivot, centre)
+    if _is_strong(case, attack) and (intramolecular or (acid.value <= _CONJUGATED_CARBANION and not aromatic)):
+        penalty = min(penalty, _UNUSUAL)
+    anion = f"a carbanion at {case.name(carbanion)} whose conjugate acid, {acid.name}, has pKa {acid.value:g}"
+    atoms = (attack.pivot, centre, carbanion)
+    if not aromatic and case.matches(_BESIDE_ACCEPTOR, centre):
+        message = (
+            f"{case.name(attack.pivot)} adds at the α carbon of an acceptor, not the β carbon, and leaves {anion}."
+        )
+        yield Doubt("wrong-polarity", penalty, message, atoms)
+    else:
+        target = "arene" if aromatic else "π bond"
+        message = f"Nothing activates this {target} for attack at {case.name(centre)}: the addition leaves {anion}."
+        yield Doubt("unactivated-addition", penalty, message, atoms)
+
+
+def _is_strong(case: Case, attack: Shift) -> bool:
+    """An organolithium, a free carbanion or an amide."""
+    if attack.loser is None:
+        acid = case.basicity(case.before, attack.pivot)
+    elif attack.breaks and case.element(attack.loser) in (3, 11, 19):
+        acid = case.group_basicity(attack.pivot, attack.loser)
+    else:
+        return False
+    return acid is not None and acid.value >= _STRONG_NUCLEOPHILE
+
+
+def unpushed_pairs(case: Case) -> Iterator[Doubt]:
+    """A bond that gives up its pair with nothing to take its place, which leaves one end short of electrons."""
+    for shift in case.flow.shifts:
+        loser = shift.loser
+        if loser is None or case.flow.previous(shift) or case.charge_after(loser) <= 0:
+            continue
+        chain = [shift, *case.flow.downstream(shift)]
+        drawn_by_cation = chain[-1].gainer is not None or case.charge(chain[-1].pivot) > 0
+        if case.element(loser) in _ELECTRONEGATIVE:
+            if not drawn_by_cation or (shift.makes and case.element(loser) in (7, 8, 9)):
+                yield from _against_polarity(case, shift, loser)
+        elif case.element(loser) == 6 and not drawn_by_cation:
+            yield from _weak_nucleophile(case, chain, loser)
+
+
+def _against_polarity(case: Case, shift: Shift, loser: int) -> Iterator[Doubt]:
+    ours, theirs = (electronegativity(case.element(index)) for index in (loser, shift.pivot))
+    if ours > theirs or (ours == theirs and shift.breaks and case.element(loser) != 7):
+        message = (
+            f"The bond {case.name(loser)}–{case.name(shift.pivot)} breaks against its polarity: {case.name(loser)}"
+            f" (electronegativity {ours:g}, against {theirs:g}) gives up the pair and is left without an octet."
+        )
+        yield Doubt("wrong-polarity", _ABSURD, message, (loser, shift.pivot))
+
+
+def _weak_nucleophile(case: Case, chain: list[Shift], cation: int) -> Iterator[Doubt]:
+    """A plain C=C, C–C or C–H bond, against a neutral carbon electrophile."""
+    attack = next((shift for shift in chain if shift.makes), None)
+    if not attack or attack.gainer is None or case.element(attack.gainer) != 6:
+        return
+    if same_molecule(case.before, cation, attack.gainer) or case.matches_after(_PUSHED_CATION, cation):
+        return
+    if any(case.charge(n) > 0 for shift in case.flow.downstream(attack) for n in case.neighbours(shift.pivot)):
+        return
+    known = case.matches(_EAGER_ELECTROPHILE, attack.gainer)
+    message = (
+        f"The bond at {case.name(attack.pivot)} is too weak a nucleophile for the neutral {case.name(attack.gainer)}:"
+        " it would leave a carbocation beside an anion. An acid must activate the electrophile first."
+    )
+    yield Doubt("weak-nucleophile", _UNUSUAL if known else _UNLIKELY, message, (cation, attack.pivot, attack.gainer))

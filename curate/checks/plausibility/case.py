@@ -1,0 +1,92 @@
+"""A move as the plausibility checks look at it, and what they report."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rdkit import Chem
+
+from ...molecules.electrons import NON_METALS, atom_name
+from ...molecules.smiles import set_charge, smarts
+from ...steps.flow import Flow
+from .tables import Row, Tables, starts_at
+
+WARNING_PENALTY = 1.0  # a doubt this grave is a finding
+
+
+class Doubt(NamedTuple):
+    code: str
+    penalty: float
+    message: str
+    atoms: tuple[int, ...]  # reactant indices
+
+
+def graded(value: float, harmless: float, limit: float) -> float:
+    """0 up to `harmless`, rising through `WARNING_PENALTY` at `limit`."""
+    return WARNING_PENALTY * max(0.0, (value - harmless) / (limit - harmless))
+
+
+@dataclass(frozen=True)
+class Case:
+    """An atom has the same index on both sides."""
+
+    before: Chem.Mol
+    after: Chem.Mol
+    flow: Flow
+    tables: Tables
+    light: bool
+
+    def element(self, index: int) -> int:
+        return int(self.before.GetAtomWithIdx(index).GetAtomicNum())
+
+    def charge(self, index: int) -> int:
+        return int(self.before.GetAtomWithIdx(index).GetFormalCharge())
+
+    def charge_after(self, index: int) -> int:
+        return int(self.after.GetAtomWithIdx(index).GetFormalCharge())
+
+    def is_metal(self, index: int) -> bool:
+        return self.element(index) not in NON_METALS
+
+    def name(self, index: int) -> str:
+        return atom_name(self.before.GetAtomWithIdx(index))
+
+    def neighbours(self, index: int) -> list[int]:
+        return [atom.GetIdx() for atom in self.before.GetAtomWithIdx(index).GetNeighbors()]
+
+    def matches(self, pattern: str, index: int) -> bool:
+        """Whether the pattern starts at this atom of the reactants."""
+        return starts_at(self.before, smarts(pattern), index)
+
+    def matches_after(self, pattern: str, index: int) -> bool:
+        return starts_at(self.after, smarts(pattern), index)
+
+    def smallest_ring(self, a: int, b: int) -> int:
+        """The size of the smallest ring through the reactants' bond, or 0."""
+        return int(self.before.GetRingInfo().MinBondRingSize(self.before.GetBondBetweenAtoms(a, b).GetIdx()))
+
+    def basicity(self, mol: Chem.Mol, index: int) -> Row | None:
+        """The conjugate acid of a lone pair, on either side."""
+        acid = Chem.Mol(mol)
+        _add_hydrogen(acid.GetAtomWithIdx(index), charge=1)
+        return self.tables.acids.at(acid, index)
+
+    def group_basicity(self, group: int, centre: int) -> Row | None:
+        """The conjugate acid of the group that leaves `centre` with the bond's pair."""
+        acid = Chem.RWMol(self.before)
+        for end in (group, centre):
+            _add_hydrogen(acid.GetAtomWithIdx(end), charge=0)
+        acid.RemoveBond(group, centre)
+        acid.UpdatePropertyCache(strict=False)
+        Chem.FastFindRings(acid)
+        if self.element(group) == 1:  # the new hydrogen is implicit, where no pattern can see it
+            return _DIHYDROGEN
+        return self.tables.acids.at(acid, group)
+
+
+_DIHYDROGEN = Row("[#1][#1]", 35, "dihydrogen")
+
+
+def _add_hydrogen(atom: Chem.Atom, charge: int) -> None:
+    set_charge(atom, atom.GetFormalCharge() + charge)
+    atom.SetNumExplicitHs(atom.GetNumExplicitHs() + 1)
+    atom.UpdatePropertyCache(strict=False)

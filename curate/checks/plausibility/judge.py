@@ -1,0 +1,82 @@
+"""A step's plausibility: findings for curators and a penalty for searches, both from the same doubts."""
+
+import re
+from collections.abc import Iterator
+
+from ...steps.flow import Flow
+from ...steps.moves import Move
+from ...steps.step import Step
+from ..findings import Finding, refs
+from ..species import Rules, default_rules
+from .attack import unactivated_additions, unpushed_pairs, unreactive_sites
+from .case import WARNING_PENALTY, Case, Doubt
+from .cations import unstable_cations
+from .effort import effort
+from .leaving import poor_leaving_groups
+from .pericyclic import forbidden_rings
+from .protons import uphill_proton_transfers
+from .radicals import uphill_radical_steps
+from .tables import tables_with
+
+_POLAR_CHECKS = (
+    uphill_proton_transfers,
+    poor_leaving_groups,
+    unreactive_sites,
+    unactivated_additions,
+    unpushed_pairs,
+    unstable_cations,
+)
+_SPECIES_PENALTY = 1.5 * WARNING_PENALTY
+_LIGHT = re.compile(
+    r"\b(h[νvn]|hnu|h\*nu|ℎ𝜈|uv[abc]?|(sun|day)?light|photo\w+|irradiat\w+|leds?|lamp|\d{3} ?nm)\b", re.IGNORECASE
+)
+_NOT_LIGHT = re.compile(
+    r"\b(no|without|absence of|exclusion of|(protected|shielded|away) from) (\w+ )?(light|uv|h[νv]|irradiation)\b"
+    r"|\b(microwave|mw|µw|ultraso\w+)[ -]irradiat\w+|\blight petroleum",
+    re.IGNORECASE,
+)
+
+
+def mentions_light(conditions: str) -> bool:
+    return bool(conditions and _LIGHT.search(_NOT_LIGHT.sub("", conditions)))
+
+
+def check_plausibility(step: Step, rules: Rules, conditions: str = "") -> Iterator[Finding]:
+    """For a step whose arrows can be applied."""
+    move = _move_of(step)
+    for doubt in _doubts(_case(move, rules, conditions), move):
+        if doubt.penalty >= WARNING_PENALTY:
+            yield Finding(doubt.code, doubt.message, refs("reactants", map(move.reactants.GetAtomWithIdx, doubt.atoms)))
+
+
+def penalty(step: Step | Move, rules: Rules | None = None, conditions: str = "") -> float:
+    """0 for an everyday step, a fraction for an unusual one, and at least `WARNING_PENALTY` for an implausible one.
+
+    Penalties add up along a route. Raises `ArrowError` if a step's arrows cannot be applied.
+    """
+    move, rules = _move_of(step) if isinstance(step, Step) else step, rules or default_rules()
+    case = _case(move, rules, conditions)
+    total = effort(case) + sum(doubt.penalty for doubt in _doubts(case, move) if doubt.code not in rules.off)
+    for rule in rules.species:
+        if not rule.beside and rule.code not in rules.off and rule.is_made(move.reactants, move.products):
+            total += _SPECIES_PENALTY
+    return total
+
+
+def _move_of(step: Step) -> Move:
+    return Move(step.reactant_mol, step.indexed_arrows, step.outcome)
+
+
+def _case(move: Move, rules: Rules, conditions: str) -> Case:
+    flow = Flow(move.reactants, move.arrows, move.products)
+    return Case(move.reactants, move.products, flow, tables_with(rules.rows), mentions_light(conditions))
+
+
+def _doubts(case: Case, move: Move) -> Iterator[Doubt]:
+    if any(arrow.electrons == 1 for arrow in move.arrows):
+        yield from uphill_radical_steps(case, move.arrows)
+    elif case.flow.is_ring:
+        yield from forbidden_rings(case)
+    else:
+        for check in _POLAR_CHECKS:
+            yield from check(case)

@@ -1,0 +1,120 @@
+"""Tables of values by SMARTS pattern: the built-in rows, after any that a project adds."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from rdkit import Chem, rdBase
+
+from ...errors import CurlyarrowError
+from ...molecules.smiles import smarts
+
+# What a query may ask of an atom for the answer to depend on `_atom_type` alone.
+_ASKS_ONLY_TYPE = {
+    *("AtomAnd", "AtomOr", "AtomNull", "AtomType", "AtomAtomicNum", "AtomFormalCharge"),
+    *("AtomIsAromatic", "AtomIsAliphatic", "AtomTotalDegree", "AtomHCount"),
+}
+_MAX_MATCHES = 100_000  # RDKit's default of 1,000 could miss the atom asked about in a large molecule
+
+
+class Row(NamedTuple):
+    smarts: str
+    value: float
+    name: str
+
+
+class Table:
+    def __init__(self, rows: tuple[Row, ...]) -> None:
+        self._rows = rows
+        self._by_atom_type: dict[tuple[int, ...], list[tuple[Chem.Mol, Row]]] = {}
+
+    def at(self, mol: Chem.Mol, index: int) -> Row | None:
+        """The first row whose pattern starts at this atom."""
+        for pattern, row in self._candidates(mol.GetAtomWithIdx(index)):
+            if starts_at(mol, pattern, index):
+                return row
+        return None
+
+    def between(self, mol: Chem.Mol, a: int, b: int) -> Row | None:
+        """The first row whose pattern starts with this bond, in either direction."""
+        possible = {row for end in (a, b) for _, row in self._candidates(mol.GetAtomWithIdx(end))}
+        for row in filter(possible.__contains__, self._rows):
+            for match in mol.GetSubstructMatches(smarts(row.smarts), uniquify=False, maxMatches=_MAX_MATCHES):
+                if match[:2] in ((a, b), (b, a)):
+                    return row
+        return None
+
+    def _candidates(self, atom: Chem.Atom) -> list[tuple[Chem.Mol, Row]]:
+        kind = _atom_type(atom)
+        if kind not in self._by_atom_type:
+            patterns = ((smarts(row.smarts), row) for row in self._rows)
+            self._by_atom_type[kind] = [(pattern, row) for pattern, row in patterns if _may_start_at(pattern, atom)]
+        return self._by_atom_type[kind]
+
+
+def starts_at(mol: Chem.Mol, pattern: Chem.Mol, index: int) -> bool:
+    matches = mol.GetSubstructMatches(pattern, False, False, False, _MAX_MATCHES)  # keywords would double the cost
+    return bool(matches) and any(match[0] == index for match in matches)
+
+
+def _atom_type(atom: Chem.Atom) -> tuple[int, ...]:
+    hydrogens = atom.GetTotalNumHs(True)
+    return atom.GetAtomicNum(), atom.GetFormalCharge(), atom.GetIsAromatic(), atom.GetTotalDegree(), hydrogens
+
+
+def _may_start_at(pattern: Chem.Mol, atom: Chem.Atom) -> bool:
+    first = pattern.GetAtomWithIdx(0)
+    asks = {line.split()[0] for line in first.DescribeQuery().splitlines()}
+    return not asks <= _ASKS_ONLY_TYPE or first.Match(atom)
+
+
+@dataclass(frozen=True)
+class Tables:
+    acids: Table
+    bonds: Table
+    sites: Table
+    cations: Table
+    four_electron_rings: Table
+
+
+TABLE_NAMES = tuple(field.name for field in fields(Tables))
+ProjectRows = tuple[tuple[str, Row], ...]  # each with the name of its table
+
+
+@cache
+def tables_with(project_rows: ProjectRows) -> Tables:
+    built_in = tomllib.loads(files(__package__).joinpath("tables.toml").read_text("utf-8"))
+
+    def table(name: str) -> Table:
+        own = [row for table_name, row in project_rows if table_name == name]
+        rest = [Row(pattern.format(**built_in["groups"]), *others) for pattern, *others in built_in[name]]
+        return Table((*own, *rest))
+
+    return Tables(*map(table, TABLE_NAMES))
+
+
+def read_project_rows(settings: Mapping[str, Any]) -> ProjectRows:
+    """The rows that a `[checks]` table adds."""
+    rows = []
+    for name in TABLE_NAMES:
+        entries = settings.get(name, [])
+        for entry in entries if isinstance(entries, list) else [entries]:
+            rows.append((name, _read_row(name, entry)))
+    return tuple(rows)
+
+
+def _read_row(table: str, entry: object) -> Row:
+    match entry:
+        case [str(pattern), int(value) | float(value), str(name)] if math.isfinite(value):
+            with rdBase.BlockLogs():
+                query = smarts(pattern)
+            if query is None or not query.GetNumAtoms():
+                raise CurlyarrowError(f"In [checks] {table}, '{pattern}' is not valid SMARTS.")
+            if table == "bonds" and (query.GetNumAtoms() < 2 or not query.GetBondBetweenAtoms(0, 1)):
+                raise CurlyarrowError(f"In [checks] bonds, '{pattern}' must start with the two atoms of the bond.")
+            return Row(pattern, value, name)
+    raise CurlyarrowError(f'Write [checks] {table} as a list of rows like ["SMARTS", 12, "a name"], not {entry!r}.')
