@@ -1,78 +1,157 @@
 """Curly arrows: of the curves between two sites, the one that stays clearest of everything else."""
 
 import numpy as np
-from rdkit import Chem
 
 from ..steps.arrows import Arrow, Site, far_end
-from .layout import Points
-from .panel import DIRECTIONS, Panel, dot, pair
+from ..steps.paths import trace_paths
+from .layout import BOND, Points
+from .panel import DIRECTIONS, Curl, Panel
+from .shapes import pair
 
-ARROW_COLOUR = "#d6336c"
-_T = np.linspace(0, 1, 15)[:, None]
+_T = np.linspace(0, 1, 21)[:, None]
 _BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T), _T**3])
+_LEANS = np.exp(1j * np.radians([-25, 0, 25]))  # from square on to a bond
+_BULGES = np.array([1, 1.6])[:, None, None]
+_SHORTLIST = 150
+_HEAD = 7.5  # pixels
 
 
-def _ends(panel: Panel, site: Site, margin: float) -> tuple[Points, Points]:
+def draw_arrows(panel: Panel, colour: str) -> None:
+    """Short arrows have the least choice of path, so they are placed first."""
+    meetings = _draw_forming_bonds(panel)
+
+    def span(arrow: Arrow) -> float:
+        return max(abs(panel.atoms[a] - panel.atoms[b]) for a in arrow.source for b in arrow.target)
+
+    for arrow in sorted(panel.arrows, key=lambda arrow: round(span(arrow))):
+        panel.curls.append(Curl(arrow, _route(panel, arrow, meetings)))
+    panel.curls.sort(key=lambda curl: panel.arrows.index(curl.arrow))
+    panel.elements += [_svg(controls, arrow.electrons, colour) for arrow, controls in panel.curls]
+
+
+def _draw_forming_bonds(panel: Panel) -> dict[frozenset[int], tuple[complex, complex]]:
+    """A dotted line for each new bond that fish-hooks meet on, or that closes a pericyclic ring.
+
+    Gives, for each, the point that its arrows go to and the line's direction there.
+    """
+    cyclic = any(path.atoms[0] == path.atoms[-1] and path.breaks_first for path in trace_paths(panel.arrows))
+    meetings = {}
+    for arrow in panel.arrows:
+        bond = frozenset(arrow.target)
+        if len(bond) == 2 and bond not in panel.orders and bond not in meetings and (cyclic or arrow.electrons == 1):
+            a, b = (panel.atoms[atom] for atom in arrow.target)
+            along = (b - a) / abs(b - a)
+            # The line bows round whatever is in its way, and is met where no other atom is as near as its own.
+            bows = 1j * along * BOND * np.array([0, 0.5, -0.5, 1, -1, 1.6, -1.6, 2.4, -2.4])[:, None]
+            lines = np.hstack([a + 0 * bows, (2 * a + b) / 3 + bows, (a + 2 * b) / 3 + bows, b + 0 * bows]) @ _BEZIER.T
+            inner = np.minimum(abs(lines - a), abs(lines - b)) > 11
+            blocked = (panel.space.crowding(lines) * inner).sum(1) + abs(bows[:, 0]) / BOND
+            unfit = panel.strays(lines, arrow.target, margin=8) + 9 * panel.space.crowding(lines) + 9 * abs(_T.T - 0.5)
+            best = (blocked + unfit[:, 1:-1].min(1) / 2).argmin()
+            line, inner, at = lines[best], inner[best], 1 + unfit[best, 1:-1].argmin()
+            meetings[bond] = line[at], (line[at + 1] - line[at - 1]) / abs(line[at + 1] - line[at - 1])
+            if inner.any():
+                dotted = (
+                    "fill='none' stroke='currentColor' stroke-linecap='round' stroke-dasharray='.5 3.5' opacity='.7'"
+                )
+                panel.elements.append(f"<path class='forming' d='M{' '.join(map(pair, line[inner]))}' {dotted}/>")
+                panel.space.add_line(line[inner], weight=0.4)
+    return meetings
+
+
+def _beside(middle: complex, along: complex, gap: float) -> tuple[Points, Points]:
+    normals = np.array([1j, -1j]) * along
+    return middle + normals.repeat(len(_LEANS)) * gap, (normals[:, None] * _LEANS).ravel()
+
+
+def _ends(panel: Panel, site: Site, gap: float) -> tuple[Points, Points]:
     """The places at which a curve may meet an atom or a bond, and the way out from each."""
     if len(site) == 1:
-        return panel.around(site[0], margin), DIRECTIONS
-    a, b = panel.atoms[list(site)]
-    normals = np.array([1j, -1j]) * (b - a) / abs(b - a)
-    ways = (normals[:, None] * np.exp(1j * np.radians([-25, 0, 25]))).ravel()
-    return (a + b) / 2 + normals.repeat(3) * margin, ways
+        return panel.around(site[0], gap), DIRECTIONS
+    a, b = (panel.atoms[atom] for atom in site)
+    along = (b - a) / abs(b - a)
+    hidden = [panel.labels[atom].symbol.reach(along, 0) if atom in panel.labels else 0 for atom in site]
+    spots, ways = _beside((a + b + along * (hidden[0] - hidden[1])) / 2, along, gap - 1)
+    if panel.orders.get(frozenset(site), 1) > 1:  # keep outside its other lines
+        for _ in range(2):
+            spots = spots + 2.5 * ways * (panel.space.crowding(spots + ways) > 0.7)
+    return spots, ways
 
 
-def _target_ends(panel: Panel, mol: Chem.Mol, arrow: Arrow) -> tuple[Points, Points]:
+def _target_ends(
+    panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], tuple[complex, complex]]
+) -> tuple[Points, Points]:
     target = arrow.target
-    if len(target) == 1 or mol.GetBondBetweenAtoms(*target):
-        return _ends(panel, target, 5)
-    own = next((atom for atom in target if atom in arrow.source), target[0])
-    if arrow.electrons == 2:  # a new bond's arrow points at the atom attacked
-        return _ends(panel, (far_end(target, own),), 5)
-    spots, ways = _ends(panel, target, 0)  # two fish-hooks meet between the atoms
-    towards = panel.atoms[own] - spots[0]
-    return spots + 3 * towards / abs(towards), ways
+    if len(target) == 1 or frozenset(target) in panel.orders:
+        spots, ways = _ends(panel, target, 4.5)
+    elif frozenset(target) in meetings:
+        spots, ways = _beside(*meetings[frozenset(target)], 2.5)
+        for other in panel.curls:
+            if set(other.arrow.target) == set(target):  # two fish-hooks arrive side by side
+                alike = (ways / (other.controls[2] - other.controls[3])).real > 0
+                spots, ways = spots[alike], ways[alike]
+    else:  # a new bond's arrow points at the atom attacked
+        return _ends(panel, (far_end(target, _own_end(arrow)),), 4.5)
+    if arrow.electrons == 1 and len(target) == 2:  # two fish-hooks share the bond, each at its own end
+        towards = panel.atoms[_own_end(arrow)] - spots.mean()
+        spots = spots + 3 * towards / abs(towards)
+    return spots, ways
 
 
-def draw_arrow(panel: Panel, mol: Chem.Mol, arrow: Arrow) -> None:
-    """The arrow is by atom index."""
+def _own_end(arrow: Arrow) -> int:
+    return next((atom for atom in arrow.target if atom in arrow.source), arrow.target[0])
+
+
+def _route(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], tuple[complex, complex]]) -> Points:
+    """The control points of the best curve, which then counts as ink."""
     from_atom = len(arrow.source) == 1
-    starts, outs = (values[:, None] for values in _ends(panel, arrow.source, 10 if from_atom else 3.5))
-    ends, ins = _target_ends(panel, mol, arrow)
-    chord = ends - starts
-    reach = np.clip(0.4 * abs(chord), 13, 60)
-    controls = np.stack(np.broadcast_arrays(starts, starts + reach * outs, ends + reach * ins, ends), -1)
-    curves = controls @ _BEZIER.T
-    moves = np.diff(curves)
-    length, turns = abs(moves).sum(-1), np.angle(moves[..., 1:] * moves[..., :-1].conj())
-    wiggle = abs(turns).sum(-1) - abs(turns.sum(-1))
+    starts, outs = (values[:, None] for values in _ends(panel, arrow.source, 8.5 if from_atom else 4))
+    ends, ins = _target_ends(panel, arrow, meetings)
+    chord = abs(ends - starts)
+    reach = _BULGES * np.clip(0.4 * chord, 12, 60)
+    first, second = starts + reach * outs, ends + reach * ins
+    middle = second - first + 1e-9
+    bends = np.angle(middle / outs), np.angle(-ins / middle)
+    curl = abs(bends[0] + bends[1])
+    crowding = panel.space.crowding
     cost = (
-        0.012 * length
-        + 2.0 * wiggle
-        + 3.0 * (turns**2).sum(-1)
-        + 1.5 * np.maximum(0, 1.4 - abs(turns.sum(-1)))  # a curly arrow has to curl
-        + 0.25 * np.maximum(0, 18 - abs(chord))
+        0.012 * (chord + 1.5 * reach)
+        + 2.0 * (abs(bends[0]) + abs(bends[1]) - curl)  # an S bend
+        + 0.25 * (bends[0] ** 2 + bends[1] ** 2)
+        + 1.5 * np.maximum(0, 1.4 - curl)  # a curly arrow has to curl
+        + 0.25 * np.maximum(0, 17 - chord)
+        + 0.12 * np.maximum(0, 14 - abs(middle))  # a hairpin
+        + 2.0 * crowding(ends + 4 * ins)
+        + crowding(starts + 4 * outs)
     )
     if from_atom:  # the electrons are drawn there, and must not sit on a charge or a hydrogen
-        cost += 4 * panel.crowding(starts, 14) + abs(starts - panel.atoms[arrow.source[0]]) / 8
-    shortlist = np.argsort(cost, axis=None, kind="stable")[:70]
-    curves, controls = curves.reshape(-1, len(_T))[shortlist], controls.reshape(-1, 4)[shortlist]
-    best = (cost.ravel()[shortlist] + 1.2 * panel.crowding(curves, 9).sum(-1)).argmin()
-    start, first, second, end = controls[best]
+        cost += 2 * (crowding(starts - 4 * outs + 3j * outs) + crowding(starts - 4 * outs - 3j * outs))
+    shortlist = np.argsort(cost, axis=None, kind="stable")[:_SHORTLIST]
+    controls = np.stack(np.broadcast_arrays(starts, first, second, ends), -1).reshape(-1, 4)[shortlist]
+    curves = controls @ _BEZIER.T
+    spacing = abs(np.diff(curves)).mean(-1)
+    best = (cost.ravel()[shortlist] + 0.35 * spacing * (crowding(curves) ** 1.5).sum(-1)).argmin()
 
+    start, control, _, end = controls[best]
     if from_atom:
-        out = (first - start) / abs(first - start)
-        electrons = [start - 4 * out + 2.6j * out * side for side in ((-1, 1) if arrow.electrons == 2 else (0,))]
-        panel.add("".join(dot(electron, 1.7) for electron in electrons), electrons)
-    back = (curves[best, -3] - end) / abs(curves[best, -3] - end)
+        out = (control - start) / abs(control - start)
+        panel.add_electrons(start - 4 * out, out, arrow.electrons)
+    head = end + (curves[best, -2] - end) / abs(curves[best, -2] - end) * (6 + np.array([2.5j, -2.5j]))
+    panel.space.add_line(np.concatenate([curves[best], (curves[best, 1:] + curves[best, :-1]) / 2, head]), weight=1.5)
+    return np.asarray(controls[best])
+
+
+def _svg(controls: Points, electrons: int, colour: str) -> str:
+    start, first, second, end = controls
+    curve = _BEZIER @ controls
+    neck = next((point for point in curve[::-1] if abs(point - end) > 0.7 * _HEAD), start)
+    back = (neck - end) / abs(neck - end)
     # A fish-hook's one barb is on the outside of its curve.
     outside = np.sign(((start - end) / back).imag) or 1
-    barbs = [end + back * (8.5 - 4j * side * outside) for side in (1, -1)]
-    head = [end, barbs[0], end + 6 * back, *barbs[1 : arrow.electrons]]
+    barbs = [end + back * (_HEAD - (3.2j if electrons == 2 else 4.2j) * side * outside) for side in (1, -1)]
+    head = [end, barbs[0], end + 0.72 * _HEAD * back, *barbs[1:electrons]]
     path = f"M{pair(start)}C{pair(first)} {pair(second)} {pair(end + 2 * back)}"
-    panel.add(
-        f"<g class='arrow' stroke='{ARROW_COLOUR}'>"
-        f"<path d='{path}' fill='none' stroke-width='1.6' stroke-linecap='round'/>"
-        f"<polygon points='{' '.join(map(pair, head))}' fill='{ARROW_COLOUR}' stroke-width='.5'/></g>",
-        curves[best],
+    return (
+        f"<g class='arrow' stroke='{colour}'><path d='{path}' fill='none' stroke-width='1.4' stroke-linecap='round'/>"
+        f"<polygon points='{' '.join(map(pair, head))}' fill='{colour}' stroke-width='.5'/></g>"
     )

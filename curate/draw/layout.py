@@ -1,110 +1,126 @@
-"""Where the atoms go: reacting molecules turned towards each other.
+"""Where the atoms of a molecule go when it is first drawn.
 
-Positions are complex numbers, in RDKit's units.
+Throughout this package a position is a complex number, in pixels, with y downwards.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
 from rdkit.Chem import rdCoordGen, rdDepictor
-from rdkit.Geometry import Point2D
 
-from ..molecules.smiles import molecules_of
-from ..steps.arrows import Arrows, Site, far_end
+from .molecule import Molecule
 
 Points = NDArray[np.complex128]
+Costs = NDArray[np.float64]
 
-BOND = 1.5
+BOND = 36.0
+RDKIT_BOND = 1.5
 _TURNS = np.exp(1j * np.radians(np.arange(0, 360, 30)))  # bonds stay on the textbook's grid
+_TOO_CLOSE = 0.75 * BOND  # for two atoms
+_TOO_CLOSE_TO_BOND = 0.35 * BOND
+_MOST_ATOMS_TO_MEND = 100  # mending takes time as the square of the size
+_CIS = (Chem.BondStereo.STEREOZ, Chem.BondStereo.STEREOCIS)
 
 
-def depict(mol: Chem.Mol, fixed: Mapping[int, complex] | None = None) -> Points:
-    copy = Chem.Mol(mol)
-    pinned = {index: Point2D(point.real, point.imag) for index, point in (fixed or {}).items()}
-    rdDepictor.Compute2DCoords(copy, canonOrient=not fixed, coordMap=pinned, useRingTemplates=True)
-    if not fixed:
-        if flaws(copy, _points(copy)) and copy.GetNumAtoms() < 100:  # slower, but better at crowded centres
-            other = Chem.Mol(mol)
-            rdCoordGen.AddCoords(other)
-            rdDepictor.NormalizeDepiction(other, canonicalize=1, scaleFactor=BOND)
-            copy = min(copy, other, key=lambda m: flaws(m, _points(m)))
-        rdDepictor.StraightenDepiction(copy)
-    return _points(copy)
+def depict(molecule: Molecule) -> Points:
+    if len(molecule) < 3:
+        return np.asarray(BOND * np.arange(len(molecule)), complex)
+    mol = Chem.Mol(molecule.mol)
+    rdDepictor.Compute2DCoords(mol, useRingTemplates=True)
+    points = _straightened(mol)
+    if len(molecule) > _MOST_ATOMS_TO_MEND or not flaws(molecule, points):
+        return points
+    rdCoordGen.AddCoords(mol)  # slower, but better at crowded centres
+    rdDepictor.NormalizeDepiction(mol, canonicalize=1)
+    drawings = [points, _straightened(mol)]
+    if flaws(molecule, drawings[1]):
+        drawings += [_eased(molecule, drawing) for drawing in drawings]
+    return min(drawings, key=lambda drawing: (any(wrong_double_bonds(molecule, drawing)), flaws(molecule, drawing)))
 
 
-def _points(mol: Chem.Mol) -> Points:
-    return np.asarray(mol.GetConformer().GetPositions() @ np.array([1, 1j, 0]))
+def _straightened(mol: Chem.Mol) -> Points:
+    rdDepictor.StraightenDepiction(mol)
+    points = mol.GetConformer().GetPositions() @ np.array([1, -1j, 0])
+    lengths = abs(points[:, None] - points)[Chem.GetAdjacencyMatrix(mol) > 0]
+    return np.asarray(points * BOND / np.median(lengths))
 
 
-def flaws(mol: Chem.Mol, points: Points) -> float:
-    """How far atoms crowd one another and bonds are stretched; 0 for a clean drawing."""
-    distances, bonded = abs(points[:, None] - points), Chem.GetAdjacencyMatrix(mol) > 0
-    crowded = np.maximum(0, 0.75 * BOND - distances[~bonded & ~np.eye(len(points), dtype=bool)])
-    return float(crowded.sum() + np.maximum(0, abs(distances[bonded] - BOND) - 0.3 * BOND).sum())
+def flaws(molecule: Molecule, points: Points) -> float:
+    """How far atoms crowd one another or lie on bonds, and bonds are stretched, in bonds; 0 for a clean drawing."""
+    if len(molecule) < 3:
+        return 0
+    first, second = np.array(list(molecule.bonds)).T
+    apart = abs(points[:, None] - points) + BOND * np.eye(len(points))
+    stretch = abs(apart[first, second] - BOND) - 0.35 * BOND
+    apart[first, second] = apart[second, first] = BOND
+    off_bonds = abs(_from_bonds(points, first, second))
+    excesses = (_TOO_CLOSE - apart, stretch, _TOO_CLOSE_TO_BOND - off_bonds)
+    return round(sum(float(np.maximum(0, excess).sum()) for excess in excesses) / BOND, 2)
+
+
+def _from_bonds(points: Points, first: NDArray[np.int_], second: NDArray[np.int_]) -> Points:
+    """For each atom and bond, the shortest way from the bond to the atom. A bond's own atoms count as far off."""
+    along = points[second] - points[first] + 1e-9
+    offsets = points[:, None] - points[first]
+    offsets -= (offsets / along).real.clip(0, 1) * along
+    offsets[first, np.arange(len(first))] = offsets[second, np.arange(len(first))] = BOND
+    return np.asarray(offsets)
+
+
+def _eased(molecule: Molecule, points: Points) -> Points:
+    """Overlapping atoms pushed apart, as in a cage, while springs keep bonds and angles near what they were."""
+    first, second = np.array(list(molecule.bonds)).T
+    separation = Chem.GetDistanceMatrix(molecule.mol)
+    rest = np.where(separation == 1, BOND, abs(points[:, None] - points).clip(1.1 * BOND))
+    stiffness = np.select([separation == 1, separation == 2], [0.2, 0.05])
+    points = points + 1j ** np.arange(len(points))  # atoms on one spot need a direction to part in
+    for _ in range(60):
+        offsets = points[:, None] - points
+        apart = abs(offsets) + 1e-9
+        push = stiffness * (rest - apart) + 0.3 * (separation > 1) * np.maximum(0, 0.9 * BOND - apart)
+        off_bonds = _from_bonds(points, first, second) + 1e-9
+        lift = 0.3 * np.maximum(0, 0.5 * BOND / abs(off_bonds) - 1) * off_bonds
+        points = points + (push * offsets / apart).sum(1) + lift.sum(1)
+        np.subtract.at(points, np.concatenate([first, second]), np.tile(lift.sum(0), 2) / 2)
+    return points
+
+
+def wrong_double_bonds(molecule: Molecule, points: Points) -> Iterator[tuple[int, int]]:
+    """Those that are E or Z, and are not drawn so."""
+    for (a, b), bond in molecule.bonds.items():
+        if bond.GetStereo() > Chem.BondStereo.STEREOANY:
+            left, right = bond.GetStereoAtoms()
+            sides = ((points - points[a]) / (points[b] - points[a])).imag
+            expected = {left: 1, right: 1 if bond.GetStereo() in _CIS else -1}
+            for end, marker in ((a, left), (b, right)):
+                others = set(molecule.neighbours[end]) - {a, b, marker}
+                expected |= dict.fromkeys(others, -expected[marker])
+            if any(sides[atom] * sides[left] * side < 0.01 for atom, side in expected.items()):
+                yield a, b
+
+
+def on_grid(molecule: Molecule, points: Points) -> Points:
+    """Turned a little, so that as many bonds as can lie at a multiple of 30°."""
+    directions = np.angle([points[b] - points[a] for a, b in molecule.bonds])
+    misfits = abs(np.sin(6 * (directions[:, None] - directions))) ** 0.5
+    return np.asarray(points * np.exp(-1j * (directions[misfits.sum(1).round(3).argmin()] % np.radians(30))))
 
 
 def poses_of(points: Points) -> Points:
     return np.concatenate([_TURNS[:, None] * points, _TURNS[:, None] * points.conj()])
 
 
-def _facing(points: Points, anchors: Sequence[int], side: int) -> Points:
-    """The pose with the anchors at the origin and the least in front of them, looking right (1) or left (-1)."""
-    poses = poses_of(points - points[list(anchors)].mean())
-    ahead = side * poses.real
-    in_the_way = (np.maximum(0, ahead + 0.7) * np.exp(-((poses.imag / 2.2) ** 2))).sum(1)
-    cost = 2.5 * in_the_way + 0.3 * np.ptp(poses.imag, axis=1) + 2 * np.ptp(ahead[:, list(anchors)], axis=1)
-    return np.asarray(poses[cost.round(6).argmin()])
+def awkwardness(molecule: Molecule, poses: Points) -> Costs:
+    """Chemists draw a molecule lying flat, with its carbonyl groups pointing up."""
+    cost = 0.8 * np.ptp(poses.imag, axis=1) / BOND
+    carbonyls = molecule.matches("[#6D3]=[OD1]")
+    for carbon, oxygen in carbonyls:
+        cost += 0.8 * (poses[:, oxygen] - poses[:, carbon]).imag / BOND / len(carbonyls)
+    return np.asarray(cost)
 
 
-def _to_the_right(left: Points, right: Points, gap: float) -> Points:
-    """Slide `right` along until no atom is within `gap` of one in `left`."""
-    offset = left[:, None] - right
-    reach = np.sqrt(np.maximum(0, gap**2 - offset.imag**2))
-    return np.asarray(right + (offset.real + reach)[reach > 0].max(initial=gap))
-
-
-def new_bonds(mol: Chem.Mol, arrows: Arrows) -> list[Site]:
-    """Each from the atom that gives the electrons."""
-    targets = [(a.target, a.source) for a in arrows if len(a.target) == 2 and not mol.GetBondBetweenAtoms(*a.target)]
-    return [(own := bond[bond[1] in source], far_end(bond, own)) for bond, source in targets]
-
-
-def _folded(mol: Chem.Mol, atoms: list[int], joining: Sequence[Site]) -> Points:
-    """A molecule that reacts with itself is curled up like its transition state, where that draws cleanly."""
-    plain, ring = depict(mol), Chem.RWMol(mol)
-    for a, b in {tuple(sorted(map(atoms.index, bond))) for bond in joining if set(bond) <= set(atoms)}:
-        if len(Chem.GetShortestPath(mol, a, b)) in (5, 6, 7):
-            ring.AddBond(a, b, Chem.BondType.SINGLE)
-    if ring.GetNumBonds() == mol.GetNumBonds() or any(bond.GetStereo() for bond in mol.GetBonds()):
-        return plain
-    ring.UpdatePropertyCache(strict=False)
-    Chem.GetSymmSSSR(ring)
-    curled = depict(ring)
-    return curled if flaws(mol, curled) <= flaws(mol, plain) else plain
-
-
-def arrange(mol: Chem.Mol, joining: Sequence[Site] = ()) -> Points:
-    """Molecules in a row, from source to sink. Those that `joining` bonds will link face each other."""
-    waiting = [(atoms, _folded(part, atoms, joining)) for part, atoms in molecules_of(mol)]
-    order = [atom for bond in joining for atom in bond]
-    waiting.sort(key=lambda item: min((order.index(a) for a in item[0] if a in order), default=len(order)))
-    placed, points = waiting.pop(0)
-    for atoms, incoming in waiting:
-        links = [
-            (placed.index(a), atoms.index(b))
-            for bond in joining
-            for a, b in (bond, bond[::-1])
-            if a in placed and b in atoms
-        ]
-        if links:
-            ours, theirs = map(list, zip(*links, strict=True))
-            points, facing = _facing(points, ours, 1), _facing(incoming, theirs, -1)
-            flips = (_to_the_right(points, pose, 2.3 * BOND) for pose in (facing, facing.conj()))
-            incoming = min(flips, key=lambda pose: round(abs(pose[theirs] - points[ours]).sum(), 6))
-        else:
-            incoming = incoming - incoming.real.min() + points.real.max() + 2.6 * BOND
-            incoming += 1j * (points.imag.mean() - incoming.imag.mean())
-        placed, points = placed + atoms, np.concatenate([points, incoming])
-    return points[np.argsort(placed)]
+def upright(molecule: Molecule) -> Points:
+    poses = poses_of(depict(molecule))
+    return np.asarray(poses[awkwardness(molecule, poses).round(3).argmin()])

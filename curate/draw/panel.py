@@ -1,120 +1,182 @@
-"""Molecules drawn by RDKit, with the geometry that arrows and notes need in order to keep clear of them."""
+"""Molecules drawn side by side, with the geometry that arrows and notes need in order to keep clear of them."""
 
-import re
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Container, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from rdkit import Chem, rdBase
-from rdkit.Chem.Draw import rdMolDraw2D
 
 from ..molecules.electrons import NON_METALS
-from .layout import BOND, Points
+from ..steps.arrows import Arrow, Arrows, Site, touched_atoms
+from .bonds import Bond, bond_lines, lewis_structure, wedge_svg
+from .labels import Label, is_labelled, place_label
+from .layout import Costs, Points
+from .lettering import CAPITAL_HEIGHT, text_width
+from .molecule import Molecule
+from .shapes import STROKE, dot, pair, sign
+from .space import Box, Space
 
-BOND_PIXELS = 38
 DIRECTIONS = np.exp(1j * np.radians(np.arange(0, 360, 22.5)))
-_GLYPH = re.compile(r"<path class='atom-(\d+)' d='([^']*)'")
+_UP_AND_RIGHT = np.exp(-1j * np.radians(50))  # where a charge goes if it can
+_CHARGE_RADIUS = 4.8
+_NOTE_SIZE = 10
+_SHOWS_RADICALS = NON_METALS | {50, 82}  # and tin and lead; any other bare metal stands for its ion
+_ALONG_BOND = np.linspace(0, 1, 10)
+_THIN = "fill='none' stroke='currentColor' stroke-width='.9'"
 
 
-def pair(point: complex) -> str:
-    return f"{point.real:.1f},{point.imag:.1f}"
+class Structure(NamedTuple):
+    """One molecule of a panel."""
+
+    molecule: Molecule
+    points: Points
+    bonds: list[Bond]
+    charges: list[int]
 
 
-def dot(point: complex, radius: float, attributes: str = "fill='currentColor'") -> str:
-    return f"<circle cx='{point.real:.1f}' cy='{point.imag:.1f}' r='{radius}' {attributes}/>"
+class Curl(NamedTuple):
+    arrow: Arrow
+    controls: Points  # of a cubic Bézier curve
 
 
-@dataclass
 class Panel:
-    """SVG elements in the order in which they are painted. Positions are pixels, with y downwards."""
+    """Atoms are named by id. `elements` is SVG, in the order in which it is painted."""
 
-    elements: list[str]
-    atoms: Points
-    ink: Points  # points on everything drawn so far
-    labels: dict[int, Points] = field(default_factory=dict)  # the outline of each atom's symbol, if it shows one
+    def __init__(
+        self,
+        cluster: Mapping[Molecule, Points],
+        double_bonds: Container[frozenset[int]] = (),
+        arrows: Arrows = (),
+        links: Sequence[Site] = (),
+    ) -> None:
+        self.structures = [
+            Structure(m, drawn, *lewis_structure(m, drawn, double_bonds)) for m, drawn in cluster.items()
+        ]
+        self.atoms: dict[int, complex] = {
+            atom: point for m, drawn in cluster.items() for atom, point in zip(m.ids, drawn.tolist(), strict=True)
+        }
+        self.orders = {
+            frozenset((molecule.ids[bond.start], molecule.ids[bond.end])): bond.order
+            for molecule, _, bonds, _ in self.structures
+            for bond in bonds
+        }
+        self.arrows = tuple(arrow for arrow in arrows if self.atoms.keys() >= touched_atoms([arrow]))
+        self.curls: list[Curl] = []
+        self.labels: dict[int, Label] = {}
+        self.elements: list[str] = []
+        self._points = np.array(list(self.atoms.values()))
+        self.space = Space(self._points)
+        self._partners = {a: self.atoms[b] for link in links for a, b in (link, link[::-1]) if b in self.atoms}
 
-    @classmethod
-    def of(cls, mol: Chem.Mol, points: Points) -> "Panel":
-        drawer = rdMolDraw2D.MolDraw2DSVG(-1, -1)
-        options: Any = drawer.drawOptions()  # RDKit's stubs mistype its fields
-        options.useBWAtomPalette()
-        options.clearBackground = options.includeRadicals = options.prepareMolsBeforeDrawing = False
-        options.explicitMethyl = mol.GetNumHeavyAtoms() < 3
-        options.scalingFactor = BOND_PIXELS / BOND
-        options.fixedFontSize, options.bondLineWidth, options.additionalAtomLabelPadding = 16, 1.5, 0.08
-        drawer.DrawMolecule(_prepared(mol, points))
-        drawer.FinishDrawing()
-        body = drawer.GetDrawingText().partition("<!-- END OF HEADER -->")[2].rpartition("</svg>")[0]
-        atoms = np.array([complex(*drawer.GetDrawCoords(index)) for index in range(mol.GetNumAtoms())])
-        labels: dict[int, Points] = {}
-        for index, outline in _GLYPH.findall(body):
-            glyph = np.array(re.findall(r"-?[\d.]+", outline), float).view(complex)[::3]
-            labels[int(index)] = np.concatenate([labels.get(int(index), []), glyph])
-        ends = np.argwhere(np.triu(Chem.GetAdjacencyMatrix(mol)))
-        bonds = np.linspace(atoms[ends[:, 0]], atoms[ends[:, 1]], 9).ravel()
-        svg = re.sub(r"class='[^']*' |\n", "", body).replace("#000000", "currentColor")
-        return cls([svg], atoms, np.concatenate([atoms, bonds, *labels.values()]), labels)
+        self._add_lines([(self.atoms[a], self.atoms[b]) for a, b in self.orders])
+        for structure in self.structures:
+            self._add_labels(structure)
+        for structure in self.structures:
+            self._add_bonds(structure)
+        for structure in self.structures:
+            self._add_charges_and_radicals(structure)
 
-    def add(self, element: str, covering: Points | list[complex]) -> None:
-        self.elements.append(element)
-        self.ink = np.concatenate([self.ink, covering])
+    def _add_lines(self, lines: Sequence[tuple[complex, complex]]) -> None:
+        if lines:
+            starts, ends = np.array(lines).T[:, :, None]
+            self.space.add_line((starts + (ends - starts) * _ALONG_BOND).ravel())
 
-    def crowding(self, points: Points, reach: float = 7) -> np.ndarray:
-        """For each point, 1 if it lies on ink, falling to 0 at `reach` pixels from any."""
-        centre = points.mean()
-        near = self.ink[abs(self.ink - centre) < abs(points - centre).max() + reach]
-        return np.asarray(np.maximum(0, 1 - abs(points[..., None] - near).min(-1, initial=reach) / reach))
+    def _add_labels(self, structure: Structure) -> None:
+        molecule, reacting = structure.molecule, touched_atoms(self.arrows)
+        labelled = [index for index in range(len(molecule)) if is_labelled(molecule, index, reacting)]
+        # Bare symbols have no choice of side, so they are placed first.
+        for index in sorted(labelled, key=lambda index: molecule.atoms[index].GetTotalNumHs()):
+            atom, point = molecule.ids[index], complex(structure.points[index])
+            towards = [_unit(structure.points[other] - point) for other in molecule.neighbours[index]]
+            if atom in self._partners:
+                towards.append(0.5 * _unit(self._partners[atom] - point))
+            self.labels[atom] = label = place_label(molecule, index, point, towards, self.space)
+            self.elements.append(label.svg)
+            for box in label.boxes:
+                self.space.add_text(box)
 
-    def around(self, atom: int, margin: float) -> Points:
-        """In each of `DIRECTIONS`, the point `margin` pixels outside the atom's symbol."""
-        outline = (self.labels.get(atom, self.atoms[atom : atom + 1]) - self.atoms[atom]) / DIRECTIONS[:, None]
-        extent = np.where(abs(outline.imag) < 5, outline.real, 0).max(1).clip(0)
-        return np.asarray(self.atoms[atom] + DIRECTIONS * (extent + margin))
+    def _add_bonds(self, structure: Structure) -> None:
+        molecule, points = structure.molecule, structure.points.tolist()
+        symbols = {i: self.labels[atom].symbol for i, atom in enumerate(molecule.ids) if atom in self.labels}
+        path, beside = "", []
+        for bond in structure.bonds:
+            lines = bond_lines(bond, molecule, points, symbols)
+            if bond.style == "wedge":
+                self.elements.append(wedge_svg(*lines[0]))
+            else:
+                path += "".join(f"M{pair(start)}L{pair(end)}" for start, end in lines)
+            if bond.order > 1:
+                beside += lines
+        if path:
+            self.elements.append(f"<path class='bonds' d='{path}' {STROKE}/>")
+        self._add_lines(beside)
 
-    def free_spot(self, atom: int, margin: float) -> complex:
-        spots = self.around(atom, margin)
-        return complex(spots[(self.crowding(spots, 2 * margin + 6) + abs(spots - self.atoms[atom]) / 60).argmin()])
+    def _add_charges_and_radicals(self, structure: Structure) -> None:
+        molecule = structure.molecule
+        for atom_id, atom, charge in zip(molecule.ids, molecule.atoms, structure.charges, strict=True):
+            if charge:
+                self._add_charge(atom_id, charge)
+            radicals = atom.GetNumRadicalElectrons() if atom.GetAtomicNum() in _SHOWS_RADICALS else 0
+            # An arrow draws the electrons that it starts from.
+            radicals -= sum(arrow.electrons for arrow in self.arrows if arrow.source == (atom_id,))
+            if radicals > 0:
+                spot = self.free_spot(atom_id, 2 + 2j, gap=3.5, preferred=-1j)
+                self.add_electrons(spot, _unit(spot - self.atoms[atom_id]), radicals)
 
-    def mark_radicals(self, mol: Chem.Mol, except_on: set[int]) -> None:
-        for atom in mol.GetAtoms():
-            if (count := atom.GetNumRadicalElectrons()) and atom.GetAtomicNum() in NON_METALS:
-                for _ in range(0 if atom.GetIdx() in except_on else count):
-                    spot = self.free_spot(atom.GetIdx(), 5)
-                    self.add(dot(spot, 1.8), [spot])
+    def _add_charge(self, atom: int, charge: int) -> None:
+        """Circled and beside the atom's own symbol, where it cannot be taken for a hydrogen's or for a bond."""
+        if abs(charge) > 1:
+            self.note(atom, f"{abs(charge)}{'+' if charge > 0 else '−'}", "class='charge'", _UP_AND_RIGHT, gap=1)
+            return
+        half = _CHARGE_RADIUS * (1 + 1j)
+        spot = self.free_spot(atom, half, gap=1.5, preferred=_UP_AND_RIGHT)
+        circled = dot(spot, _CHARGE_RADIUS) + sign(spot, 2.8, charge > 0, "stroke-width='1.1'")
+        self.elements.append(f"<g class='charge' {_THIN}>{circled}</g>")
+        self.space.add_text(Box(spot, half))
 
-    def note(self, atom: int, number: int, colour: str | None = None) -> None:
-        spot = self.free_spot(atom, (11 if atom in self.labels else 15) + 8 * bool(colour))  # a score clears its mark
-        ink = f"style='fill:{colour}' font-weight='bold'" if colour else "fill='currentColor' opacity='.65'"
-        style = f"font-size='10' text-anchor='middle' {ink}"
-        self.add(f"<text x='{spot.real:.1f}' y='{spot.imag + 3.5:.1f}' {style}>{number:d}</text>", [spot - 4, spot + 4])
+    def add_electrons(self, spot: complex, outwards: complex, count: int) -> None:
+        for place in range(count):
+            self.elements.append(dot(spot + 5j * outwards * (place - (count - 1) / 2), 1.7, "class='electron'"))
+        self.space.add_line(spot + 2.5j * outwards * (count - 1) * np.array([-1, 0, 1]), weight=1.5)
 
-    def bounds(self, padding: float = 12) -> tuple[complex, complex]:
-        """The top left corner, and the size."""
-        corner = complex(self.ink.real.min(), self.ink.imag.min()) - padding * (1 + 1j)
-        return corner, complex(np.ptp(self.ink.real), np.ptp(self.ink.imag)) + 2 * padding * (1 + 1j)
+    def note(self, atom: int, text: str, attributes: str, preferred: complex = -1j, gap: float = 4) -> None:
+        half = complex(text_width(text, _NOTE_SIZE), _NOTE_SIZE * CAPITAL_HEIGHT) / 2
+        spot = self.free_spot(atom, half, gap, preferred)
+        place = f"x='{spot.real:.1f}' y='{spot.imag + half.imag:.1f}' text-anchor='middle'"
+        self.elements.append(f"<text {place} font-size='{_NOTE_SIZE}' {attributes}>{text}</text>")
+        self.space.add_text(Box(spot, half))
+
+    def around(self, atom: int, gap: float) -> Points:
+        """In each of `DIRECTIONS`, the point `gap` pixels outside the atom's symbol."""
+        point = self.atoms[atom]
+        if atom not in self.labels:
+            return np.asarray(point + DIRECTIONS * gap)
+        return np.asarray(point + DIRECTIONS * self.labels[atom].symbol.reach(DIRECTIONS, gap))
+
+    def strays(self, spots: Points, atoms: Site, margin: float = 0) -> Costs:
+        """By how many pixels each spot fails to be nearer, by the margin, to one of these atoms than to any other."""
+        distances, own = abs(spots[..., None] - self._points), np.array([atom in atoms for atom in self.atoms])
+        others = distances[..., ~own].min(-1, initial=np.inf)
+        return np.asarray(np.maximum(0, distances[..., own].min(-1) + margin - others))
+
+    def free_spot(self, atom: int, half: complex, gap: float, preferred: complex) -> complex:
+        """The centre of a box of this size, beside the atom and clear of all else."""
+        point = self.atoms[atom]
+        nearest = self.around(atom, gap if atom in self.labels else gap + 2)
+        further = np.array([[0], [3], [7], [12]])
+        spots = nearest + DIRECTIONS * (Box(0, half).reach(DIRECTIONS, 0) + further)
+        outline = spots[..., None] + Box(0, 0.85 * half).samples()
+        crowding = self.space.crowding(outline)
+        cost = (
+            12 * np.maximum(0, crowding.max(-1) - 0.7)
+            + crowding.mean(-1)
+            + 0.1 * further
+            + 0.2 * self.strays(spots, (atom,))
+        )
+        cost += 0.2 * abs(DIRECTIONS - preferred)
+        if atom in self._partners:  # an arrow will come this way
+            cost += 0.7 * np.maximum(0, (DIRECTIONS / _unit(self._partners[atom] - point)).real)
+        return complex(spots.ravel()[cost.argmin()])
 
 
-def _prepared(mol: Chem.Mol, points: Points) -> Chem.Mol:
-    copy = Chem.Mol(mol)
-    for atom in copy.GetAtoms():
-        atom.SetAtomMapNum(0)
-        if atom.GetAtomicNum() == 6 and atom.GetDegree() and (atom.GetFormalCharge() or atom.GetIsotope()):
-            _show_hydrogens(atom)
-    conformer = Chem.Conformer(len(points))
-    conformer.Set3D(False)
-    conformer.SetPositions(np.column_stack([points.real, points.imag, np.zeros(len(points))]))
-    copy.RemoveAllConformers()
-    copy.AddConformer(conformer)
-    with rdBase.BlockLogs():
-        return rdMolDraw2D.PrepareMolForDrawing(copy, addChiralHs=False)
-
-
-def _show_hydrogens(carbon: Chem.Atom) -> None:
-    """RDKit writes a charged carbon's symbol without its hydrogens, which reads as if it had none."""
-    count, charge = carbon.GetTotalNumHs(), carbon.GetFormalCharge()
-    if count and abs(charge) < 2:
-        hydrogens = "H" + f"<sub>{count}</sub>" * (count > 1)
-        symbol = f"<sup>{carbon.GetIsotope()}</sup>" * bool(carbon.GetIsotope()) + "C"
-        sign = {1: "<sup>+</sup>", -1: "<sup>-</sup>", 0: ""}[charge]
-        carbon.SetProp("_displayLabel", symbol + hydrogens + sign)
-        carbon.SetProp("_displayLabelW", sign + hydrogens + symbol)
+def _unit(vector: complex) -> complex:
+    return vector / abs(vector)

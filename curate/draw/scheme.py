@@ -1,83 +1,233 @@
-"""Setting drawn molecules out as a reaction scheme."""
+"""Steps set out as one continuous scheme, in which each intermediate is drawn once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from .panel import Panel, pair
+from ..checks.findings import AtomRef, Side
+from ..steps.arrows import Arrows, touched_atoms
+from ..steps.step import Reaction
+from .abbreviations import abbreviated
+from .arrange import approaches, arrange
+from .blocks import Block, Placed, StraightArrow
+from .curls import draw_arrows
+from .marks import mark_source_and_sink, number_atoms, ring_atoms
+from .molecule import Molecule
+from .panel import Panel
+from .redraw import Place, places_of
+from .stages import Link, Stage, stages_of
 
-_STROKE = "fill='none' stroke='currentColor' stroke-width='1.4'"
-
-
-def plus_sign(centre: complex) -> str:
-    return f"<path d='M{pair(centre - 6)}h12m-6,-6v12' {_STROKE}/>"
+ARROW_COLOUR = "#d6336c"
+_NOTE_COLOUR = "#c77700"  # legible on white and on black
+_SHORTEST_ARROW = 56
+_ARROW_MARGIN = 10
+_ROW_GAP = 16
+_ASIDE_SCALE = 0.75  # of what stands over or under a reaction arrow
+_ASIDE_WIDTH = 300
+_NOTE_WIDTH = 240
+_LARGEST_NAMED_REAGENT = 2  # drawn atoms; a larger one appears only where it reacts
+_MOST_NAMED_ATOMS = 4  # a finding about more atoms than this names none of them
 
 
 @dataclass(frozen=True)
-class Block:
-    """SVG that fills a box with its top left corner at the origin."""
-
-    body: str
-    width: float
-    height: float
-
-    @classmethod
-    def of(cls, panel: Panel) -> "Block":
-        corner, size = panel.bounds()
-        return cls(_moved("".join(panel.elements), -corner), size.real, size.imag)
-
-    @classmethod
-    def row(cls, blocks: Sequence["Block"], separator: str = "") -> "Block":
-        height, x = max((block.height for block in blocks), default=0), 0.0
-        parts: list[str] = []
-        for block in blocks:
-            if separator and parts:
-                parts.append(plus_sign(complex(x + 12, height / 2)))
-                x += 24
-            parts.append(_moved(block.body, complex(x, (height - block.height) / 2)))
-            x += block.width
-        return cls("".join(parts), x, height)
-
-    @classmethod
-    def column(cls, blocks: Sequence["Block"]) -> "Block":
-        width, y, parts = max((block.width for block in blocks), default=0), 0.0, []
-        for block in blocks:
-            parts.append(_moved(block.body, complex((width - block.width) / 2, y)))
-            y += block.height
-        return cls("".join(parts), width, y)
-
-    def scaled(self, factor: float, attributes: str = "") -> "Block":
-        return Block(
-            f"<g transform='scale({factor})' {attributes}>{self.body}</g>", self.width * factor, self.height * factor
-        )
-
-    def svg(self) -> str:
-        width, height = f"{self.width:.0f}", f"{self.height:.0f}"
-        return (
-            f"<svg xmlns='http://www.w3.org/2000/svg' role='img' width='{width}' height='{height}' "
-            f"viewBox='0 0 {width} {height}' font-family='sans-serif' style='max-width:100%;height:auto'>"
-            f"{self.body}</svg>"
-        )
+class Style:
+    max_width: int = 1100
+    plain: bool = False  # all in the colour of the text
+    abbreviate: bool = True
+    complete: bool = False  # every molecule of every step exactly once and at full size, as a file for an editor needs
 
 
-def _moved(body: str, offset: complex) -> str:
-    return f"<g transform='translate({pair(offset)})'>{body}</g>"
+@dataclass(frozen=True)
+class Marks:
+    """What a curator sees on a single step. The source and sink are map numbers."""
+
+    source: int | None = None
+    sink: int | None = None
+    ringed: Sequence[AtomRef] = ()
+    numbers: bool = False
 
 
-def scheme(reactants: Block, spectators: Sequence[Block], products: Sequence[Block], max_width: int) -> str:
-    """Spectators stand, muted, over and under the reaction arrow. A wide scheme wraps after that arrow."""
-    style = "class='spectator' opacity='.55'"
-    muted = [block.scaled(round(max(0.4, min(0.7, 100 / block.height)), 2), style) for block in spectators]
-    muted.sort(key=lambda block: -block.width)
-    over, under = Block.row(muted[::2]), Block.row(muted[1::2])
-    length = max(70, over.width + 16, under.width + 16)
-    shaft = f"<path d='M8,5H{length - 14:.1f}' {_STROKE}/><path d='M{length - 8:.1f},5l-10,-4v8z' fill='currentColor'/>"
-    space = max(over.height, under.height)
-    padded = [
-        Block("", 0, space - over.height),
-        over,
-        Block(shaft, length, 10),
-        under,
-        Block("", 0, space - under.height),
-    ]
-    left, right = Block.row([reactants, Block.column(padded)]), Block.row(products, "+")
-    return (Block.row if left.width + right.width <= max_width else Block.column)([left, right]).svg()
+@dataclass(frozen=True)
+class Caption:
+    title: str = ""
+    conditions: str = ""
+    citation: str = ""
+    notes: Mapping[int, str] = field(default_factory=dict)  # by the index of the step that each comes before
+
+
+class DrawnStep(NamedTuple):
+    """The molecules are those in the panels of the scheme."""
+
+    reactants: list[Molecule]
+    products: list[Molecule]
+    spectators: list[Molecule]
+    arrow: StraightArrow
+
+
+class Scheme(NamedTuple):
+    page: Block
+    steps: list[DrawnStep]
+
+
+def lay_out(
+    steps: Sequence[Reaction], style: Style, marks: Marks | None = None, caption: Caption | None = None
+) -> Scheme:
+    marks, caption = marks or Marks(), caption or Caption()
+    stages = stages_of(steps, marks.ringed)
+    artist = _Artist(stages, style, marks)
+    width = style.max_width - 4  # the page's margin
+    passages: list[list[Block]] = []  # each starts on a new row
+    drawn = []
+    reactants: list[Block] = []
+    for number, stage in enumerate(stages):
+        following = stages[number + 1] if number + 1 < len(stages) else None
+        if stage.link is not Link.CARRIED:
+            reactants = artist.reactants(stage)
+        if stage.link is Link.NONE:
+            passages.append([])
+        if note := caption.notes.get(number):
+            ink = "class='note'" if style.plain else f"class='note' fill='{_NOTE_COLOUR}'"
+            reactants[0] = Block.column([reactants[0], Block.text(note, 11, max(_NOTE_WIDTH, reactants[0].width), ink)])
+        cells = passages[-1]
+        label = str(number + 1) if len(stages) > 1 and not style.plain and not style.complete else ""
+        spectators = stage.spectators if len(stages) == 1 or style.complete else []
+        if following and following.link is Link.CARRIED:
+            leaving = [product for product in stage.products if product not in following.carried.values()]
+            joining = [reactant for reactant in following.reactants if reactant not in following.carried]
+            arrow, block = artist.arrow(label, spectators, joining, leaving)
+            cells += _with_arrow(reactants, block, width)
+            reactants = artist.reactants(following)
+            products = [*following.carried, *leaving]
+        else:
+            products = stage.products
+            going_on = [following.relative] if following and following.relative else products
+            arrow, block = artist.arrow(label, spectators, [], [p for p in products if p not in going_on])
+            cells += _with_arrow(reactants, block, width)
+            final = _kept_together(artist.products(stage, going_on), width)
+            if following and following.relative:
+                final = _with_arrow(final, _arrow_block(StraightArrow(_SHORTEST_ARROW, following.link)), width)
+            cells += final
+        drawn.append(DrawnStep(artist.shown(stage.reactants), artist.shown(products), artist.shown(spectators), arrow))
+    rows = [row for cells in passages for row in Block.rows(cells, width)]
+    return Scheme(_captioned(Block.column(rows, gap=_ROW_GAP, centred=len(stages) == 1), caption, width), drawn)
+
+
+def _kept_together(blocks: list[Block], width: float) -> list[Block]:
+    return [Block.row(blocks)] if sum(block.width for block in blocks) <= width else blocks
+
+
+def _with_arrow(blocks: list[Block], arrow: Block, width: float) -> list[Block]:
+    """A row ends after an arrow, if it can, rather than before one."""
+    return [*blocks[:-1], *_kept_together([blocks[-1], arrow], width)]
+
+
+def _arrow_block(arrow: StraightArrow) -> Block:
+    return Block((Placed(arrow, complex(_ARROW_MARGIN)),), arrow.length + 2 * _ARROW_MARGIN, 4, 4)
+
+
+def _captioned(body: Block, caption: Caption, width: float) -> Block:
+    blocks = [body]
+    if caption.title:
+        blocks.insert(0, Block.text(caption.title, 16, 0.9 * width, "font-weight='bold'"))
+        blocks[0] = Block.row([blocks[0], Block(width=blocks[0].width / 9)])  # bold letters are wider
+    lines = [(caption.conditions, ""), (caption.citation, "font-style='italic'")]
+    if below := [Block.text(text, 13, width, attributes) for text, attributes in lines if text]:
+        blocks.append(Block.column(below, centred=False))
+    return Block.column(blocks, gap=10, centred=False)
+
+
+def with_plus_signs(blocks: Sequence[Block]) -> list[Block]:
+    return [Block.row([Block.sign(), block]) if number else block for number, block in enumerate(blocks)]
+
+
+class _Artist:
+    """Draws molecules in the order in which they are met, and remembers how it drew each atom."""
+
+    def __init__(self, stages: Sequence[Stage], style: Style, marks: Marks) -> None:
+        self.style, self.marks, self.single_step = style, marks, len(stages) == 1
+        reacting = {atom for stage in stages for atom in (*touched_atoms(stage.arrows), *stage.ringed.values())}
+        # Where the arrows do not say what changes, nothing is hidden.
+        untraced = [molecule for stage in stages if not stage.traced for molecule in stage.reactants + stage.products]
+        self.in_full = reacting.union(*(molecule.ids for molecule in untraced))
+        self.places: dict[int, Place] = {}
+        self.double_bonds: set[frozenset[int]] = set()
+        self._shown: dict[Molecule, Molecule] = {}
+
+    def shown(self, molecules: Sequence[Molecule]) -> list[Molecule]:
+        return [self._shown[molecule] for molecule in molecules]
+
+    def reactants(self, stage: Stage) -> list[Block]:
+        panels = self._panels(stage.reactants, stage.arrows, stage.double_bonds)
+        for panel in panels:
+            draw_arrows(panel, "currentColor" if self.style.plain else ARROW_COLOUR)
+            mark_source_and_sink(
+                panel, stage.mapped.get(self.marks.source or 0), stage.mapped.get(self.marks.sink or 0)
+            )
+            self._mark(panel, stage, "reactants")
+        return with_plus_signs([Block.of(panel) for panel in panels])
+
+    def products(self, stage: Stage, products: list[Molecule]) -> list[Block]:
+        """A step's are in the order in which their atoms were, from left to right; a mechanism's largest is first."""
+
+        def position(molecule: Molecule) -> float:
+            known = [self.places[atom].point.real for atom in molecule.ids if atom in self.places]
+            return sum(known) / len(known) if known and stage.arrows else 0
+
+        products = sorted(products, key=position if self.single_step else lambda molecule: -len(molecule))
+        panels = self._panels(products, with_maps=self.marks.numbers or bool(stage.ringed))
+        for panel in panels:
+            self._mark(panel, stage, "products")
+        return with_plus_signs([Block.of(panel) for panel in panels])
+
+    def arrow(
+        self, label: str, spectators: list[Molecule], joining: list[Molecule], leaving: list[Molecule]
+    ) -> tuple[StraightArrow, Block]:
+        scale = 1 if self.style.complete else _ASIDE_SCALE
+        under = [self._signed(panel, scale, plus=False) for panel in self._panels(leaving, with_maps=False)]
+        muted = "class='spectator'" if self.style.plain else "class='spectator' opacity='.6'"
+        over = [Block.of(panel, scale, muted) for panel in self._panels(spectators, with_maps=False)]
+        if not self.style.complete:
+            over.sort(key=lambda block: -block.width)
+            over, under = over[::2], under + over[1::2]
+            for reagent in (self._shortened(molecule.plain) for molecule in joining):
+                if len(reagent) <= _LARGEST_NAMED_REAGENT:
+                    over.append(self._signed(Panel(arrange([reagent], [], {})[0]), scale, plus=True))
+        above, below = Block.rows(over, _ASIDE_WIDTH), Block.rows(under, _ASIDE_WIDTH)
+        if label:
+            above.insert(0, Block.text(label, 11, _ASIDE_WIDTH, "class='step' font-weight='bold' opacity='.55'"))
+        arrow = StraightArrow(max([_SHORTEST_ARROW, *(row.width for row in above + below)]))
+        return arrow, Block.column([*above, _arrow_block(arrow), *below], axis=len(above))
+
+    def _signed(self, panel: Panel, scale: float, plus: bool) -> Block:
+        return Block.row([Block.sign(plus, width=12, scale=0.65), Block.of(panel, scale)])
+
+    def _shortened(self, molecule: Molecule) -> Molecule:
+        return abbreviated(molecule, self.in_full) if self.style.abbreviate else molecule
+
+    def _panels(
+        self,
+        molecules: Sequence[Molecule],
+        arrows: Arrows = (),
+        double_bonds: set[frozenset[int]] | None = None,
+        with_maps: bool = True,
+    ) -> list[Panel]:
+        self._shown |= {molecule: self._shortened(molecule if with_maps else molecule.plain) for molecule in molecules}
+        shown = self.shown(molecules)
+        links = approaches(shown, arrows)
+        clusters = arrange(shown, links, self.places)
+        panels = [Panel(cluster, double_bonds or self.double_bonds, arrows, links) for cluster in clusters]
+        for panel in panels:
+            self.double_bonds -= panel.orders.keys()
+            self.double_bonds |= {bond for bond, order in panel.orders.items() if order == 2}
+            for molecule, points, *_ in panel.structures:
+                self.places |= places_of(molecule, points)
+        return panels
+
+    def _mark(self, panel: Panel, stage: Stage, side: Side) -> None:
+        ringed = {atom: ref for ref, atom in stage.ringed.items() if ref.side == side}
+        names = {atom: f"atom {ref.index + 1}" for atom, ref in ringed.items() if not ref.map}
+        if not self.marks.numbers or len(names) > _MOST_NAMED_ATOMS:
+            names = {}
+        ring_atoms(panel, {atom: names.get(atom, "") for atom in ringed})
+        if self.marks.numbers:
+            number_atoms(panel)

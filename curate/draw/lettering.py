@@ -1,0 +1,78 @@
+"""Text in a picture. Its width is known without a font, since Arial, Helvetica and Liberation Sans share theirs."""
+
+import re
+from collections.abc import Iterator
+
+FONTS = "Arial, Helvetica, Liberation Sans, sans-serif"
+CAPITAL_HEIGHT = 0.72  # of the font size, as are the widths
+SCRIPT_SIZE = 0.7
+_WIDTHS = {
+    letter: width
+    for letters, width in {
+        "ijl'": 0.222,
+        "Ift .,:;/!|[]": 0.278,
+        "r()-": 0.333,
+        "Jcksvxyz": 0.5,
+        "Labdeghnopqu0123456789–": 0.556,
+        "FTZ+=<>−": 0.611,
+        "ABEKPSVXY&": 0.667,
+        "CDHNRUw": 0.722,
+        "GOQ": 0.778,
+        "Mm": 0.833,
+        "W%@": 0.944,
+    }.items()
+    for letter in letters
+}
+_FIRST_WIDE_LETTER = "\u2e80"  # where the East Asian scripts begin
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_SCRIPTS = re.compile(r"(\^?[0-9]+)")
+
+
+def text_width(text: str, size: float) -> float:
+    return size * sum(_WIDTHS.get(letter, 1 if letter >= _FIRST_WIDE_LETTER else 0.6) for letter in text)
+
+
+def wrapped(text: str, size: float, width: float) -> Iterator[str]:
+    """Lines of at most that width. A word that is wider is broken."""
+    for paragraph in text.splitlines():
+        line = ""
+        for word in paragraph.split():
+            if line and text_width(f"{line} {word}", size) > width:
+                yield line
+                line = ""
+            for letter in f" {word}" if line else word:
+                if line and text_width(line + letter, size) > width:
+                    yield line
+                    line = ""
+                line += letter
+        yield line
+
+
+def xml_safe(text: str) -> str:
+    return _NOT_XML.sub("\ufffd", text)
+
+
+def escaped(text: str) -> str:
+    """All punctuation as character references, so that it stays text in HTML and in Markdown too."""
+    return re.sub(r"[^A-Za-z0-9 ]", lambda match: f"&#{ord(match[0])};", xml_safe(text))
+
+
+def formula_width(formula: str, size: float) -> float:
+    """In a formula, digits are subscripts, or superscripts after a ^."""
+    parts = _SCRIPTS.split(formula)
+    return text_width("".join(parts[::2]), size) + text_width("".join(parts[1::2]).replace("^", ""), size * SCRIPT_SIZE)
+
+
+def formula_markup(formula: str, size: float) -> str:
+    spans, level = [], 0.0
+    for part in filter(None, _SCRIPTS.split(formula)):
+        if part[0] == "^" or part.isdigit():
+            shift = size * (-0.35 if part[0] == "^" else 0.22)
+            spans.append(
+                f"<tspan dy='{shift - level:.1f}' font-size='{size * SCRIPT_SIZE:.1f}'>{part.lstrip('^')}</tspan>"
+            )
+            level = shift
+        else:
+            spans.append(f"<tspan dy='{-level:.1f}'>{escaped(part)}</tspan>" if level else escaped(part))
+            level = 0
+    return "".join(spans)
