@@ -96,13 +96,17 @@ def place_label(molecule: Molecule, index: int, point: complex, towards: Sequenc
     wordings = _wordings(molecule, index)
     if len(wordings) == 1:
         return _label(wordings[0], point)
-    costs = []
-    for rank, (way, wording) in enumerate(wordings.items()):
-        blocked = sum(max(0, (other * way.conjugate()).real - 0.05) ** 2 for other in towards)
-        rest = np.concatenate([box.samples() for box in _boxes(wording, point)[1:]])
-        crowded = space.crowding(rest[abs(rest - point) > 12]).sum() / len(rest)
-        costs.append(0.02 * rank + 0.25 * abs(way.imag) + blocked + 1.5 * crowded)
-    wording = list(wordings.values())[int(np.argmin(costs))]
+    options = [
+        (0.02 * rank + 0.25 * abs(way.imag) + sum(max(0, (other / way).real - 0.05) ** 2 for other in towards), wording)
+        for rank, (way, wording) in enumerate(wordings.items())
+    ]
+    least = np.inf
+    for blocked, option in sorted(options):
+        if blocked < least:
+            rest = np.concatenate([box.samples() for box in _boxes(option, point)[1:]])
+            cost = blocked + 1.5 * space.crowding(rest[abs(rest - point) > 12]).sum() / len(rest)
+            if cost < least:
+                least, wording = cost, option
     if molecule.ids[index] in molecule.groups and abs(towards[0].real) < 0.3 and len(wording.after) < 3:
         name = wording.before + wording.symbol + wording.after
         if name.isalpha() and not name.isupper():  # Ph sits centred on an upright bond, but CN must show its C

@@ -34,10 +34,12 @@ def depict(molecule: Molecule) -> Points:
         return points
     rdCoordGen.AddCoords(mol)  # slower, but better at crowded centres
     rdDepictor.NormalizeDepiction(mol, canonicalize=1)
-    drawings = [points, _straightened(mol)]
-    if flaws(molecule, drawings[1]):
-        drawings += [_eased(molecule, drawing) for drawing in drawings]
-    return min(drawings, key=lambda drawing: (any(wrong_double_bonds(molecule, drawing)), flaws(molecule, drawing)))
+
+    def faults(drawing: Points) -> tuple[bool, float]:
+        return any(wrong_double_bonds(molecule, drawing)), flaws(molecule, drawing)
+
+    best = min(points, _straightened(mol), key=faults)
+    return min(best, _eased(molecule, best), key=faults) if flaws(molecule, best) else best
 
 
 def _straightened(mol: Chem.Mol) -> Points:
@@ -76,7 +78,7 @@ def _eased(molecule: Molecule, points: Points) -> Points:
     rest = np.where(separation == 1, BOND, abs(points[:, None] - points).clip(1.1 * BOND))
     stiffness = np.select([separation == 1, separation == 2], [0.2, 0.05])
     points = points + 1j ** np.arange(len(points))  # atoms on one spot need a direction to part in
-    for _ in range(60):
+    for _ in range(40):
         offsets = points[:, None] - points
         apart = abs(offsets) + 1e-9
         push = stiffness * (rest - apart) + 0.3 * (separation > 1) * np.maximum(0, 0.9 * BOND - apart)

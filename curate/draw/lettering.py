@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 FONTS = "Arial, Helvetica, Liberation Sans, sans-serif"
 CAPITAL_HEIGHT = 0.72  # of the font size, as are the widths
@@ -57,12 +58,14 @@ def escaped(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9 ]", lambda match: f"&#{ord(match[0])};", xml_safe(text))
 
 
+@lru_cache(maxsize=1024)
 def formula_width(formula: str, size: float) -> float:
     """In a formula, digits are subscripts, or superscripts after a ^."""
     parts = _SCRIPTS.split(formula)
     return text_width("".join(parts[::2]), size) + text_width("".join(parts[1::2]).replace("^", ""), size * SCRIPT_SIZE)
 
 
+@lru_cache(maxsize=1024)
 def formula_markup(formula: str, size: float) -> str:
     spans, level = [], 0.0
     for part in filter(None, _SCRIPTS.split(formula)):

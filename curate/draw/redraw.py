@@ -22,6 +22,7 @@ _ANGLES: dict[int, list[tuple[int, ...]]] = {
 }
 _MOST_SHAPES = 120  # every order of five bonds
 _SPLAY = np.radians(76)  # between two groups on one ring atom
+_SLIGHT_FLAWS = 0.15  # not worth turning a molecule for
 _NEW = object()  # stands for the drawing that an atom comes from, if it has never been drawn
 
 
@@ -38,13 +39,17 @@ class Place(NamedTuple):
 def places_of(molecule: Molecule, points: Points) -> dict[int, Place]:
     """By id."""
     drawing = object()
+    ring_sizes: list[tuple[int, ...]] = [()] * len(molecule)
+    for ring in sorted(molecule.rings, key=len):
+        for index in ring:
+            ring_sizes[index] += (len(ring),)
     return {
         molecule.ids[index]: Place(
             point,
             drawing,
             frozenset(molecule.ids[other] for other in molecule.neighbours[index]),
             index in molecule.linear_atoms,
-            tuple(sorted(len(ring) for ring in molecule.rings if index in ring)),
+            ring_sizes[index],
         )
         for index, point in enumerate(points.tolist())
     }
@@ -62,7 +67,8 @@ def redraw(molecule: Molecule, places: Mapping[int, Place]) -> Points | None:
         axis = points[b] - points[a]
         points[flipped] = points[a] + ((points[flipped] - points[a]) / axis).conj() * axis
     faults = flaws(molecule, points)
-    if any(wrong_double_bonds(molecule, points)) or (faults and faults > flaws(molecule, redrawing.fresh)):
+    worse = faults > _SLIGHT_FLAWS and faults > flaws(molecule, redrawing.fresh) + _SLIGHT_FLAWS
+    if worse or any(wrong_double_bonds(molecule, points)):
         points = redrawing.fresh
     return redrawing.fitted(points, drawings.most_common(1)[0][0])
 

@@ -1,5 +1,6 @@
 """A map of the ink in a drawing, so that whatever is added can find the clearest place."""
 
+from functools import lru_cache
 from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -13,7 +14,8 @@ _MARGIN = 130  # around the atoms; more than any label or arrow reaches
 _HALO = 8  # pixels over which ink still makes a place crowded
 _ON_TEXT = 8  # as bad as this many bonds
 _STEPS = np.arange(-_HALO // _CELL, _HALO // _CELL + 1)
-_KERNEL = np.maximum(0, 1 - np.hypot(_STEPS[:, None], _STEPS) * _CELL / _HALO)
+_SAMPLES = (np.linspace(-1, 1, 5) + np.array([[-1j], [0], [1j]])).ravel()
+_KERNEL = np.maximum(0, 1 - np.hypot(_STEPS[:, None], _STEPS) * _CELL / _HALO).astype(np.float32)
 
 
 class Box(NamedTuple):
@@ -38,8 +40,19 @@ class Box(NamedTuple):
         return cast(Way, (abs(way.real / width) ** 3 + abs(way.imag / height) ** 3) ** (-1 / 3))
 
     def samples(self) -> Points:
-        across = np.linspace(-1, 1, int(self.half.real // 3) + 2) * self.half.real
-        return np.asarray(self.centre + across + 1j * self.half.imag * np.array([[-1], [0], [1]])).ravel()
+        return np.asarray(self.centre + self.half.real * _SAMPLES.real + 1j * self.half.imag * _SAMPLES.imag)
+
+
+@lru_cache(maxsize=1024)
+def _halo_of(half: complex) -> np.ndarray:
+    """The cells that text of this size crowds, about its centre."""
+
+    def outside(extent: float) -> np.ndarray:
+        reach = int((extent + _HALO) / _CELL)
+        return np.asarray(np.maximum(0, abs(np.arange(-reach, reach + 1)) * _CELL - extent))
+
+    distance = np.hypot(outside(half.imag)[:, None], outside(half.real))
+    return np.where(distance < _CELL, _ON_TEXT, 1 - distance / _HALO).astype(np.float32)
 
 
 class Space:
@@ -61,19 +74,17 @@ class Space:
         """The points are a few pixels apart."""
         rows, columns = self._cells(points)
         cells = (rows[:, None, None] + _STEPS[:, None]) * self._grid.shape[1] + columns[:, None, None] + _STEPS
-        halos = np.tile((weight * _KERNEL).astype(np.float32).ravel(), len(points))
+        halos = np.broadcast_to(np.float32(weight) * _KERNEL, cells.shape).ravel()
         np.maximum.at(self._grid.ravel(), cells.ravel(), halos)
         self._inked.append(points)
 
     def add_text(self, box: Box) -> None:
-        (top, bottom), (left, right) = self._cells(np.array(box.grown(_HALO).corners))
-        centre = box.centre - self._corner
-        beside = np.maximum(0, abs(np.arange(left, right + 1) * _CELL - centre.real) - box.half.real)
-        above = np.maximum(0, abs(np.arange(top, bottom + 1) * _CELL - centre.imag) - box.half.imag)
-        distance = np.hypot(above[:, None], beside)
-        patch = self._grid[top : bottom + 1, left : right + 1]
-        np.maximum(patch, np.where(distance < _CELL, _ON_TEXT, 1 - distance / _HALO), out=patch, casting="unsafe")
-        self._inked.append(np.array(box.corners))
+        halo, centre = _halo_of(box.half), (box.centre - self._corner) / _CELL
+        top, left = round(centre.imag) - halo.shape[0] // 2, round(centre.real) - halo.shape[1] // 2
+        patch = self._grid[top : top + halo.shape[0], left : left + halo.shape[1]]
+        if patch.shape == halo.shape:
+            np.maximum(patch, halo, out=patch)
+        self.include(box)
 
     def include(self, box: Box) -> None:
         """Makes room in the bounds for something that may be drawn over."""
