@@ -8,6 +8,7 @@ from ..molecules.smiles import flat_spelling, plain_smiles, remapped
 from ..molecules.stereo import has_stereo
 from ..steps.arrows import Arrow, format_arrows
 from ..steps.engine import ArrowError, push_each_way
+from ..steps.paths import is_one_step
 from ..steps.step import Step
 from ..wording import listed
 from .balance import check_balance
@@ -52,7 +53,7 @@ def _explain_difference(step: Step, outcome: str) -> Iterator[Finding]:
 
 
 def check_one_step(step: Step, outcome_is_right: bool) -> Iterator[Finding]:
-    if step.paths or len(step.arrows) == 1:
+    if len(step.arrows) == 1 or is_one_step(step.arrows):
         return
     groups: list[tuple[set[int], list[Arrow]]] = []
     for arrow in step.arrows:

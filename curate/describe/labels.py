@@ -7,7 +7,7 @@ from ..errors import UnreadableError
 from ..molecules.electrons import free_electrons
 from ..molecules.smiles import same_molecule
 from ..steps.arrows import Site
-from ..steps.paths import ElectronPath
+from ..steps.paths import ElectronPath, electron_transfer
 from ..steps.step import Step
 from .modes import order_between
 
@@ -92,8 +92,8 @@ def _bond_orbital(step: Step, *atoms: int, star: bool = False) -> Orbital:
 
 
 def _electron_transfer(step: Step) -> Labels | None:
-    if len(step.arrows) != 1 or len(step.arrows[0].source + step.arrows[0].target) != 2:
+    if not (hop := electron_transfer(step.arrows)):
         return None
-    giver, taker, _ = step.arrows[0]
+    giver, taker, _ = hop
     odd = [free_electrons(step.reactant_atoms[site[0]]) % 2 for site in (giver, taker)]
     return Labels(Orbital("somo" if odd[0] else "n", giver), Orbital("somo" if odd[1] else "empty", taker))

@@ -39,6 +39,9 @@ def push_each_way(reactants: Chem.Mol, arrows: Arrows) -> Iterator[Chem.Mol]:
             message = f"An arrow jumps from {_name(reactants, source)} to {_name(reactants, target)}"
             raise ArrowError("arrow-jumps", f"{message}, which share no atom.", source + target)
         given[source] += electrons
+    for source, target, _ in arrows:  # an electron that a bond hands to an atom may be transferred on
+        if len(source + target) == 2 and any(a.target == source and a.electrons == 1 for a in arrows):
+            given[source] -= 1
 
     gained, errors, worked = _gains(arrows), [], False
     for form in kekule_forms(reactants, _wanted_double_bonds(reactants, gained)):

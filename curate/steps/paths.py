@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from .arrows import Arrow, Arrows, Site, far_end
+from .arrows import Arrow, Arrows, Site, far_end, touched_atoms
 
 _MAX_TRAILS = 2_000  # real steps need a few dozen; a tangle of arrows is given up as no path
 
@@ -56,6 +56,20 @@ def trace_paths(arrows: Arrows) -> tuple[ElectronPath, ...]:
         if len(atoms) == len(bonds[0]) + len(bonds[1]) + 1
     )
     return tuple(path for path in dict.fromkeys(paths) if sorted(a.ordered() for a in path.arrows()) == wanted)
+
+
+def electron_transfer(arrows: Arrows) -> Arrow | None:
+    """The one fish-hook from atom to atom, if the other arrows are none or a path that follows from it."""
+    hops = [arrow for arrow in arrows if len(arrow.source + arrow.target) == 2]
+    if len(hops) != 1:
+        return None
+    others = tuple(arrow for arrow in arrows if arrow != hops[0])
+    follows = not touched_atoms(hops).isdisjoint(touched_atoms(others)) and trace_paths(others)
+    return hops[0] if follows or not others else None
+
+
+def is_one_step(arrows: Arrows) -> bool:
+    return bool(trace_paths(arrows) or electron_transfer(arrows))
 
 
 def _trails(atoms: tuple[int, ...], now: list[Site], then: list[Site]) -> Iterator[tuple[int, ...]]:

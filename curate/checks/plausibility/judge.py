@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...steps.flow import Flow
 from ...steps.moves import Move
@@ -49,18 +50,26 @@ def check_plausibility(step: Step, rules: Rules, conditions: str = "") -> Iterat
             yield Finding(doubt.code, doubt.message, refs("reactants", map(move.reactants.GetAtomWithIdx, doubt.atoms)))
 
 
+class Verdict(NamedTuple):
+    penalty: float
+    plausible: bool  # nothing about it would be a finding
+
+
 def penalty(step: Step | Move, rules: Rules | None = None, conditions: str = "") -> float:
     """0 for an everyday step, a fraction for an unusual one, and at least `WARNING_PENALTY` for an implausible one.
 
     Penalties add up along a route. Raises `ArrowError` if a step's arrows cannot be applied.
     """
-    move, rules = _move_of(step) if isinstance(step, Step) else step, rules or default_rules()
+    return weigh(_move_of(step) if isinstance(step, Step) else step, rules or default_rules(), conditions).penalty
+
+
+def weigh(move: Move, rules: Rules, conditions: str = "") -> Verdict:
     case = _case(move, rules, conditions)
-    total = effort(case) + sum(doubt.penalty for doubt in _doubts(case, move) if doubt.code not in rules.off)
+    penalties = [doubt.penalty for doubt in _doubts(case, move) if doubt.code not in rules.off]
     for rule in rules.species:
         if not rule.beside and rule.code not in rules.off and rule.is_made(move.reactants, move.products):
-            total += _SPECIES_PENALTY
-    return total
+            penalties.append(_SPECIES_PENALTY)
+    return Verdict(effort(case) + sum(penalties), max(penalties, default=0) < WARNING_PENALTY)
 
 
 def _move_of(step: Step) -> Move:
