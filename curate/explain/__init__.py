@@ -1,0 +1,1 @@
+"""Whole mechanisms for overall reactions, from templates."""

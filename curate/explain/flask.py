@@ -1,0 +1,110 @@
+"""A flask while a template runs: the molecules that have reacted, those that stand by, and the steps so far."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rdkit import Chem
+
+from ..errors import CurlyarrowError
+from ..molecules.stereo import has_stereo, perceive_stereo
+from ..steps.arrows import Arrows
+from ..steps.moves import Move, expose_hydrogen
+from ..steps.step import Step
+from .explanation import Explanation, HeldBack, beside
+from .species import Species, species
+
+
+class DoesNotRunError(CurlyarrowError):
+    """The flask cannot do what the template asks."""
+
+
+@dataclass(eq=False)
+class Portion:
+    """One molecule."""
+
+    kind: Species
+    enters: int | None = 0  # the first step that has it in the flask; None while it is held back
+    reserved: bool = False  # for a part in the template, so it is not spent as an acid or a base
+    reacts: int | None = None  # the first step that has it among the reacting atoms
+    start: int = 0  # from then on, the index of its first atom there
+
+
+class Flask:
+    def __init__(self, recorded: Sequence[Species]) -> None:
+        self.recorded = recorded
+        self.portions = [Portion(kind) for kind in recorded]
+        self.mol = Chem.Mol()  # only what has reacted, so that solvents cost nothing
+        self.moves: list[Move] = []
+        self.workup_from: int | None = None
+        self.salts: dict[Species, str] = {}  # each added reagent, with its counter-ions
+
+    def portion_of(self, kind: Species, at_workup: bool = False) -> Portion:
+        """One that stands by, or else a further equivalent, or else an added reagent."""
+        for portion in self.portions:
+            if portion.kind == kind and portion.reacts is None and not portion.reserved:
+                return portion
+        is_first = all(portion.kind != kind for portion in self.portions)
+        from_start = is_first and not at_workup and self.workup_from is None
+        self.portions.append(Portion(kind, enters=0 if from_start else None))
+        return self.portions[-1]
+
+    def supply(self, salt: str, at_workup: bool = False) -> Species:
+        """Note an added reagent, which is the first molecule of the SMILES, and bring in its counter-ions."""
+        reagent, *counter_ions = map(species, salt.split("."))
+        if reagent not in self.salts and reagent not in self.recorded:
+            self.salts[reagent] = salt
+            if not at_workup and self.workup_from is None:
+                self.portions += [Portion(ion, reserved=True) for ion in counter_ions]
+        return reagent
+
+    def atom(self, portion: Portion, index: int) -> int:
+        """The index in `mol` of an atom of the portion, which now takes part if it did not before."""
+        if portion.reacts is None:
+            portion.reacts, portion.start = len(self.moves), self.mol.GetNumAtoms()
+            if portion.enters is None:
+                portion.enters = len(self.moves)
+            stereo = has_stereo(self.mol) or has_stereo(portion.kind.mol)
+            self.mol = Chem.CombineMols(self.mol, portion.kind.mol)
+            self.mol.UpdatePropertyCache(strict=False)
+            Chem.GetSymmSSSR(self.mol)
+            if stereo:
+                perceive_stereo(self.mol)
+        return portion.start + index
+
+    def hydrogen_on(self, carrier: int, besides: Sequence[int] = ()) -> int:
+        atom = self.mol.GetAtomWithIdx(carrier)
+        for neighbour in atom.GetNeighbors():
+            if neighbour.GetAtomicNum() == 1 and neighbour.GetIdx() not in besides:
+                return int(neighbour.GetIdx())
+        if not atom.GetTotalNumHs():
+            raise DoesNotRunError(f"{atom.GetSymbol()} has no hydrogen to give.")
+        editable = Chem.RWMol(self.mol)
+        hydrogen = expose_hydrogen(editable, carrier)
+        Chem.GetSymmSSSR(editable)
+        self.mol = editable
+        return hydrogen
+
+    def push(self, arrows: Arrows) -> None:
+        move = Move.by(self.mol, arrows)
+        self.moves.append(move)
+        self.mol = move.products
+
+    def begin_workup(self) -> None:
+        if self.workup_from is None:
+            self.workup_from = len(self.moves)
+
+    def explanation(self, template: str, product: str) -> Explanation:
+        held = (HeldBack(p.kind.smiles, p.enters) for p in self.portions[: len(self.recorded)] if p.enters != 0)
+        return Explanation(
+            steps=tuple(self._steps()),
+            added=tuple(self.salts.values()),
+            template=template,
+            product=product,
+            workup_from=len(self.moves) if self.workup_from is None else self.workup_from,
+            held_back=tuple(held),
+        )
+
+    def _steps(self) -> Iterator[Step]:
+        for number, move in enumerate(self.moves):
+            present = (p for p in self.portions if p.enters is not None and p.enters <= number)
+            yield beside(move.step(), [p.kind.smiles for p in present if p.reacts is None or p.reacts > number])

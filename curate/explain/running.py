@@ -1,0 +1,117 @@
+"""Running a template in a flask, from holding back what would quench it to working up the product."""
+
+import re
+from collections.abc import Sequence
+
+from .binding import Binding
+from .flask import Flask
+from .language import ACID, BASE, Instruction
+from .protons import Protons
+from .pushing import push_paths
+from .species import Species
+
+# Records list the work-up with the reagents. These pKa values tell which cannot have been there together.
+_STRONG_ACID, _WEAK_ACID, _PROTIC = 1, 11, 20
+_WEAK_BASE, _MILD_BASE, _STRONG_BASE, _SUPERBASE = 3, 6, 15, 24
+_QUENCHES = 10  # pKa units downhill
+# Those that are there in bulk even when a template gives them a part: water, small alcohols, acids and their salts.
+_BULK_REAGENT = (
+    "[$([X0,OH2,OH-,NH3,ClH,BrH,IH]),$([O;X1,H1][CH3,$([CH2][CH3]),$([CH]=O),$(C(=O)[CH3,$(C(F)F),O-]),S,N+])]"
+)
+_WET = "[$([OH2,OH3]),$([OH-]),$([OH][CX4]),$([OH]C(=O)[O-]),$([NH4+])]"
+# A concerted transfer has no pKa. Any base will do, as templates ask for a stronger one; an acid must be a real one.
+_ANY_BASE, _WEAK_ACCEPTOR = -5, -4
+
+
+class Run:
+    def __init__(self, recorded: Sequence[Species]) -> None:
+        self.flask = Flask(recorded)
+        self.protons = Protons(self.flask)
+
+    def follow(self, binding: Binding) -> None:
+        """Raises `DoesNotRunError` if the flask cannot."""
+        flask, variant = self.flask, binding.variant
+        self._binding, self._portions = binding, []
+        for kind, participant in binding.molecules:
+            if kind not in flask.recorded:
+                flask.supply(participant.implied, participant.at_workup)
+            portion = flask.portion_of(kind, participant.at_workup)
+            portion.reserved = True
+            if participant.at_workup and not any(k == kind and not p.at_workup for k, p in binding.molecules):
+                portion.enters = None
+            self._portions.append(portion)
+        labelled = {place for place, _ in binding.labels.values()}
+        parts = (self._portions[place].kind for place in labelled)
+        self.protons.substrates = {kind for kind in parts if not kind.matches(_BULK_REAGENT)}
+        self._hold_back(variant.verbs)
+        for place, portion in enumerate(self._portions):
+            portion.reserved = place in labelled
+        for instruction, ahead in zip(variant.instructions, variant.labels_ahead, strict=True):
+            self._perform(instruction, ahead)
+        self.protons.busy = set()
+
+    def _hold_back(self, verbs: set[str]) -> None:
+        present = [portion for portion in self.flask.portions if portion.enters is not None]
+        needed = {portion.kind for portion in present if portion.reserved}
+        others = [portion for portion in present if portion.kind not in needed]
+        for portion in others:
+            kind = portion.kind
+            is_base = kind.basicity >= _MILD_BASE and kind.acidity > _STRONG_ACID
+            if ("acidic" in verbs and is_base) or ("dry" in verbs and kind.matches(_WET)):
+                portion.enters = None
+        if "acidic" in verbs:
+            return
+        strongest = max(portion.kind.basicity for portion in present if portion.enters is not None)
+        if strongest >= _STRONG_BASE:
+            limit = max(_PROTIC, strongest - 2 * _QUENCHES) if strongest >= _SUPERBASE else _WEAK_ACID
+            for portion in others:
+                if portion.kind.acidity <= limit:
+                    portion.enters = None
+        if strongest >= _SUPERBASE:  # the electrophile goes in once the anion has been made
+            for portion in present:
+                if portion.reserved and portion.kind.basicity < _SUPERBASE and portion.kind in self.flask.recorded:
+                    portion.enters = None
+        for acid in [p for p in others if p.enters is not None and p.kind.acidity <= _STRONG_ACID]:
+            if any(p.enters is not None and p.kind.basicity >= _WEAK_BASE for p in others):
+                self.protons.quench(acid)
+            elif verbs.isdisjoint({"protonate", "acidify"}):
+                acid.enters = None
+
+    def _atom(self, label: str) -> int:
+        place, index = self._binding.labels[int(label)]
+        return self.flask.atom(self._portions[place], index)
+
+    def _perform(self, instruction: Instruction, ahead: set[int]) -> None:
+        verb, arguments = instruction
+        if verb == "workup":
+            self.flask.begin_workup()
+        if not arguments:
+            return
+        atoms = [self._atom(label) for label in re.findall(r"\d+", " ".join(arguments))]
+        places = (self._binding.labels[label] for label in ahead)
+        self.protons.busy = {self._portions[p].start + i for p, i in places if self._portions[p].reacts is not None}
+        if verb in ("pairs", "radical"):
+            self.protons.busy.update(atoms)
+            self._push(arguments, atoms[0], radical=verb == "radical")
+        elif verb == "tautomerise":
+            self.protons.tautomerise(atoms[0], atoms[-1])
+        else:
+            getattr(self.protons, verb)(*atoms)
+
+    def _push(self, paths: Sequence[str], beside: int, radical: bool) -> None:
+        known = dict[str, int]()
+
+        def atom(token: str) -> int:
+            if token not in known:
+                if token == BASE:
+                    known[token] = self.protons.engage(self.protons.base_for(beside, _ANY_BASE))
+                elif token == ACID:
+                    known[token] = self.protons.engage(self.protons.acid_for(beside, _WEAK_ACCEPTOR))
+                elif token.startswith("H"):
+                    known[token] = self.flask.hydrogen_on(atom(token[1:]))
+                else:
+                    known[token] = self._atom(token)
+            return known[token]
+
+        tokenised = [re.findall(r"\w+|[-+~>]", f"~{path}" if path[0] == BASE else path) for path in paths]
+        push_paths(self.flask, [[t if t in "-+~>" else atom(t) for t in path] for path in tokenised], radical)

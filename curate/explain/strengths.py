@@ -1,0 +1,41 @@
+"""Which atoms can serve as acids and bases, and how strong they are by the plausibility checks' table."""
+
+from typing import Literal
+
+from rdkit import Chem
+
+from ..checks.plausibility.tables import tables_with
+from ..molecules.smiles import set_charge, smarts
+
+Role = Literal["acid", "base"]
+
+_SITES = {
+    "acid": "[$([#7,#8,#16,F,Cl,Br,I;!H0;!-]),$([CH]#N),$([CX4;!H0](C=O)[$(C=O),$(C#N)])]",
+    "base": (
+        "[$([-;#1,#6,#7,#8,#16,F,Cl,Br,I;!$(*~[+]);!$(OC=C)]),$([#6][Li,Mg]),$([NX3+0;!$(N[C,S,P,N]=[O,S]);!$(N[+])]),"
+        "$([#7X2+0;!$(*[O,+]);!$(*=[O,N])]),$([OX2+0;!$(O[!$([CX4]);!#1])]),$([OX1+0]=[C,SX3]),$([OX1]=S[OH])]"
+    ),
+}
+_HYDRIDE, _ORGANOMETALLIC = 35.0, 48.0
+_UNLISTED = {"acid": 40.0, "base": -4.0}
+
+
+def sites(mol: Chem.Mol, role: Role) -> list[int]:
+    return [index for (index,) in mol.GetSubstructMatches(smarts(_SITES[role]))]
+
+
+def pka_at(mol: Chem.Mol, index: int, role: Role) -> float:
+    """For a base, that of its conjugate acid."""
+    if role == "base":
+        atom = mol.GetAtomWithIdx(index)
+        if atom.GetAtomicNum() == 1:
+            return _HYDRIDE
+        if atom.GetAtomicNum() == 6 and any(other.GetSymbol() in ("Li", "Mg") for other in atom.GetNeighbors()):
+            return _ORGANOMETALLIC
+        mol = Chem.Mol(mol)
+        atom = mol.GetAtomWithIdx(index)
+        set_charge(atom, atom.GetFormalCharge() + 1)
+        atom.SetNumExplicitHs(atom.GetNumExplicitHs() + 1)
+        atom.UpdatePropertyCache(strict=False)
+    row = tables_with(()).acids.at(mol, index)
+    return row.value if row else _UNLISTED[role]

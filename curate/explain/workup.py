@@ -1,0 +1,97 @@
+"""From where a template ends to the recorded product: charges are quenched, and a proton may have to move."""
+
+from collections.abc import Iterator
+
+from rdkit import Chem
+
+from ..molecules.smiles import flat_spelling, molecules_of, perceive, remapped, set_charge, smarts
+from ..molecules.stereo import has_stereo
+from ..steps.engine import ArrowError
+from ..steps.moves import Move, Place
+from .conjugation import alternating
+from .flask import DoesNotRunError
+from .protons import Protons
+from .species import Species, species
+
+_ION = (
+    "[$([+;!H0;!#6;!$(*~[-])]),$([#7+;H0;$(*=,:[#6]~[#7;!H0])]),"
+    "$([-;#6,#7,#8,#16;!$(*~[+]);!$(OC=C)]),$([#6][Li,Mg,Zn]),$(C=C[O-]),$(C=[N+]([O-])[O-])]"
+)
+_MOBILE_PROTON = "[$([#7,#8,#16;!H0]~[#6,#7;X3,X2]),$([CX4;!H0][#6]=[O,N])]"
+_MOST_IONS = 6
+
+
+def neutral_spelling(mol: Chem.Mol) -> str:
+    """The same for a compound in any state of protonation, and whatever its stereochemistry."""
+    plain = remapped(mol, {})
+    for (index,) in plain.GetSubstructMatches(smarts("[$([+;!H0;!#6]),$([-;#6,#7,#8,#16]);!$([-]~[+]);!$([+]~[-])]")):
+        atom = plain.GetAtomWithIdx(index)
+        charge = atom.GetFormalCharge()
+        set_charge(atom, 0)
+        atom.SetNumExplicitHs(atom.GetNumExplicitHs() - charge)
+        atom.UpdatePropertyCache(strict=False)
+    return flat_spelling(perceive(plain))[0]
+
+
+def work_up(protons: Protons, product: Species) -> None:
+    """Raises `DoesNotRunError` unless the flask ends with the product."""
+    flask = protons.flask
+    for _ in range(_MOST_IONS):
+        mol, members = _molecule_like(flask.mol, product)
+        plain = remapped(mol, {})
+        ions = [members[index] for (index,) in mol.GetSubstructMatches(smarts(_ION))]
+        if flat_spelling(plain)[0] == product.flat or (
+            not ions and neutral_spelling(mol) == neutral_spelling(product.mol)
+        ):
+            if _has_other_stereo(plain, product.mol):
+                raise DoesNotRunError("The mechanism gives another stereoisomer.")
+            return
+        before = len(flask.moves)
+        for ion in ions[:1]:
+            protons.neutralise(ion, by_solvent=True)
+            if len(flask.moves) == before:
+                flask.begin_workup()
+                protons.neutralise(ion)
+        if not ions:
+            for donor, acceptor in _tautomerisations(mol, product):
+                protons.tautomerise(members[donor], members[acceptor])
+                break
+        if len(flask.moves) == before:
+            break
+    raise DoesNotRunError("The mechanism gives another product.")
+
+
+def _molecule_like(mixture: Chem.Mol, product: Species) -> tuple[Chem.Mol, list[int]]:
+    """With the product's skeleton."""
+    sized = [(mol, atoms) for mol, atoms in molecules_of(mixture) if 0 <= mol.GetNumHeavyAtoms() - product.size <= 2]
+    if len(sized) > 1:
+        sized = [(mol, atoms) for mol, atoms in sized if species(neutral_spelling(mol)).shape == product.shape]
+    if not sized:
+        raise DoesNotRunError("The mechanism gives another skeleton.")
+    return sized[0]
+
+
+def _has_other_stereo(made: Chem.Mol, recorded: Chem.Mol) -> bool:
+    """What either leaves unspecified is no conflict."""
+    if not has_stereo(made) or not has_stereo(recorded) or not made.HasSubstructMatch(recorded):
+        return False
+    return not recorded.HasSubstructMatch(made, useChirality=True) and not made.HasSubstructMatch(
+        recorded, useChirality=True
+    )
+
+
+def _tautomerisations(mol: Chem.Mol, product: Species) -> Iterator[tuple[int, int]]:
+    """Moves of one proton, to or from a heteroatom, that give the product."""
+    wanted = neutral_spelling(product.mol)
+    for (donor,) in mol.GetSubstructMatches(smarts(_MOBILE_PROTON)):
+        for path in alternating(mol, donor, False, ()):
+            elements = {mol.GetAtomWithIdx(end).GetAtomicNum() for end in (donor, path[-1])}
+            if len(path) % 2 and len(path) > 1 and elements != {6}:
+                explicit = [n.GetIdx() for n in mol.GetAtomWithIdx(donor).GetNeighbors() if n.GetAtomicNum() == 1]
+                proton = Place(explicit[0]) if explicit else Place(donor, hydrogen=True)
+                try:
+                    moved = Move.along(mol, [proton, *map(Place, path), proton], True, False)
+                except ArrowError:
+                    continue
+                if neutral_spelling(moved.products) == wanted:
+                    yield donor, path[-1]
