@@ -45,3 +45,11 @@ class Format(StrEnum):
     PMECHDB = "pmechdb"
     PMECHDB_LABELLED = "pmechdb-labelled"
     RMECHDB = "rmechdb"
+
+
+class DrawingFormat(StrEnum):
+    SVG = "svg"
+    PNG = "png"
+    PDF = "pdf"
+    CDXML = "cdxml"
+    MRV = "mrv"

@@ -55,7 +55,8 @@ def abbreviated(molecule: Molecule, keep: Container[int]) -> Molecule:
         for first, abbreviation in found.items():
             if first not in joined:
                 hidden.remove(first)
-                groups[molecule.ids[first]] = Group(abbreviation.name, abbreviation.mirrored or abbreviation.name)
+                if abbreviation.name != molecule.atoms[first].GetSymbol():
+                    groups[molecule.ids[first]] = Group(abbreviation.name, abbreviation.mirrored or abbreviation.name)
     ids = [atom_id for index, atom_id in enumerate(molecule.ids) if index not in hidden]
     return Molecule(_without(molecule, hidden, groups), ids, groups, substituents)
 
@@ -82,7 +83,8 @@ def _joining(molecule: Molecule, stem: int, found: dict[int, Abbreviation]) -> l
     alike = [first for first, abbreviation in found.items() if abbreviation == commonest]
     bonds_left = atom.GetDegree() - len(alike)
     heteroatom = atom.GetAtomicNum() not in (0, 1, 6) and not atom.GetIsAromatic()
-    if commonest.joins and heteroatom and bonds_left <= min(len(alike), 2):
+    protonated_ether = atom.GetAtomicNum() == 8 and atom.GetTotalNumHs() and bonds_left  # no one writes OHMe
+    if commonest.joins and heteroatom and not protonated_ether and bonds_left <= min(len(alike), 2):
         return alike
     return []
 

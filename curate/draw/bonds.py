@@ -11,12 +11,13 @@ from .molecule import Molecule
 from .shapes import pair
 from .space import Box
 
-Style = Literal["plain", "wedge", "hash", "dative"]
+Style = Literal["plain", "wedge", "hash", "dative", "crossed"]
 
 _SPACING = 0.17 * BOND  # between the lines of a double bond
 _WEDGE_HALF_WIDTH = 3.2
 _HASH_SPACING = 3.8
 _LABEL_GAP = 2.2
+_MOST_HIDDEN = 0.55 * BOND
 _WEDGES: dict[Chem.BondDir, Style] = {Chem.BondDir.BEGINWEDGE: "wedge", Chem.BondDir.BEGINDASH: "hash"}
 _TRANSITION_METAL = ",".join(f"#{number}" for number in (*range(21, 31), *range(39, 49), *range(72, 81)))
 _LIGAND_ON_METAL = f"[#7,#8,#15,#16,#33;+]-[{_TRANSITION_METAL}]"
@@ -84,15 +85,15 @@ def _wedges(molecule: Molecule, points: Points) -> list[Bond]:
 
 
 def bond_lines(
-    bond: Bond, molecule: Molecule, points: Sequence[complex], labels: Mapping[int, Box]
+    bond: Bond, molecule: Molecule, points: Sequence[complex], labels: Mapping[int, Sequence[Box]]
 ) -> list[tuple[complex, complex]]:
     """Each stops short of the labels at its ends. A hashed wedge is many short lines."""
     start, end = points[bond.start], points[bond.end]
     along = (end - start) / abs(end - start)
     if bond.start in labels:
-        start += along * labels[bond.start].reach(along, _LABEL_GAP)
+        start += along * _hidden(labels[bond.start], start, along)
     if bond.end in labels:
-        end -= along * labels[bond.end].reach(along, _LABEL_GAP)
+        end -= along * _hidden(labels[bond.end], end, -along)
     across = 1j * along
     if bond.style == "hash":
         count = max(3, round(abs(end - start) / _HASH_SPACING))
@@ -110,6 +111,17 @@ def bond_lines(
     trims = [0 if a in labels or len(molecule.neighbours[a]) == 1 else 0.12 * BOND * along for a in bond[:2]]
     offset = across * _SPACING * side
     return [(start, end), (start + offset + trims[0], end + offset - trims[1])]
+
+
+def _hidden(label: Sequence[Box], atom: complex, way: complex) -> float:
+    """How much of a bond lies under the symbol, and under the rest of a label that had nowhere else to go."""
+    symbol, *rest = label
+    length = symbol.reach(way, _LABEL_GAP).real
+    for box in rest:
+        if ((box.centre - atom) / way).real > 0:
+            steps = range(int(length), int(_MOST_HIDDEN))
+            length = max([length, *(step + _LABEL_GAP for step in steps if box.holds(atom + step * way))])
+    return length
 
 
 def wedge_svg(start: complex, end: complex) -> str:

@@ -69,9 +69,7 @@ def _ends(panel: Panel, site: Site, gap: float) -> tuple[Points, Points]:
     if len(site) == 1:
         return panel.around(site[0], gap), DIRECTIONS
     a, b = (panel.atoms[atom] for atom in site)
-    along = (b - a) / abs(b - a)
-    hidden = [panel.labels[atom].symbol.reach(along, 0) if atom in panel.labels else 0 for atom in site]
-    spots, ways = _beside((a + b + along * (hidden[0] - hidden[1])) / 2, along, gap - 1)
+    spots, ways = _beside(panel.middle(site), (b - a) / abs(b - a), gap - 1)
     if panel.orders.get(frozenset(site), 1) > 1:  # keep outside its other lines
         for _ in range(2):
             spots = spots + 2.5 * ways * (panel.space.crowding(spots + ways) > 0.7)
@@ -108,17 +106,17 @@ def _route(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], tuple[comp
     starts, outs = (values[:, None] for values in _ends(panel, arrow.source, 8.5 if from_atom else 4))
     ends, ins = _target_ends(panel, arrow, meetings)
     chord = abs(ends - starts)
-    reach = _BULGES * np.clip(0.4 * chord, 12, 60)
+    reach = _BULGES * np.clip(0.33 * chord, 12, 60)
     first, second = starts + reach * outs, ends + reach * ins
     middle = second - first + 1e-9
     bends = np.angle(middle / outs), np.angle(-ins / middle)
     curl = abs(bends[0] + bends[1])
     crowding = panel.space.crowding
     cost = (
-        0.012 * (chord + 1.5 * reach)
+        0.02 * (chord + 1.5 * reach)
         + 2.0 * (abs(bends[0]) + abs(bends[1]) - curl)  # an S bend
         + 0.25 * (bends[0] ** 2 + bends[1] ** 2)
-        + 1.5 * np.maximum(0, 1.4 - curl)  # a curly arrow has to curl
+        + 1.5 * np.maximum(0, np.where(chord < 40, 1.5, 1.1) - curl)  # a curly arrow has to curl
         + 0.25 * np.maximum(0, 17 - chord)
         + 0.12 * np.maximum(0, 14 - abs(middle))  # a hairpin
         + 2.0 * crowding(ends + 4 * ins)
@@ -134,8 +132,7 @@ def _route(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], tuple[comp
 
     start, control, _, end = controls[best]
     if from_atom:
-        out = (control - start) / abs(control - start)
-        panel.add_electrons(start - 4 * out, out, arrow.electrons)
+        panel.add_electrons(arrow.source[0], start - 4 * (control - start) / abs(control - start), arrow.electrons)
     head = end + (curves[best, -2] - end) / abs(curves[best, -2] - end) * (6 + np.array([2.5j, -2.5j]))
     panel.space.add_line(np.concatenate([curves[best], (curves[best, 1:] + curves[best, :-1]) / 2, head]), weight=1.5)
     return np.asarray(controls[best])

@@ -1,6 +1,7 @@
 """What is written at an atom, and on which side of it."""
 
 from collections.abc import Container, Sequence
+from string import digits
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ FONT_SIZE = 15
 _HALF_HEIGHT = FONT_SIZE * CAPITAL_HEIGHT / 2
 _SUBSCRIPT_DROP = 3.3
 _LINE_HEIGHT = 14
-_HYDROGEN_FIRST = frozenset({"O", "S", "Se", "F", "Cl", "Br", "I"})  # H2O and HCl, but NH3
+_HALOGENS = ("F", "Cl", "Br", "I")
+_HYDROGEN_FIRST = ("O", "S", "Se", *_HALOGENS)  # H2O and HCl, but NH3
 _ISOTOPES = {(1, 2): "D", (1, 3): "T"}
 
 
@@ -63,8 +65,8 @@ def is_labelled(molecule: Molecule, index: int, reacting: Container[int]) -> boo
         return True
     elements = [molecule.atoms[other].GetAtomicNum() for other in neighbours]
     skeleton = [element for element in elements if element != 1]
-    if len(skeleton) > 1:
-        cumulated = index in molecule.linear_atoms and not any(i == index for i, _ in molecule.matches("*#*"))
+    if skeleton and len(neighbours) > 1:
+        cumulated = index in molecule.linear_atoms and (index,) in molecule.matches("[$(C(=*)=*)]")
         return cumulated or atom.GetNumRadicalElectrons() > 1
     if atom.GetFormalCharge() or atom.GetNumRadicalElectrons() or molecule.mol.GetNumHeavyAtoms() < 3:
         return True
@@ -86,6 +88,8 @@ def _wordings(molecule: Molecule, index: int) -> dict[complex, Wording]:
     if molecule.neighbours[index]:
         stacked = {side * 1j: Wording("", symbol, "", hydrogens + substituents, side) for side in (1, -1)}
         return {1: right, -1: left} | (stacked if len(molecule.neighbours[index]) > 1 else {})
+    if substituents.rstrip(digits) in _HALOGENS:  # BF3, but Et3B
+        return {1: right, -1: left}
     if substituents:
         return {-1: Wording(substituents, symbol, hydrogens), 1: Wording(hydrogens, symbol, substituents)}
     return {-1: left, 1: right} if symbol in _HYDROGEN_FIRST else {1: right, -1: left}

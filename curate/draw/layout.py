@@ -3,6 +3,7 @@
 Throughout this package a position is a complex number, in pixels, with y downwards.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -107,7 +108,8 @@ def on_grid(molecule: Molecule, points: Points) -> Points:
     """Turned a little, so that as many bonds as can lie at a multiple of 30°."""
     directions = np.angle([points[b] - points[a] for a, b in molecule.bonds])
     misfits = abs(np.sin(6 * (directions[:, None] - directions))) ** 0.5
-    return np.asarray(points * np.exp(-1j * (directions[misfits.sum(1).round(3).argmin()] % np.radians(30))))
+    tilt = math.remainder(directions[misfits.sum(1).round(3).argmin()], np.radians(30))
+    return np.asarray(points.mean() + (points - points.mean()) * np.exp(-1j * tilt))
 
 
 def poses_of(points: Points) -> Points:

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from .panel import Panel
 from .shapes import dot, rectangle
 from .space import Box
@@ -14,14 +12,8 @@ _NUMBER_COLOUR = "#2f8f9d"  # legible on white and on black
 _SOURCE = f"class='source' fill='{SOURCE_COLOUR}' opacity='.45'"
 _SINK = f"class='sink' fill='{SINK_COLOUR}' opacity='.4'"
 _FINDING = f"class='finding' fill='none' stroke='{FINDING_COLOUR}' stroke-width='1.3' stroke-dasharray='3 2'"
-_BARE_ATOM = 5.5 + 5.5j  # half the size of the label that a bare corner would have
-
-
-def _label_box(panel: Panel, atom: int) -> Box:
-    """A mark holds the whole label, so that its edge cuts no letter."""
-    if atom not in panel.labels:
-        return Box(panel.atoms[atom], _BARE_ATOM)
-    return Box.around(np.array([corner for box in panel.labels[atom].boxes for corner in box.corners]))
+_BOND_MARK = 5  # its radius
+SOURCE_MARGIN, SINK_MARGIN, RING_MARGIN = 3.5, 2.5, 5.5  # pixels outside a label
 
 
 def _underlay(panel: Panel, box: Box, rounding: float, attributes: str) -> None:
@@ -31,15 +23,15 @@ def _underlay(panel: Panel, box: Box, rounding: float, attributes: str) -> None:
 
 def mark_source_and_sink(panel: Panel, source: int | None, sink: int | None) -> None:
     if sink in panel.atoms and sink is not None:
-        _underlay(panel, _label_box(panel, sink).grown(2.5), 1, _SINK)
+        _underlay(panel, panel.label_box(sink).grown(SINK_MARGIN), 1, _SINK)
     if source not in panel.atoms or source is None:
         return
     bond = next((arrow.source for arrow in panel.arrows if source in arrow.source and len(arrow.source) == 2), None)
     if source == sink and bond:  # a bond that simply breaks is itself the source
-        middle = sum(panel.atoms[atom] for atom in bond) / 2
-        panel.elements.insert(0, dot(middle, 6, _SOURCE))
+        panel.elements.insert(0, dot(panel.middle(bond), _BOND_MARK, _SOURCE))
+        panel.marks.append(Box(panel.middle(bond), _BOND_MARK * (1 + 1j)))
     else:
-        box = _label_box(panel, source).grown(4)
+        box = panel.label_box(source).grown(SOURCE_MARGIN)
         _underlay(panel, box, min(box.half.real, box.half.imag), _SOURCE)
 
 
@@ -47,11 +39,11 @@ def ring_atoms(panel: Panel, atoms: Mapping[int, str]) -> None:
     """Each with the words, if any, by which a finding names it."""
     here = [atom for atom in atoms if atom in panel.atoms]
     for atom in here:
-        box = _label_box(panel, atom).grown(5.5)
+        box = panel.label_box(atom).grown(RING_MARGIN)
         _underlay(panel, box, min(box.half.real, box.half.imag), _FINDING)
     for atom in here:
         if atoms[atom]:
-            panel.note(atom, atoms[atom], f"fill='{FINDING_COLOUR}'", gap=8)
+            panel.note(atom, atoms[atom], f"fill='{FINDING_COLOUR}'")
 
 
 def number_atoms(panel: Panel) -> None:

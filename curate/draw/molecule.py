@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
-from ..molecules.smiles import smarts, traced, write_smiles
+from ..molecules.smiles import smarts, traced, write_smiles, written_order
+from ..molecules.stereo_groups import groups_of, isomers_spelling
 
 
 class Group(NamedTuple):
@@ -60,10 +61,10 @@ class Molecule:
 
     @cached_property
     def spelling(self) -> tuple[str, list[int]]:
-        """Plain canonical SMILES, and the ids in its order."""
-        smiles = write_smiles(self.plain.mol)
-        order = self.plain.mol.GetPropsAsDict(True, True)["_smilesAtomOutputOrder"]
-        return smiles, [self.plain.ids[index] for index in order]
+        """Plain canonical SMILES, or a list of them for a racemate, and the ids in its order."""
+        mol = self.plain.mol
+        smiles, ids = write_smiles(mol), [self.plain.ids[index] for index in written_order(mol)]
+        return isomers_spelling(mol) if groups_of(mol) else smiles, ids
 
     @property
     def smiles(self) -> str:

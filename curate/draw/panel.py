@@ -4,13 +4,15 @@ from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from rdkit import Chem
 
 from ..molecules.electrons import NON_METALS
+from ..molecules.stereo_groups import groups_of
 from ..steps.arrows import Arrow, Arrows, Site, touched_atoms
 from .bonds import Bond, bond_lines, lewis_structure, wedge_svg
 from .labels import Label, is_labelled, place_label
 from .layout import Costs, Points
-from .lettering import CAPITAL_HEIGHT, text_width
+from .lettering import CAPITAL_HEIGHT, escaped, text_width
 from .molecule import Molecule
 from .shapes import STROKE, dot, pair, sign
 from .space import Box, Space
@@ -18,6 +20,7 @@ from .space import Box, Space
 DIRECTIONS = np.exp(1j * np.radians(np.arange(0, 360, 22.5)))
 _UP_AND_RIGHT = np.exp(-1j * np.radians(50))  # where a charge goes if it can
 _CHARGE_RADIUS = 4.8
+_BARE_ATOM = 4.5 + 4.5j  # half the size that a mark gives to a bare corner
 _NOTE_SIZE = 10
 _SHOWS_RADICALS = NON_METALS | {50, 82}  # and tin and lead; any other bare metal stands for its ion
 _ALONG_BOND = np.linspace(0, 1, 10)
@@ -47,7 +50,9 @@ class Panel:
         double_bonds: Container[frozenset[int]] = (),
         arrows: Arrows = (),
         links: Sequence[Site] = (),
+        margins: Mapping[int, float] | None = None,
     ) -> None:
+        """`links` are the bonds that are about to form, and `margins` the room to leave round atoms for marks."""
         self.structures = [
             Structure(m, drawn, *lewis_structure(m, drawn, double_bonds)) for m, drawn in cluster.items()
         ]
@@ -62,6 +67,8 @@ class Panel:
         self.arrows = tuple(arrow for arrow in arrows if self.atoms.keys() >= touched_atoms([arrow]))
         self.curls: list[Curl] = []
         self.labels: dict[int, Label] = {}
+        self.charge_spots: dict[int, complex] = {}
+        self.electron_spots: dict[int, complex] = {}
         self.elements: list[str] = []
         self._points = np.array(list(self.atoms.values()))
         self.space = Space(self._points)
@@ -72,8 +79,12 @@ class Panel:
             self._add_labels(structure)
         for structure in self.structures:
             self._add_bonds(structure)
+        self.marks = [self.label_box(atom).grown(room) for atom, room in (margins or {}).items() if atom in self.atoms]
         for structure in self.structures:
             self._add_charges_and_radicals(structure)
+        for molecule in cluster:
+            for index, group in groups_of(molecule.mol).items():  # racemic (&1), or of relative configuration (or1)
+                self.note(molecule.ids[index], group.replace("o", "or"), "class='stereo-group'")
 
     def _add_lines(self, lines: Sequence[tuple[complex, complex]]) -> None:
         if lines:
@@ -96,10 +107,10 @@ class Panel:
 
     def _add_bonds(self, structure: Structure) -> None:
         molecule, points = structure.molecule, structure.points.tolist()
-        symbols = {i: self.labels[atom].symbol for i, atom in enumerate(molecule.ids) if atom in self.labels}
+        labels = {i: self.labels[atom].boxes for i, atom in enumerate(molecule.ids) if atom in self.labels}
         path, beside = "", []
         for bond in structure.bonds:
-            lines = bond_lines(bond, molecule, points, symbols)
+            lines = bond_lines(bond, molecule, points, labels)
             if bond.style == "wedge":
                 self.elements.append(wedge_svg(*lines[0]))
             else:
@@ -115,12 +126,12 @@ class Panel:
         for atom_id, atom, charge in zip(molecule.ids, molecule.atoms, structure.charges, strict=True):
             if charge:
                 self._add_charge(atom_id, charge)
-            radicals = atom.GetNumRadicalElectrons() if atom.GetAtomicNum() in _SHOWS_RADICALS else 0
+            radicals = shown_radicals(atom)
             # An arrow draws the electrons that it starts from.
             radicals -= sum(arrow.electrons for arrow in self.arrows if arrow.source == (atom_id,))
             if radicals > 0:
                 spot = self.free_spot(atom_id, 2 + 2j, gap=3.5, preferred=-1j)
-                self.add_electrons(spot, _unit(spot - self.atoms[atom_id]), radicals)
+                self.add_electrons(atom_id, spot, radicals)
 
     def _add_charge(self, atom: int, charge: int) -> None:
         """Circled and beside the atom's own symbol, where it cannot be taken for a hydrogen's or for a bond."""
@@ -128,12 +139,13 @@ class Panel:
             self.note(atom, f"{abs(charge)}{'+' if charge > 0 else '−'}", "class='charge'", _UP_AND_RIGHT, gap=1)
             return
         half = _CHARGE_RADIUS * (1 + 1j)
-        spot = self.free_spot(atom, half, gap=1.5, preferred=_UP_AND_RIGHT)
+        spot = self.charge_spots[atom] = self.free_spot(atom, half, gap=1.5, preferred=_UP_AND_RIGHT)
         circled = dot(spot, _CHARGE_RADIUS) + sign(spot, 2.8, charge > 0, "stroke-width='1.1'")
         self.elements.append(f"<g class='charge' {_THIN}>{circled}</g>")
         self.space.add_text(Box(spot, half))
 
-    def add_electrons(self, spot: complex, outwards: complex, count: int) -> None:
+    def add_electrons(self, atom: int, spot: complex, count: int) -> None:
+        self.electron_spots[atom], outwards = spot, _unit(spot - self.atoms[atom])
         for place in range(count):
             self.elements.append(dot(spot + 5j * outwards * (place - (count - 1) / 2), 1.7, "class='electron'"))
         self.space.add_line(spot + 2.5j * outwards * (count - 1) * np.array([-1, 0, 1]), weight=1.5)
@@ -142,8 +154,21 @@ class Panel:
         half = complex(text_width(text, _NOTE_SIZE), _NOTE_SIZE * CAPITAL_HEIGHT) / 2
         spot = self.free_spot(atom, half, gap, preferred)
         place = f"x='{spot.real:.1f}' y='{spot.imag + half.imag:.1f}' text-anchor='middle'"
-        self.elements.append(f"<text {place} font-size='{_NOTE_SIZE}' {attributes}>{text}</text>")
+        self.elements.append(f"<text {place} font-size='{_NOTE_SIZE}' {attributes}>{escaped(text)}</text>")
         self.space.add_text(Box(spot, half))
+
+    def label_box(self, atom: int) -> Box:
+        """Round the whole label, so that the edge of a mark cuts no letter."""
+        if atom not in self.labels:
+            return Box(self.atoms[atom], _BARE_ATOM)
+        return Box.around([corner for box in self.labels[atom].boxes for corner in box.corners])
+
+    def middle(self, bond: Site) -> complex:
+        """Of the part of a bond that is not under a symbol."""
+        a, b = (self.atoms[atom] for atom in bond)
+        along = _unit(b - a)
+        hidden = [self.labels[atom].symbol.reach(along, 0) if atom in self.labels else 0 for atom in bond]
+        return (a + b + along * (hidden[0] - hidden[1])) / 2
 
     def around(self, atom: int, gap: float) -> Points:
         """In each of `DIRECTIONS`, the point `gap` pixels outside the atom's symbol."""
@@ -162,20 +187,27 @@ class Panel:
         """The centre of a box of this size, beside the atom and clear of all else."""
         point = self.atoms[atom]
         nearest = self.around(atom, gap if atom in self.labels else gap + 2)
-        further = np.array([[0], [3], [7], [12]])
+        further = np.array([[0], [2.5], [5], [8], [13]])
         spots = nearest + DIRECTIONS * (Box(0, half).reach(DIRECTIONS, 0) + further)
         outline = spots[..., None] + Box(0, 0.85 * half).samples()
         crowding = self.space.crowding(outline)
         cost = (
-            12 * np.maximum(0, crowding.max(-1) - 0.7)
+            25 * np.maximum(0, crowding.max(-1) - 0.7)
             + crowding.mean(-1)
             + 0.1 * further
             + 0.2 * self.strays(spots, (atom,))
         )
+        for mark in self.marks:
+            apart, needed = spots - mark.centre, mark.half + half
+            cost += np.minimum(needed.real - abs(apart.real), needed.imag - abs(apart.imag)).clip(0, 3)
         cost += 0.2 * abs(DIRECTIONS - preferred)
         if atom in self._partners:  # an arrow will come this way
             cost += 0.7 * np.maximum(0, (DIRECTIONS / _unit(self._partners[atom] - point)).real)
         return complex(spots.ravel()[cost.argmin()])
+
+
+def shown_radicals(atom: Chem.Atom) -> int:
+    return atom.GetNumRadicalElectrons() if atom.GetAtomicNum() in _SHOWS_RADICALS else 0
 
 
 def _unit(vector: complex) -> complex:

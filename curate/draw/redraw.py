@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .layout import BOND, Costs, Points, depict, flaws, wrong_double_bonds
+from .layout import BOND, Costs, Points, depict, flaws, on_grid, wrong_double_bonds
 from .molecule import Molecule
 
 # The directions of an atom's bonds, in degrees, by their number. Of four, two carry the zigzag chain on.
@@ -123,7 +123,7 @@ class _Redrawing:
         weights = np.array([sizes.get(atom, 1) for atom in atoms]) ** 0.5  # an atom counts for the branch behind it
         weights = weights[len(placed) :, None] * weights * (np.array(new)[:, None] != atoms)
         strain = comparable * abs(apart - were_apart) / (1 + were_apart)
-        crowding = 30 * np.maximum(0, 0.9 - apart) + 2 / (1 + apart**2)
+        crowding = 30 * np.maximum(0, 0.9 - apart) + np.where(comparable, 0.3, 2) / (1 + apart**2)
         return np.asarray((weights * (strain + crowding)).sum((1, 2)))
 
     def fitted(self, points: Points, drawing: object) -> Points:
@@ -138,7 +138,9 @@ class _Redrawing:
             turn = (self.old_points[second] - self.old_points[first]) / (side[second] - side[first])
             poses.append(self.old_points[first] + (side - side[first]) * turn / abs(turn))
         fits = np.concatenate(poses)
-        return np.asarray(fits[np.sqrt(abs(fits - self.old_points)[:, kept]).sum(1).round(2).argmin()])
+        misfits = abs(fits - self.old_points)[:, kept]
+        best = np.sqrt(misfits).sum(1).round(2).argmin()
+        return np.asarray(fits[best]) if (misfits[best] < 1).sum() > 2 else on_grid(self.molecule, fits[best])
 
     def _pieces(self) -> list[_Piece]:
         molecule = self.molecule

@@ -1,7 +1,7 @@
 """Steps set out as one continuous scheme, in which each intermediate is drawn once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..checks.findings import AtomRef, Side
@@ -11,7 +11,7 @@ from .abbreviations import abbreviated
 from .arrange import approaches, arrange
 from .blocks import Block, Placed, StraightArrow
 from .curls import draw_arrows
-from .marks import mark_source_and_sink, number_atoms, ring_atoms
+from .marks import RING_MARGIN, SINK_MARGIN, SOURCE_MARGIN, mark_source_and_sink, number_atoms, ring_atoms
 from .molecule import Molecule
 from .panel import Panel
 from .redraw import Place, places_of
@@ -74,6 +74,8 @@ def lay_out(
 ) -> Scheme:
     marks, caption = marks or Marks(), caption or Caption()
     stages = stages_of(steps, marks.ringed)
+    if style.complete:  # an arrow across a gap would be read as a step
+        stages = [replace(stage, link=Link.NONE, relative=None) if stage.relative else stage for stage in stages]
     artist = _Artist(stages, style, marks)
     width = style.max_width - 4  # the page's margin
     passages: list[list[Block]] = []  # each starts on a new row
@@ -157,12 +159,13 @@ class _Artist:
         return [self._shown[molecule] for molecule in molecules]
 
     def reactants(self, stage: Stage) -> list[Block]:
-        panels = self._panels(stage.reactants, stage.arrows, stage.double_bonds)
+        source, sink = stage.mapped.get(self.marks.source or 0), stage.mapped.get(self.marks.sink or 0)
+        margins = {atom: room for atom, room in ((sink, SINK_MARGIN), (source, SOURCE_MARGIN)) if atom is not None}
+        margins |= dict.fromkeys(stage.ringed_on("reactants"), RING_MARGIN)
+        panels = self._panels(stage.reactants, stage.arrows, stage.double_bonds, margins)
         for panel in panels:
             draw_arrows(panel, "currentColor" if self.style.plain else ARROW_COLOUR)
-            mark_source_and_sink(
-                panel, stage.mapped.get(self.marks.source or 0), stage.mapped.get(self.marks.sink or 0)
-            )
+            mark_source_and_sink(panel, source, sink)
             self._mark(panel, stage, "reactants")
         return with_plus_signs([Block.of(panel) for panel in panels])
 
@@ -174,7 +177,8 @@ class _Artist:
             return sum(known) / len(known) if known and stage.arrows else 0
 
         products = sorted(products, key=position if self.single_step else lambda molecule: -len(molecule))
-        panels = self._panels(products, with_maps=self.marks.numbers or bool(stage.ringed))
+        margins = dict.fromkeys(stage.ringed_on("products"), RING_MARGIN)
+        panels = self._panels(products, margins=margins, with_maps=self.marks.numbers or bool(stage.ringed))
         for panel in panels:
             self._mark(panel, stage, "products")
         return with_plus_signs([Block.of(panel) for panel in panels])
@@ -209,13 +213,14 @@ class _Artist:
         molecules: Sequence[Molecule],
         arrows: Arrows = (),
         double_bonds: set[frozenset[int]] | None = None,
+        margins: Mapping[int, float] | None = None,
         with_maps: bool = True,
     ) -> list[Panel]:
         self._shown |= {molecule: self._shortened(molecule if with_maps else molecule.plain) for molecule in molecules}
         shown = self.shown(molecules)
         links = approaches(shown, arrows)
         clusters = arrange(shown, links, self.places)
-        panels = [Panel(cluster, double_bonds or self.double_bonds, arrows, links) for cluster in clusters]
+        panels = [Panel(cluster, double_bonds or self.double_bonds, arrows, links, margins) for cluster in clusters]
         for panel in panels:
             self.double_bonds -= panel.orders.keys()
             self.double_bonds |= {bond for bond, order in panel.orders.items() if order == 2}
@@ -224,7 +229,7 @@ class _Artist:
         return panels
 
     def _mark(self, panel: Panel, stage: Stage, side: Side) -> None:
-        ringed = {atom: ref for ref, atom in stage.ringed.items() if ref.side == side}
+        ringed = stage.ringed_on(side)
         names = {atom: f"atom {ref.index + 1}" for atom, ref in ringed.items() if not ref.map}
         if not self.marks.numbers or len(names) > _MOST_NAMED_ATOMS:
             names = {}

@@ -1,5 +1,6 @@
 """A map of the ink in a drawing, so that whatever is added can find the clearest place."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar, cast
 
@@ -23,7 +24,8 @@ class Box(NamedTuple):
     half: complex  # of the width and of the height
 
     @classmethod
-    def around(cls, points: Points) -> "Box":
+    def around(cls, places: Points | Sequence[complex]) -> "Box":
+        points = np.asarray(places)
         low, high = complex(points.real.min(), points.imag.min()), complex(points.real.max(), points.imag.max())
         return cls((low + high) / 2, (high - low) / 2)
 
@@ -33,6 +35,10 @@ class Box(NamedTuple):
 
     def grown(self, margin: float) -> "Box":
         return Box(self.centre, self.half + margin * (1 + 1j))
+
+    def holds(self, point: complex) -> bool:
+        offset = point - self.centre
+        return abs(offset.real) <= self.half.real and abs(offset.imag) <= self.half.imag
 
     def reach(self, way: Way, gap: float) -> Way:
         """How far it is from the centre to `gap` outside the box, whose corners are rounded as letters' are."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rdkit import Chem
 from rdkit.Chem import rdFMCS, rdMolHash
 
-from ..checks.findings import AtomRef
+from ..checks.findings import AtomRef, Side
 from ..checks.maps import arrows_are_placed
 from ..molecules.smiles import flat_spelling, mapped_atoms, molecules_of, traced
 from ..steps.arrows import Arrows
@@ -43,6 +43,9 @@ class Stage:
     traced: bool  # whether the arrows give the products, so that it is known which atoms do not change
     mapped: dict[int, int]  # the reactants' ids by map number
     ringed: dict[AtomRef, int]
+
+    def ringed_on(self, side: Side) -> dict[int, AtomRef]:
+        return {atom: ref for ref, atom in self.ringed.items() if ref.side == side}
 
 
 class _Sequel(NamedTuple):

@@ -1,0 +1,70 @@
+"""Drawings as files. ChemDraw and Marvin themselves are not to hand, so RDKit and Indigo read what is written."""
+
+from io import BytesIO
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from indigo import Indigo
+from PIL import Image
+from rdkit import Chem
+from rdkit.Chem import rdChemReactions
+
+from curlyarrow.curate.describe.identity import identify
+from curlyarrow.curate.draw.files import drawing_file
+from curlyarrow.curate.draw.scheme import Caption, Marks, Style
+from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
+from curlyarrow.curate.steps.step import Step
+from curlyarrow.curate.vocabulary import DrawingFormat
+from support import SN2, starter_steps
+
+INVERSION = "[OH-:1].C/C=C\\C[C@H:2]([Br:3])CC=CC>>C/C=C\\C[C@@H:2]([OH:1])CC=CC.[Br-:3] 1=2;2,3=3"
+
+
+def written(text, kind, title=""):
+    return drawing_file([Step.parse(text)], DrawingFormat(kind), Style(), Marks(), Caption(title))
+
+
+def by_rdkit(block, kind):
+    if kind == "mrv":
+        reaction = rdChemReactions.ReactionFromMrvBlock(block)
+    else:
+        (reaction,) = rdChemReactions.ReactionsFromCDXMLBlock(block)
+    return [[Chem.MolToSmiles(mol) for mol in side] for side in (reaction.GetReactants(), reaction.GetProducts())]
+
+
+def by_indigo(block, kind):
+    reaction = Indigo().loadReaction(block)
+    sides = reaction.iterateReactants(), reaction.iterateProducts()
+    return [[mol.smiles().split()[0] for mol in side] for side in sides]
+
+
+@pytest.mark.parametrize("kind", ["cdxml", "mrv"])
+@pytest.mark.parametrize("reader", [by_rdkit, by_indigo])
+@given(text=st.sampled_from(starter_steps()))
+@example(text=INVERSION)
+def test_other_toolkits_read_the_molecules_that_were_written(kind, reader, text):
+    sides = reader(written(text, kind).decode(), kind)
+    identity = identify(Step.parse(text))
+    read = [tuple(sorted(plain_smiles(read_smiles(smiles)) for smiles in side)) for side in sides]
+    assert read == [identity.core_reactants, identity.core_products]
+
+
+@pytest.mark.parametrize(("kind", "tag"), [("cdxml", "curve"), ("mrv", "{*}MEFlow")])
+def test_an_editor_gets_each_curly_arrow_as_an_object_and_the_title_as_text(kind, tag):
+    root = ElementTree.fromstring(written(SN2, kind, title="<Walden> & co\0"))
+    assert len(root.findall(f".//{tag}")) == 2
+    assert "<Walden> & co" in "".join(root.itertext())
+
+
+def test_a_png_is_black_on_white_at_print_resolution():
+    image = Image.open(BytesIO(written(SN2, "png")))
+    width = int(ElementTree.fromstring(written(SN2, "svg")).get("width"))
+    assert image.info["dpi"][0] == pytest.approx(300, abs=1) and image.width == pytest.approx(width * 300 / 96, abs=2)
+    assert image.convert("RGBA").getpixel((1, 1)) == (255, 255, 255, 255) and image.convert("L").getextrema()[0] == 0
+
+
+def test_a_pdf_carries_its_font():
+    pdf = written(SN2, "pdf")
+    assert pdf.startswith(b"%PDF") and b"/FontFile" in pdf
