@@ -19,8 +19,8 @@ _HASH_SPACING = 3.8
 _LABEL_GAP = 2.2
 _MOST_HIDDEN = 0.55 * BOND
 _WEDGES: dict[Chem.BondDir, Style] = {Chem.BondDir.BEGINWEDGE: "wedge", Chem.BondDir.BEGINDASH: "hash"}
-_TRANSITION_METAL = ",".join(f"#{number}" for number in (*range(21, 31), *range(39, 49), *range(72, 81)))
-_LIGAND_ON_METAL = f"[#7,#8,#15,#16,#33;+]-[{_TRANSITION_METAL}]"
+# Not titanium, iron or zinc, whose adducts are drawn with the charges that show why a Lewis acid activates.
+_LIGAND_ON_METAL = "[#7,#8,#15,#16,#33;+]-[Cr,Mo,W,Mn,Re,Ru,Os,Co,Rh,Ir,Ni,Pd,Pt,Cu,Ag,Au]"
 
 
 class Bond(NamedTuple):

@@ -19,7 +19,8 @@ from curlyarrow.curate.steps.step import Step
 from curlyarrow.curate.vocabulary import DrawingFormat
 from support import SN2, starter_steps
 
-INVERSION = "[OH-:1].C/C=C\\C[C@H:2]([Br:3])CC=CC>>C/C=C\\C[C@@H:2]([OH:1])CC=CC.[Br-:3] 1=2;2,3=3"
+INVERSION = "[OH-:1].C/C=C\\C[C@H:2]([Br:3])C>>C/C=C\\C[C@@H:2]([OH:1])C.[Br-:3] 1=2;2,3=3"
+OPEN_ENOLATE = "[OH-:1].C[CH:3]([H:2])[CH:4]=[O:5]>>[OH:1][H:2].C[CH:3]=[CH:4][O-:5] 1=2;2,3=3,4;4,5=5"
 
 
 def written(text, kind, title=""):
@@ -44,6 +45,7 @@ def by_indigo(block, kind):
 @pytest.mark.parametrize("reader", [by_rdkit, by_indigo])
 @given(text=st.sampled_from(starter_steps()))
 @example(text=INVERSION)
+@example(text=OPEN_ENOLATE)
 def test_other_toolkits_read_the_molecules_that_were_written(kind, reader, text):
     sides = reader(written(text, kind).decode(), kind)
     identity = identify(Step.parse(text))
