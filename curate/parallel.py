@@ -4,8 +4,9 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
@@ -18,6 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CHUNK_SIZE = 500
+WORKER_WAIT_SECONDS = 10  # for a cluster that is starting or replacing its workers
 CLUSTER_VARIABLE = "CURLYARROW_CLUSTER"  # a Dask scheduler's address
 
 
@@ -38,14 +40,28 @@ def process_pool(workers: int) -> Iterator[Executor]:
         pool.shutdown(kill_workers=True)
 
 
+@dataclass(frozen=True)
+class _Workers:
+    pool: Executor
+    count: int
+    require_any: Callable[[], None] = lambda: (
+        None
+    )  # a cluster's workers can all leave, and its tasks then wait for ever
+
+    def result(self, future: Future[Result]) -> Result:
+        while not wait([future], timeout=WORKER_WAIT_SECONDS).done:
+            self.require_any()
+        return future.result()
+
+
 @contextmanager
-def _local() -> Iterator[tuple[Executor, int]]:
+def _local() -> Iterator[_Workers]:
     with process_pool(core_count()) as pool:
-        yield pool, core_count()
+        yield _Workers(pool, core_count())
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+def _cluster(address: str) -> Iterator[_Workers]:
     try:
         from distributed import Client
 
@@ -54,8 +70,16 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         raise CurlyarrowError('A cluster needs Dask: install it with pip install ".[dask]".') from None
     except (OSError, ValueError):
         raise CurlyarrowError(f"No Dask scheduler answers at {address}: check the address.") from None
+
+    def require_workers() -> None:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+        except TimeoutError:
+            raise CurlyarrowError(f"The Dask scheduler at {address} has no workers: start some.") from None
+
     with client:
-        yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
+        require_workers()
+        yield _Workers(client.get_executor(pure=False), max(1, sum(client.nthreads().values())), require_workers)
 
 
 def map_items(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -77,11 +101,11 @@ def map_chunks(
     if not address and (len(head) < 3 or core_count() == 1):
         yield from map(work, chain(head, chunks))
         return
-    with _cluster(address) if address else _local() as (pool, workers):
+    with _cluster(address) if address else _local() as workers:
         pending: deque[Future[Result]] = deque()
         for chunk in chain(head, chunks):
-            pending.append(pool.submit(work, chunk))
-            if len(pending) > 4 * workers:
-                yield pending.popleft().result()
+            pending.append(workers.pool.submit(work, chunk))
+            if len(pending) > 4 * workers.count:
+                yield workers.result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield workers.result(pending.popleft())

@@ -43,6 +43,7 @@ class Format(StrEnum):
     MECHSMILES = "mechsmiles"
     TOKENS = "tokens"
     PMECHDB = "pmechdb"
+    PMECHDB_QUOTED = "pmechdb-quoted"
     PMECHDB_LABELLED = "pmechdb-labelled"
     RMECHDB = "rmechdb"
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import mkdtemp
+from uuid import uuid4
 
 from ..errors import CurlyarrowError
 
@@ -14,9 +14,10 @@ from ..errors import CurlyarrowError
 def atomic_write(target: Path, overwrite: bool = False) -> Iterator[Path]:
     """A path at which to make a file or folder. On success it is flushed to disk and renamed to `target`."""
     refuse_existing(target, overwrite)
-    scratch = None
+    scratch = target.parent / f".unfinished-{uuid4().hex[:12]}"
     try:
-        scratch = Path(mkdtemp(prefix=".unfinished-", dir=target.parent))
+        # Not mkdtemp: on Windows its folder is the owner's alone, and files keep those rights when they are moved.
+        scratch.mkdir()
         draft = scratch / target.name
         yield draft
         for path in [*draft.rglob("*"), draft]:
@@ -29,8 +30,7 @@ def atomic_write(target: Path, overwrite: bool = False) -> Iterator[Path]:
         cause = error.strerror or error
         raise CurlyarrowError(f"Cannot write {target} ({cause}): check the folder and its free space.") from None
     finally:
-        if scratch:
-            shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def refuse_existing(target: Path, overwrite: bool) -> None:

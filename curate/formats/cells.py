@@ -1,57 +1,81 @@
-"""Telling what a cell holds: a step, an arrow code, a header, or text that a spreadsheet would misread."""
+"""Telling what a cell holds: a step, an arrow code, a split, or text that a spreadsheet would misread."""
 
 import re
-from collections.abc import Iterable
 from unicodedata import normalize
 
 from ..limits import MAX_RECORD_LENGTH
+from ..molecules.tokens import ATOM
+from ..steps.notation import split_notation
+from ..vocabulary import Split
 
 _ARROW = r"\d+(?: *, *\d+)? *[=-] *\d+(?: *, *\d+)?"
 ARROW_CODE = re.compile(rf"(?:{_ARROW}(?:[ ,]*; *{_ARROW})*[ ,;]*|overall)")
-_SMILES = r"[\w@+\-\[\]()=#$:/\\.%*<]"
-_REACTION = rf"{_SMILES}+>{_SMILES}*>[\w@+\-\[\]()=#$:/\\.%*<>]+(?: \|[^|]*\|)?"
-STEP = re.compile(rf"{_REACTION}(?:\s+{ARROW_CODE.pattern})?|{_SMILES}+\|\([\d(), ;]+\)", re.ASCII)
+_SMILES = rf"(?:{ATOM.pattern}|->|<-|[\d()=#$:/\\.%-])+"
+_REACTION = re.compile(rf"{_SMILES}>(?:{_SMILES})?>{_SMILES}")
+_MECHSMILES = re.compile(rf"{_SMILES}\|\([\dhv(), ;]+\)")
+_LIKE_A_STEP = re.compile(r"[^\s>-]>\S*>[^\s>]|\S\s*>>\s*[^\s>]|\S\s+>\s*[^\s>][^>]*>\s+\S|\]\S*\|\(")
+_MISTYPED_ARROWS = re.compile(r"\d\s*=\s*\w|=\d+\s*[,;]\s*\d|^(?!\d+$)[^A-Za-z]*$|^\d+,\d+-\d|^\d+-\d+,\d")
 
-_ALIASES = {
-    "reaction": "reaction rxn smirks reaction_smiles rxn_smiles smirks_and_arrow_codes mech_smi mechsmiles step smiles",
-    "arrows": "arrows arrow arrow_code arrow_codes arrow_pushing",
-    "reactants": "reactants reactant",
-    "products": "products product",
-    "source": "source electron_source",
-    "sink": "sink electron_sink",
-    "split": "split",
-    "conditions": "conditions condition",
-    "citation": "citation reference ref",
-    "notes": "notes note comment comments",
-    "mechanism": "mechanism mechanism_name",
-    "licence": "licence license",
-    "step_number": "step_number step_no step_index",
+_SPLIT_WORDS = {
+    Split.TRAIN: "train training trained trn",
+    Split.VAL: "val valid validation validate validating dev devel development",
+    Split.TEST: "test testing tst holdout heldout",
 }
-NAMED_METADATA = ("conditions", "citation", "notes", "mechanism", "step_number", "tags", "origin", "licence")
+_SPLITS = {word: split for split, words in _SPLIT_WORDS.items() for word in words.split()}
+
 # The start of a cell that a spreadsheet would run as a formula or turn into a date. A negative number is harmless.
-SPREADSHEET_TRAP = r"[=+@\t\r]|-[^\d]|-[\d.]+[^\d.]|\d+[-/]\d"
-_GUARD = re.compile(f"^'('*(?:{SPREADSHEET_TRAP}))")
-_CANONICAL = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
+SPREADSHEET_TRAP = r"[=+@\t\r]|-[^0-9]|-[0-9.]+[^0-9.]|[0-9]+[-/][0-9]"
+_GUARDED = re.compile(f"'+(?:{SPREADSHEET_TRAP})")
 
 
 def plain_name(header: str) -> str:
     return re.sub(r"\W+", "_", normalize("NFKC", header).lower()).strip("_")
 
 
-def column_name(header: str) -> str:
-    return _CANONICAL.get(plain_name(header), plain_name(header))
-
-
-def is_header(cells: Iterable[str]) -> bool:
-    names = {column_name(cell) for cell in cells}
-    return "reaction" in names or {"reactants", "products"} <= names
+def is_step(text: str) -> bool:
+    """Whether the text is a reaction in the letters of SMILES, with nothing after it but arrows."""
+    if len(text) > MAX_RECORD_LENGTH or not holds_step(text):
+        return False
+    smiles, _, rest = split_notation(text)
+    if _REACTION.fullmatch(smiles):
+        return not rest or bool(ARROW_CODE.fullmatch(rest))
+    return bool(_MECHSMILES.fullmatch(text.strip()))
 
 
 def holds_step(text: str) -> bool:
-    """Looser than `STEP`, so that a damaged step still marks its row as data."""
-    return bool(re.search(r"[^\s>-]>\S*>[^\s>]|\]\S*\|\(", text[:MAX_RECORD_LENGTH]))
+    """Looser than `is_step`, so that a damaged step still marks its row as data."""
+    return (">" in text or "|" in text) and bool(_LIKE_A_STEP.search(text[:MAX_RECORD_LENGTH]))
+
+
+def is_ranking(text: str) -> bool:
+    """Whether text that holds a step could as well be a remark such as `I>Br>Cl`."""
+    return not any(mark in text for mark in (">>", "[", "=", ".", "("))
+
+
+def split_title(text: str) -> tuple[str, str]:
+    """A step, and the name that follows it as in a SMILES file. Mistyped arrows and stray molecules are no name."""
+    smiles, _, rest = split_notation(text[:MAX_RECORD_LENGTH])
+    if not rest or len(text) > MAX_RECORD_LENGTH or ARROW_CODE.fullmatch(rest) or not _REACTION.fullmatch(smiles):
+        return text, ""
+    arrows = re.match(rf"(?i:{ARROW_CODE.pattern})(?:(?<=\s)|\s+|$)", rest)
+    title = rest[arrows.end() :] if arrows else rest
+    first_word = "".join(title.split()[:1])
+    is_molecule = re.fullmatch(_SMILES, title) and not title.isdigit() and (len(title) < 3 or not title[-1].isdigit())
+    if (
+        not title
+        or is_molecule
+        or _MISTYPED_ARROWS.search(first_word)
+        or re.match(r"\d+\s*[,=]\s*\d+\s*($|[;=])", title)
+    ):
+        return text, ""
+    return text.rstrip().removesuffix(title).rstrip(), title
+
+
+def read_split(cell: str) -> Split | None:
+    """None unless it is certain, since a wrong guess could put a held-out step into training."""
+    return _SPLITS.get(re.sub(r"(data|dataset|set|split)$", "", plain_name(cell).replace("_", "")))
 
 
 def unguarded(cell: str) -> str:
     """Without the apostrophe that export puts before a spreadsheet trap."""
-    return _GUARD.sub(r"\1", cell)
+    return cell[1:] if _GUARDED.match(cell) else cell

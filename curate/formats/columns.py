@@ -1,27 +1,16 @@
-"""Turning a table's rows into records. Columns are found by name or content, or named by the user."""
+"""Which column of a table is which: as the user says, else as its header says, else by what it holds."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from ..errors import CurlyarrowError
-from ..record import Record
-from ..vocabulary import Level, Split
-from .cells import ARROW_CODE, STEP, column_name, holds_step, is_header, plain_name, unguarded
+from ..steps.notation import split_notation
+from ..vocabulary import Level
+from .cells import ARROW_CODE, holds_step, is_ranking, is_step, plain_name, read_split
+from .headers import DERIVED, NAMED_METADATA, column_name
 
-SAMPLE_ROWS = 200
-
-_SPLITS = {"training": "train", "valid": "val", "validation": "val", "dev": "val"} | {split: split for split in Split}
-# Columns of curlyarrow's own exports that are worked out afresh on import.
-_DERIVED = {"id", "key", "core_key", "family_key", "mode", "orbital_pair", "reaction_type", "status", "inferred"}
-
-
-class Row(NamedTuple):
-    line: int
-    cells: Sequence[str]
-    problem: str | None = None  # set if the line could not be split into cells
+_FREE_TEXT = {*NAMED_METADATA, "metadata"}  # whatever these hold, it is not the step
+_MAY_BE_SPLITS = {"", "set", "subset", "dataset", "data_set", "partition", "fold", "usage", "use", "group", "type"}
 
 
 @dataclass(frozen=True)
@@ -33,137 +22,130 @@ class ColumnChoice:
     level: Level | None = None
 
 
-@dataclass
-class Layout:
-    names: list[str]
-    roles: dict[str, int] = field(default_factory=dict)  # the columns that are not metadata
-
-    def record(self, file: str, row: Row, delimiter: str) -> Record:
-        cells = self._fitted([(unguarded(c) if delimiter else c).strip() for c in row.cells], delimiter)
-        if row.problem or cells is None:
-            problem = row.problem or f"The row has more cells than the table's {len(self.names)} columns."
-            return Record((delimiter or "\t").join(row.cells), file, row.line, problem=problem)
-        value = {role: cells[column] for role, column in self.roles.items()}
-        reaction = value["reaction"] if "reaction" in value else f"{value['reactants']}>>{value['products']}"
-        arrows = value.get("arrows", "")
-        if "".join(reaction.split()).endswith("".join(arrows.split())):  # given in both columns
-            arrows = ""
-        metadata = {
-            name: cell
-            for column, (name, cell) in enumerate(zip(self.names, cells, strict=True))
-            if cell and name and column not in self.roles.values()
-        }
-        metadata |= _json_fields(metadata.pop("metadata")) if "metadata" in metadata else {}
-        given = value.get("split", "")
-        split = _SPLITS.get(plain_name(given))  # a wrong guess could put a held-out step into training
-        mistyped = f"The split '{given[:40]}' is not train, val or test." if given and not split else None
-        source, sink = value.get("source") or None, value.get("sink") or None
-        text = f"{reaction} {arrows}".strip()
-        return Record(text, file, row.line, source, sink, Split(split) if split else None, metadata, mistyped)
-
-    def _fitted(self, cells: list[str], delimiter: str) -> list[str] | None:
-        """Pad a short row. In a long one, an unquoted arrow code was probably cut at its own commas or semicolons."""
-        width = len(self.names)
-        column = self.roles.get("arrows", self.roles.get("reaction", 0))
-        pattern = ARROW_CODE if "arrows" in self.roles else STEP
-        for extra in range(min(len(cells) - width, 200), 0, -1) if delimiter in (",", ";") else ():
-            joined = delimiter.join(cells[column : column + extra + 1])
-            if cells[column + extra] and pattern.fullmatch(joined):
-                cells = [*cells[:column], joined, *cells[column + extra + 1 :]]
-                break
-        return None if any(cells[width:]) else (cells + [""] * width)[:width]
+@dataclass(frozen=True)
+class Columns:
+    roles: dict[str, int]  # the columns that are not metadata
+    names: list[str]  # each column's field in the metadata, or "" if it has none
+    is_export: bool  # curlyarrow wrote the table
 
 
-def _json_fields(text: str) -> dict[str, str]:
-    try:
-        return {str(name): str(value) for name, value in json.loads(text).items()}
-    except (ValueError, AttributeError):
-        return {"metadata": text}
+def find_columns(file: str, titles: Sequence[str], rows: list[list[str]], choice: ColumnChoice) -> Columns:
+    """From the header, if there is one, and a sample of rows with their cells stripped."""
+    sample = _Sample(file, list(titles) or [""] * max(map(len, rows), default=1), rows)
+    roles = _reaction_columns(sample, choice.reaction)
+    roles |= _arrows_column(sample, choice.arrows, roles)
+    roles |= _split_column(sample)
+    roles |= _label_columns(sample, has_header=bool(titles))
+    is_export = "core_key" in sample.names
+    return Columns(roles, _field_names(sample.headers, set(roles.values()), is_export), is_export)
 
 
-def table_records(file: str, rows: Iterable[Row], choice: ColumnChoice, delimiter: str = "") -> Iterator[Record]:
-    """Rows above the header are a title. Empty rows, and repeats of the header, are passed over."""
-    filled = (row for row in rows if any(cell.strip() for cell in row.cells))
-    sample = list(islice(filled, SAMPLE_ROWS))
-    start = next((i for i, row in enumerate(sample) if any(map(holds_step, row.cells))), len(sample))
-    header = _find_header(sample, start)
-    data = sample if header is None else sample[header + 1 :]
-    if not data:
-        return
-    titles = [] if header is None else list(sample[header].cells)
-    layout = _layout(file, titles, [[cell.strip() for cell in row.cells] for row in data if not row.problem], choice)
-    for row in chain(data, filled):
-        if list(row.cells) != titles:
-            yield layout.record(file, row, delimiter)
+class _Sample:
+    def __init__(self, file: str, headers: list[str], rows: list[list[str]]) -> None:
+        self.file, self.headers = file, headers
+        self.names = list(map(column_name, headers))
+        self.columns: list[list[str]] = [[] for _ in headers]  # the cells that are not empty
+        for row in rows:
+            for column, cell in zip(self.columns, row, strict=False):
+                if cell:
+                    column.append(cell)
+
+    def named(self, name: str) -> list[int]:
+        return [column for column, own in enumerate(self.names) if own == name]
+
+    def count(self, column: int, test: Callable[[str], object]) -> int:
+        return sum(bool(test(cell)) for cell in self.columns[column])
+
+    def mostly(self, test: Callable[[str], object], among: Iterable[int] | None = None) -> list[int]:
+        if among is None:
+            among = (column for column, name in enumerate(self.names) if name not in _FREE_TEXT)
+        return [i for i in among if self.columns[i] and 2 * self.count(i, test) >= len(self.columns[i])]
+
+    def chosen(self, name: str) -> int:
+        for column, header in enumerate(self.headers):
+            if name == str(column + 1) or plain_name(name) == plain_name(header):
+                return column
+        listing = self.listing(range(len(self.headers)))
+        raise CurlyarrowError(f"{self.file} has no column '{name}': choose one of {listing}.")
+
+    def listing(self, columns: Iterable[int]) -> str:
+        return ", ".join(f"'{self.headers[i]}'" if self.headers[i] else str(i + 1) for i in columns)
 
 
-def _find_header(sample: list[Row], start: int) -> int | None:
-    def filled(i: int) -> int:
-        return sum(bool(cell.strip()) for cell in sample[i].cells)
+def _reaction_columns(sample: _Sample, choice: str | None) -> dict[str, int]:
+    if choice:
+        return {"reaction": sample.chosen(choice)}
+    # A column named `reaction` or `step` may hold only names or numbers.
+    named = sample.named("reaction")
+    found = sample.mostly(holds_step, named) or [column for column in named if sample.count(column, is_step)]
+    if not found and sample.named("reactants") and sample.named("products") and not _has_whole_reactions(sample):
+        return {side: sample.named(side)[0] for side in ("reactants", "products")}
+    found = found or _fullest(sample, sample.mostly(holds_step)) or named[:1]
+    if not found and (overall := sample.mostly(is_step, sample.named("overall"))):
+        found = overall
+    if len(found) > 1:
+        found = sample.mostly(_has_arrows, found) or found
+    if len(found) > 1:
+        raise CurlyarrowError(
+            f"{sample.file} has reactions in columns {sample.listing(found)}: choose one with --reaction-column."
+        )
+    if not found:
+        raise CurlyarrowError(
+            f"{sample.file} has no column of reactions (reactants>>products): name it with --reaction-column."
+        )
+    return {"reaction": found[0]}
 
-    named = [i for i in range(start) if is_header(sample[i].cells) and not sample[i].problem]
-    if named or not start:
-        return max(reversed(named), key=filled, default=None)
-    widest = max(range(start), key=filled)
-    if any(">" in cell or ":1" in cell for cell in sample[widest].cells):  # a damaged first step is no header
-        return None
-    return widest if filled(widest) > 1 or len(sample[widest].cells) == 1 else None
+
+def _has_whole_reactions(sample: _Sample) -> bool:
+    """Whether some column has a real reaction wherever there are reactants, which may then be only names."""
+    rows = len(sample.columns[sample.named("reactants")[0]])
+    return any(
+        sample.count(i, lambda cell: is_step(cell) and not is_ranking(cell)) >= rows for i in sample.mostly(is_step)
+    )
 
 
-def _layout(file: str, titles: list[str], data: list[list[str]], choice: ColumnChoice) -> Layout:
-    width = len(titles) or max(map(len, data), default=1)
-    headers = titles or [""] * width
+def _fullest(sample: _Sample, columns: list[int]) -> list[int]:
+    """Without the columns in which a remark such as `I>Br>Cl` only looks like a reaction."""
+    for test in (is_step, lambda cell: holds_step(cell) and not is_ranking(cell)):
+        counts = {column: sample.count(column, test) for column in columns}
+        columns = [column for column in columns if 2 * counts[column] >= max(counts.values())]
+    return columns
+
+
+def _has_arrows(cell: str) -> bool:
+    return "|(" in cell or bool(ARROW_CODE.fullmatch(split_notation(cell).rest))
+
+
+def _arrows_column(sample: _Sample, choice: str | None, roles: dict[str, int]) -> dict[str, int]:
+    found = [sample.chosen(choice)] if choice else sample.named("arrows")
+    if not found and not sample.mostly(_has_arrows, roles.values()):
+        found = sample.mostly(lambda cell: ARROW_CODE.fullmatch(cell) and ("=" in cell or ";" in cell))
+    return {"arrows": found[0]} if found else {}
+
+
+def _split_column(sample: _Sample) -> dict[str, int]:
+    possible = (column for column, name in enumerate(sample.names) if name in _MAY_BE_SPLITS)
+    found = sample.named("split") or sample.mostly(read_split, possible)
+    return {"split": found[0]} if found else {}
+
+
+def _label_columns(sample: _Sample, has_header: bool) -> dict[str, int]:
+    found = sample.named("source")[:1] + sample.named("sink")[:1]
+    if not has_header:
+        found = sample.mostly(lambda cell: ":1]" in cell and not holds_step(cell))
+    # Alone, "source" more likely says where a step came from.
+    return {"source": found[0], "sink": found[1]} if len(found) == 2 else {}
+
+
+def _field_names(headers: list[str], taken: set[int], is_export: bool) -> list[str]:
     names: list[str] = []
     for column, header in enumerate(headers):
         name = column_name(header)
-        names.append(name if name and name not in names else f"{plain_name(header) or 'column'}_{column + 1}")
-
-    def mostly(test: Callable[[str], object], rows: list[list[str]] = data) -> list[int]:
-        columns = [[row[column] for row in rows if column < len(row) and row[column]] for column in range(width)]
-        return [i for i, cells in enumerate(columns) if cells and 2 * sum(map(bool, map(test, cells))) >= len(cells)]
-
-    def chosen(name: str) -> int:
-        found = [i for i, header in enumerate(headers) if name == str(i + 1) or plain_name(name) == plain_name(header)]
-        if not found:
-            raise CurlyarrowError(f"{file} has no column '{name}': choose one of {_listing(headers, range(width))}.")
-        return found[0]
-
-    roles = {}
-    reactions = [chosen(choice.reaction)] if choice.reaction else mostly(holds_step)
-    if len(reactions) > 1:
-        with_arrows = [i for i in reactions if i in mostly(lambda cell: " " in cell or "|" in cell)]
-        reactions = with_arrows or [i for i in reactions if column_name(headers[i]) == "reaction"] or reactions
-    if len(reactions) > 1:
-        listing = _listing(headers, reactions)
-        raise CurlyarrowError(f"{file} has reactions in columns {listing}: choose one with --reaction-column.")
-    if not reactions and {"reactants", "products"} <= set(names):
-        roles = {role: names.index(role) for role in ("reactants", "products")}
-    elif reactions or "reaction" in names:
-        roles["reaction"] = reactions[0] if reactions else names.index("reaction")
-    else:
-        raise CurlyarrowError(
-            f"{file} has no column of reactions (reactants>>products): name it with --reaction-column."
-        )
-
-    fitting = [row for row in data if not any(row[width:])]
-    coded = mostly(lambda cell: ARROW_CODE.fullmatch(cell) and ("=" in cell or ";" in cell), fitting)
-    if arrows := [chosen(choice.arrows)] if choice.arrows else [names.index("arrows")] if "arrows" in names else coded:
-        roles["arrows"] = arrows[0]
-    if "split" in names and names.index("split") in mostly(lambda cell: plain_name(cell) in _SPLITS):
-        roles["split"] = names.index("split")
-    marked = [] if titles else mostly(lambda cell: ":1]" in cell and not holds_step(cell))
-    if {"source", "sink"} <= set(names):  # alone, "source" more likely says where a step came from
-        roles |= {role: names.index(role) for role in ("source", "sink")}
-    elif len(marked) == 2:
-        roles |= {"source": marked[0], "sink": marked[1]}
-
-    for column, name in enumerate(names):
-        if column_name(headers[column]) == "reaction" and column not in roles.values():
-            names[column] = "step_number" if plain_name(headers[column]) == "step" else plain_name(headers[column])
-        if "core_key" in map(plain_name, headers) and name in _DERIVED:
-            names[column] = ""
-    return Layout(names, roles)
-
-
-def _listing(headers: list[str], columns: Iterable[int]) -> str:
-    return ", ".join(f"'{headers[column]}'" if headers[column] else str(column + 1) for column in columns)
+        if name == "reaction":
+            name = "step_number" if plain_name(header) == "step" else plain_name(header)
+        if column in taken or (is_export and name in DERIVED):
+            name = ""
+        elif not name or name in names:
+            name = f"{plain_name(header) or 'column'}_{column + 1}"
+        names.append(name)
+    return names

@@ -1,48 +1,102 @@
 """Tables that hold no steps, such as peak lists and searches to run."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from ..errors import CurlyarrowError
-from .cells import plain_name
-from .columns import SAMPLE_ROWS, Row
-from .read import SPREADSHEETS, sheet_rows, text_of
+from .input_file import InputFile
+from .spreadsheets import SPREADSHEETS
+from .table import SAMPLE_ROWS, Row
 from .text import DELIMITERS, delimited_rows
+from .workbooks import read_sheets
 
 _MAX_ROWS = 10_000
+_GAPS = (r"\s{2,}|\t", r"\s+(?![\s(\[])")  # between aligned columns; and between words, but not before a unit
+
+FindColumns = Callable[[Sequence[str]], dict[str, int]]  # a row's columns by name; none if it is not the header
+
+
+def is_spreadsheet(file: InputFile) -> bool:
+    return file.name.lower().endswith(SPREADSHEETS)
+
+
+class Reading(NamedTuple):
+    rows: list[Row]  # those that are filled
+    is_spaced: bool = False  # split at spaces, which also cut up headers such as `Peak no.`
+
+
+def readings(file: InputFile) -> list[Reading]:
+    """Each sheet that is not hidden, or the text under each separator."""
+    if is_spreadsheet(file):
+        return [Reading(_filled(sheet.rows())) for sheet in read_sheets(file) if not sheet.is_hidden]
+    lines = file.lines()
+    delimited = [Reading(_filled(delimited_rows(lines, delimiter, _is_comment))) for delimiter in DELIMITERS]
+    return delimited + [Reading(_filled(_spaced_rows(lines, gap)), True) for gap in _GAPS]
+
+
+def _filled(rows: Iterator[Row]) -> list[Row]:
+    return [row for row in rows if "".join(row.cells).strip()]
+
+
+def _is_comment(line: str) -> bool:
+    return line.startswith("# ")
+
+
+def _spaced_rows(lines: list[str], gap: str) -> Iterator[Row]:
+    return (Row(n, re.split(gap, line.strip())) for n, line in enumerate(lines, 1) if not _is_comment(line))
 
 
 def named_rows(
-    file: str, data: bytes, aliases: Mapping[str, str], needed: set[str]
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row below the header, with its line. `aliases` has the other headers of each column, separated by spaces.
-
-    The header is the first row that names one of the `needed` columns.
-    """
-    names = {alias: name for name, others in aliases.items() for alias in (name, *others.split())}
-    best: tuple[int, list[str], list[Row]] = (0, [], [])
-    for rows in _readings(file, data):
-        for i, row in enumerate(rows[:SAMPLE_ROWS]):
-            header = [names.get(plain_name(cell), "") for cell in row.cells]
-            if needed.intersection(header) and (known := len(set(header) - {""})) > best[0]:
-                best = known, header, rows[i + 1 :]
-    if not best[0]:
-        raise CurlyarrowError(f"{file} has no column named {' or '.join(sorted(needed))}: add a header row.")
-    _, header, rows = best
-    if len(filled := [row for row in rows if any(cell.strip() for cell in row.cells)]) > _MAX_ROWS:
-        raise CurlyarrowError(f"{file} has over {_MAX_ROWS:,} rows: split it into several files.")
-    if not filled:
-        raise CurlyarrowError(f"{file} has no rows below its header.")
-    for row in filled:
-        if row.problem or any(cell.strip() for cell in row.cells[len(header) :]):
-            raise CurlyarrowError(f"{file}:{row.line}: {row.problem or 'The row has more cells than the header.'}")
-        pairs = reversed(list(zip(header, row.cells, strict=False)))
-        yield row.line, {name: cell.strip() for name, cell in pairs if name and cell.strip()}
+    file: InputFile, tables: list[Reading], find_columns: FindColumns
+) -> list[tuple[int, dict[str, str]]] | None:
+    """Each row below the header, with its line, in the reading that fits best. None if there is no header."""
+    candidates = [
+        _Candidate(row, columns, table.rows[i + 1 :], table.is_spaced)
+        for table in tables
+        for i, row in enumerate(table.rows[:SAMPLE_ROWS])
+        if (columns := find_columns(row.cells))
+    ]
+    if not candidates:
+        return None
+    best = max(candidates, key=lambda candidate: candidate.merit(find_columns))
+    refuse_too_many(file, len(best.rows))
+    if not best.rows:
+        raise CurlyarrowError(f"{file.name} has no rows below its header.")
+    named = []
+    for row in best.rows:
+        if not is_spreadsheet(file) and (problem := best.misfit(row)):
+            raise CurlyarrowError(f"{file.name}:{row.line}: {problem}")
+        if list(row.cells) != list(best.header.cells) and (cells := best.cells_of(row)):
+            named.append((row.line, cells))
+    return named
 
 
-def _readings(file: str, data: bytes) -> list[list[Row]]:
-    if file.lower().endswith(SPREADSHEETS):
-        return list(sheet_rows(file, data).values())
-    lines = re.split(r"\r\n|\r|\n", text_of(file, data))
-    # A lone column of decimal commas is whole under a tab, which comes first.
-    return [list(delimited_rows(lines, delimiter, lambda line: line.startswith("# "))) for delimiter in DELIMITERS]
+class _Candidate(NamedTuple):
+    header: Row
+    columns: dict[str, int]
+    rows: list[Row]
+    is_spaced: bool
+
+    def cells_of(self, row: Row) -> dict[str, str]:
+        cells = {name: row.cells[column].strip() for name, column in self.columns.items() if column < len(row.cells)}
+        return {name: cell for name, cell in cells.items() if cell}
+
+    def misfit(self, row: Row) -> str | None:
+        if "".join(row.cells[len(self.header.cells) :]).strip():
+            return row.problem or "The row has more cells than the header."
+        if self.is_spaced and len(row.cells) < len(self.header.cells) and any(self.columns.values()):
+            return "The row has fewer cells than the header has words: separate the columns with tabs or commas."
+        return row.problem
+
+    def merit(self, find_columns: FindColumns) -> tuple[int, ...]:
+        """A title can name a column too, but the rows below it do not fit, or start with the real header."""
+        below = self.rows[:SAMPLE_ROWS]
+        fits = 2 * sum(not self.misfit(row) and bool(self.cells_of(row)) for row in below) > len(below)
+        is_last = not (below and find_columns(below[0].cells))
+        return fits, is_last, not self.is_spaced, len(self.columns), len(self.header.cells)
+
+
+def refuse_too_many(file: InputFile, rows: int) -> None:
+    if rows > _MAX_ROWS:
+        raise CurlyarrowError(f"{file.name} has over {_MAX_ROWS:,} rows: split it into several files.")

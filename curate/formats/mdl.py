@@ -1,49 +1,102 @@
-"""MDL RXN and RDF files, V2000 and V3000."""
+"""Reading MDL RXN and RDF files, V2000 and V3000."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 
 from rdkit import Chem, rdBase
 
 from ..errors import UnreadableError
-from ..molecules.smiles import read_smiles, write_smiles
+from ..molecules.drawn import as_drawn
 from ..record import Record
-from ..steps.step import OverallReaction, Reaction
-from .cells import column_name
-from .columns import ColumnChoice, Row, table_records
+from ..steps.notation import drawn_reaction, side_of
+from .columns import ColumnChoice
+from .input_file import InputFile
+from .table import Row, Table
+
+Fields = list[tuple[str, str]]
 
 _V3000_HEADER = "\n\n\n  0  0  0     0  0            999 V3000\n"
+# A field is wrapped at column 80 with a plus sign. After a short line or a formula, as in `Na+`, the sign is text.
+_CONTINUATION = re.compile(r"(?:(?<=.{72})|(?<=[a-z]{3}))\+\n(?=.)")
+_VARIATION = re.compile(r"(?i)(?:^|:)(?:VARIATION|VAR|RXD)\((\d+)\)")  # one published way to run the reaction
+_NOT_AN_AGENT = re.compile(r"(?i)(?:^|:)(?:REACTANT|PRODUCT|RCT|PRO\b|INTERMEDIATE)")
 
 
-def mdl_records(file: str, text: str) -> Iterator[Record]:
-    text = text.replace("\r\n", "\n")
+def mdl_records(file: InputFile) -> Iterator[Record]:
+    text = re.sub(r"\r\n?", "\n", file.text)
     starts = [match.start() for match in re.finditer(r"^\$[RM]FMT", text, re.MULTILINE)]
-    starts = starts or [match.start() for match in re.finditer(r"^\$RXN", text, re.MULTILINE)] or [0]
+    starts = starts or [match.start() for match in re.finditer(r"^\$RXN", text, re.MULTILINE)]
+    if not starts and not text.startswith("$RDFILE"):
+        raise UnreadableError(f"{file.name} is not an MDL reaction file: it has no $RXN line.")
     line, counted = 1, 0
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
         line, counted = line + text.count("\n", counted, start), start
         block, *entries = re.split(r"^\$DTYPE +", text[start:end], flags=re.MULTILINE)
-        fields = {name.strip(): value.strip() for name, _, value in (entry.partition("\n$DATUM") for entry in entries)}
-        try:
-            reaction = _reaction_smiles(block)
-        except UnreadableError as error:
-            yield Record(text[start:end], file, line, problem=str(error))
-            continue
-        # The data fields are a table of one row.
-        fields = {name: value for name, value in fields.items() if column_name(name) != "reaction"}
-        rows = [Row(line, ["reaction", *fields]), Row(line, [reaction, *fields.values()])]
-        yield from table_records(file, rows, ColumnChoice(reaction="1"))
+        for fields in _variations(list(map(_field, entries))):
+            yield _record(file, line, block, fields)
 
 
-def _reaction_smiles(block: str) -> str:
+def _field(entry: str) -> tuple[str, str]:
+    name, mark, value = entry.partition("$DATUM")
+    if not value.lstrip(" ").startswith("$MFMT"):
+        value = _CONTINUATION.sub("", mark + value).removeprefix(mark)
+    return _CONTINUATION.sub("", name).strip(), value.strip()
+
+
+def _variations(fields: Fields) -> list[Fields]:
+    """Each is a record of its own, since their reagents were never in one flask."""
+    numbers = [match[1] if (match := _VARIATION.search(name)) else None for name, _ in fields]
+    own = [
+        [field for field, number in zip(fields, numbers, strict=True) if number in (None, variation)]
+        for variation in dict.fromkeys(filter(None, numbers))
+    ]
+    return own or [fields]
+
+
+def _record(file: InputFile, line: int, block: str, fields: Fields) -> Record:
+    """The data fields are a table of one row."""
+    agents, texts = [], []
+    for name, value in fields:
+        if value.startswith("$MFMT"):
+            try:
+                mol = _molecule(value.partition("\n")[2] + "\n", "It")
+            except UnreadableError as error:
+                file.announce(f"{file.name}:{line}: left out the structure in {name}. {error}")
+                texts.append((name, f"Left out. {error}"))
+                continue
+            for atom in mol.GetAtoms():
+                atom.SetAtomMapNum(0)
+            if not _NOT_AN_AGENT.search(name):
+                agents.append(mol)
+            value = side_of([mol]).smiles
+        texts.append((name, value))
+    try:
+        reaction, problem = _reaction(block, agents), None
+    except UnreadableError as error:
+        reaction, problem = "", str(error)
+    row = Row(line, [reaction, *(value for _, value in texts)])
+    table = Table.of(replace(file, choice=ColumnChoice(reaction="1")), ["rxn", *(name for name, _ in texts)], [row])
+    return replace(table.record(row), text=block, problem=problem) if problem else table.record(row)
+
+
+def _reaction(block: str, more_agents: list[Chem.Mol]) -> str:
     if "$RXN" not in block:
         raise UnreadableError("The record holds no reaction ($RXN); a molecule alone is not a step.")
     block = block[block.index("$RXN") :]
     sides = _v3000_sides(block) if block.startswith("$RXN V3000") else _v2000_sides(block)
-    reactants, products, agents = (".".join(map(_molecule_smiles, molblocks)) for molblocks in sides)
+    reactants, products, agents = (
+        [_molecule(molblock, f"{role} {number}") for number, molblock in enumerate(molblocks, 1)]
+        for role, molblocks in zip(("Reactant", "Product", "Agent"), sides, strict=True)
+    )
     if not reactants or not products:
         raise UnreadableError("The reaction needs both reactants and products.")
-    return f"{reactants}>{agents}>{products}"
+    # A database names a solvent again for each stage, and may also have drawn it over the arrow.
+    known = set(map(Chem.MolToSmiles, agents))
+    agents += [
+        mol for smiles, mol in {Chem.MolToSmiles(mol): mol for mol in more_agents}.items() if smiles not in known
+    ]
+    return drawn_reaction(reactants, agents, products)
 
 
 def _v2000_sides(block: str) -> list[list[str]]:
@@ -56,42 +109,20 @@ def _v2000_sides(block: str) -> list[list[str]]:
 
 
 def _v3000_sides(block: str) -> list[list[str]]:
-    sections = ("".join(re.findall(rf"(?s)BEGIN {n}\n(.*?)END {n}", block)) for n in ("REACTANT", "PRODUCT", "AGENT"))
-    tables = (re.findall(r"(?s)M  V30 BEGIN CTAB.*?END CTAB\n", section) for section in sections)
+    sections = ("".join(re.findall(rf"(?s)BEGIN {n} *\n(.*?)END {n}", block)) for n in ("REACTANT", "PRODUCT", "AGENT"))
+    tables = (re.findall(r"(?s)M  V30 BEGIN CTAB.*?END CTAB *\n", section) for section in sections)
     return [[f"{_V3000_HEADER}{table}M  END\n" for table in side] for side in tables]
 
 
-def _molecule_smiles(molblock: str) -> str:
+def _molecule(molblock: str, name: str) -> Chem.Mol:
     with rdBase.BlockLogs():
         mol = Chem.MolFromMolBlock(molblock, sanitize=False, removeHs=False, strictParsing=False)
-        if mol is None:
-            raise UnreadableError("One of the reaction's molecules is not a valid molfile.")
-        if mol.HasQuery():
-            raise UnreadableError("The reaction has query atoms or bonds: draw particular molecules instead.")
+    if mol is None:
+        raise UnreadableError(f"{name} is not a valid molfile.")
+    if not mol.GetNumAtoms():
+        raise UnreadableError(f"{name} is an empty structure, as a database writes when it knows none.")
+    if not mol.GetConformer().GetPositions().any():  # with no drawing, stereo is in the atoms' parities
+        mol.RemoveAllConformers()
         mol.UpdatePropertyCache(strict=False)
-        Chem.AssignRadicals(mol)
-        Chem.FastFindRings(mol)
-        Chem.SetDoubleBondNeighborDirections(mol, mol.GetConformer())
-        Chem.AssignStereochemistry(mol, cleanIt=True, force=True)
-        return Chem.MolToSmiles(mol, canonical=False)
-
-
-def to_rdf_record(step: Reaction, fields: Mapping[str, str]) -> str:
-    """V3000, which has no limit on map numbers. The arrows go in a data field; a field is one line."""
-    sides = {"REACTANT": step.reactants, "PRODUCT": step.products}
-    if isinstance(step, OverallReaction) and step.reagents:
-        sides["AGENT"] = step.reagents
-    tables = {name: list(map(_connection_table, write_smiles(read_smiles(s)).split("."))) for name, s in sides.items()}
-    lines = ["$RFMT", "$RXN V3000", "", "      curlyarrow", ""]
-    lines.append(f"M  V30 COUNTS {' '.join(str(len(molecules)) for molecules in tables.values())}")
-    for name, molecules in tables.items():
-        lines += [f"M  V30 BEGIN {name}", *molecules, f"M  V30 END {name}"]
-    lines.append("M  END")
-    for name, value in {"arrows": step.code, **fields}.items():
-        lines += [f"$DTYPE {name}", "$DATUM " + value]
-    return "\n".join(lines) + "\n"
-
-
-def _connection_table(smiles: str) -> str:
-    block = Chem.MolToV3KMolBlock(read_smiles(smiles))
-    return block[block.index("M  V30 BEGIN CTAB") : block.rindex("\nM  END")]
+        Chem.AssignAtomChiralTagsFromMolParity(mol)
+    return as_drawn(mol)

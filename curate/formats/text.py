@@ -5,21 +5,32 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from ..limits import MAX_RECORD_LENGTH
+from ..limits import MAX_FILE_BYTES, MAX_RECORD_LENGTH
 from ..record import Record
-from .cells import ARROW_CODE, STEP, holds_step, is_header
-from .columns import SAMPLE_ROWS, ColumnChoice, Row, table_records
+from .cells import ARROW_CODE, holds_step, is_ranking, is_step, split_title
+from .headers import is_header
+from .input_file import InputFile
+from .table import SAMPLE_ROWS, Row, table_records
 
 DELIMITERS = ("\t", ",", ";", "|")
 _QUOTED = re.compile(r'"([^"]*)"([\s,;]*|[ \t]+[^"]*)')
+_ARROW_LIKE_END = re.compile(r" \d[\d,;= -]{0,400}$")
 _JOINED = re.compile(rf"([^\s,;]+>[^\s,;]+)[,;] ?({ARROW_CODE.pattern})")  # two columns, the second not quoted
 
+csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))  # a note may be of any length
 
-def text_records(file: str, text: str, choice: ColumnChoice) -> Iterator[Record]:
-    lines = re.split(r"\r\n|\r|\n", text)
+
+def text_records(file: InputFile) -> Iterator[Record]:
+    lines = file.lines()
     if delimiter := _find_delimiter(lines):
-        return table_records(file, delimited_rows(lines, delimiter), choice, delimiter)
-    return _plain_records(file, lines)
+        return table_records(file, delimited_rows(lines, delimiter), delimiter)
+    return _plain_records(file.name, lines)
+
+
+def is_text_of_steps(file: InputFile) -> bool:
+    """Whether most of the first records are plainly steps."""
+    sample = [record.text for record in islice(text_records(file), SAMPLE_ROWS)]
+    return 2 * sum(map(is_step, sample)) > len(sample)
 
 
 def _is_remark(line: str) -> bool:
@@ -40,61 +51,81 @@ def _unquoted(line: str) -> str:
 
 def _plain_records(file: str, lines: list[str]) -> Iterator[Record]:
     """With no header to mark the start, a first line that is not a step is a bad record and not a title."""
-    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip(' \t,;"') and not _is_remark(line))
     start = 0
     for number, line in enumerate(lines[:SAMPLE_ROWS], 1):
-        if holds_step(line):
+        if holds_step(line) and not _is_remark(line):
             break
         if is_header([line]):
             start = number
-    for number, written in numbered:
-        if number > start:
+    for number, written in enumerate(lines, 1):
+        if number > start and written.strip(' \t\r\n,;"') and not _is_remark(written):
             line = _unquoted(written)
-            yield Record(line if " " in line or "\t" in line else line.rstrip(",;"), file, number)
+            text, title = split_title(line if " " in line or "\t" in line else line.rstrip(",;"))
+            yield Record(text, file, number, metadata={"notes": title} if title else {})
 
 
 def _find_delimiter(lines: list[str]) -> str | None:
-    """The separator that leaves the most steps and arrow codes whole, or None if the lines are steps as they are."""
+    """The separator of the header; else that which leaves most steps whole; None if the lines are steps as they are."""
     sample = list(islice((line for line in lines if line.strip() and len(line) < MAX_RECORD_LENGTH), SAMPLE_ROWS))
 
-    def wholeness(rows: list[list[str]]) -> int:
-        cells = (cell.strip() for row in rows for cell in row)
-        return sum(len(re.sub(r"[\s,;]", "", c)) for c in cells if STEP.fullmatch(c) or ARROW_CODE.fullmatch(c))
+    def wholeness(cells: Iterator[str]) -> int:
+        whole = (cell for cell in map(str.strip, cells) if _is_whole(cell))
+        return sum(len(re.sub(r"[\s,;]", "", cell)) for cell in whole)
 
-    best, best_score = None, wholeness([[_unquoted(line).rstrip(",;")] for line in sample])
+    unquoted = (_unquoted(line).rstrip(",;") for line in sample)
+    best, best_score = None, wholeness(line if "\t" in line else split_title(line)[0] for line in unquoted)
     for delimiter in DELIMITERS:
-        rows = [list(row.cells) for row in delimited_rows(sample, delimiter)]
+        rows = [row.cells for row in delimited_rows(sample, delimiter)]
         for row in rows:
-            if any(map(holds_step, row)):
+            if any(holds_step(cell) and not is_ranking(cell) for cell in row):
                 break
             if sum(map(bool, row)) > 1 and is_header(row):
                 return delimiter
-        if (score := wholeness(rows)) > best_score:
+        if (score := wholeness(cell for row in rows for cell in row)) > best_score:
             best, best_score = delimiter, score
     return best
 
 
+def _is_whole(cell: str) -> bool:
+    """Mistyped arrows count too, or the line would be cut at their commas into a step that looks sound."""
+    return bool(ARROW_CODE.fullmatch(cell)) or is_step(cell) or is_step(_ARROW_LIKE_END.sub("", cell))
+
+
 def delimited_rows(lines: list[str], delimiter: str, is_remark: Callable[[str], bool] = _is_remark) -> Iterator[Row]:
-    """A quoted cell may span lines, but a stray quote must not swallow the steps after it."""
+    """Of lines that have their ends. A quoted cell may span lines, but a stray quote must not swallow other rows."""
     start = 0
     while start < len(lines):
-        reader = csv.reader(
-            (lines[i] + "\n" for i in range(start, len(lines))), delimiter=delimiter, strict=True, skipinitialspace=True
-        )
-        first = start
-        try:
-            for cells in reader:
-                end = first + reader.line_num
-                if any(holds_step(line) for line in lines[start + 1 : end]) and any(
-                    holds_step(cell.partition("\n")[2]) for cell in cells
-                ):
-                    raise csv.Error
-                if not is_remark(lines[start]):
-                    yield Row(start + 1, cells)
-                start = end
-        except csv.Error:
-            too_long = len(lines[start]) > MAX_RECORD_LENGTH
-            problem = f"is over {MAX_RECORD_LENGTH:,} characters long" if too_long else "has a stray quotation mark"
-            if not is_remark(lines[start]):
-                yield Row(start + 1, [lines[start]], f"The row {problem}.")
-            start += 1
+        first, end = lines[start], start + 1
+        if is_remark(first):
+            start = end
+            continue
+        written = first.rstrip("\r\n")
+        if '"' not in first:
+            yield Row(end, written.split(delimiter), None, written)
+        elif quoted := _quoted_row(lines, start, delimiter):
+            cells, end = quoted
+            yield Row(start + 1, cells, None, "".join(lines[start:end]).rstrip("\r\n"))
+        else:
+            cells = re.findall(rf' *"([^"]*)" *(?:[{delimiter}]|$)|([^{delimiter}]*)(?:[{delimiter}]|$)', written)[:-1]
+            yield Row(end, ["".join(cell) for cell in cells], "The row has a stray quotation mark.", written)
+        start = end
+
+
+def _quoted_row(lines: list[str], start: int, delimiter: str) -> tuple[list[str], int] | None:
+    """The cells of the row that starts at this line, and where the next one starts."""
+    reader = csv.reader(
+        (lines[i] for i in range(start, len(lines))), delimiter=delimiter, strict=True, skipinitialspace=True
+    )
+    try:
+        cells = next(reader)
+    except csv.Error:
+        return None
+    own = lines[start : start + reader.line_num]
+    for line in (line for cell in cells if len(own) > 1 for line in cell.splitlines()[1:]):
+        pieces = line.split(delimiter)
+        if len(pieces) >= len(cells) and any(holds_step(piece) and not is_ranking(piece) for piece in pieces):
+            return None
+    # Spaces before a cell are its own, unless they stand before its quotes.
+    exact = next(csv.reader(own, delimiter=delimiter))
+    is_same = [cell.lstrip(" ") for cell in exact] == [cell.lstrip(" ") for cell in cells]
+    return exact if is_same else cells, start + len(own)

@@ -15,4 +15,4 @@ def token_records(file: str, sources: str, targets: str) -> Iterator[Record]:
         # Only an overall reaction's input has a `>`, before its reagents.
         is_overall = ">" in reactants.split()
         reaction = f"{reactants}{'>' if is_overall else '>>'}{products}".replace(" ", "")
-        yield Record(reaction + f" {Mode.OVERALL}" * is_overall, file, line)
+        yield Record(f"{reaction} {Mode.OVERALL}" if is_overall else reaction, file, line)

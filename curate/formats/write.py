@@ -1,12 +1,11 @@
 """Writing a frame of steps in each format. All of them can be imported again."""
 
-import json
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -18,12 +17,19 @@ from ..parallel import map_items
 from ..steps.step import Step, parse_reaction
 from ..vocabulary import Format
 from .atomic import atomic_write, refuse_existing
-from .cells import NAMED_METADATA, SPREADSHEET_TRAP
-from .mdl import to_rdf_record
 from .mechsmiles import to_mechsmiles
+from .rdf_writer import RDF_HEADER, to_rdf_record
+from .sheet_writer import FACT_COLUMNS, guarded_table, write_csv, write_xlsx
 
-_TABLE_COLUMNS = ("id", "step", "source", "sink", "split", "mode", "orbital_pair", "reaction_type", "key", "core_key")
-_EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
+_WITHOUT_METADATA = set(Format) - {
+    Format.CSV,
+    Format.XLSX,
+    Format.JSONL,
+    Format.PARQUET,
+    Format.RDF,
+    Format.SQLITE,
+    Format.RMECHDB,
+}
 
 
 def format_of(path: Path) -> Format:
@@ -36,7 +42,13 @@ def format_of(path: Path) -> Format:
 
 
 def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool = False) -> int:
-    """Returns how many steps were written, which is fewer than given only for MechSMILES."""
+    """Returns how many distinct steps were written, which is fewer than given only for MechSMILES.
+
+    A step has a row for each of its sources and places in mechanisms. Formats without metadata write it once.
+    """
+    distinct = steps.unique("id", keep="first", maintain_order=True)
+    if form in _WITHOUT_METADATA:
+        steps = distinct
     if form == Format.TOKENS:
         if path.suffix != ".src":
             raise CurlyarrowError(
@@ -50,9 +62,9 @@ def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool =
     with atomic_write(path, overwrite) as draft:
         if form in _LINE_WRITERS:
             header, spell = _LINE_WRITERS[form]
-            return _write_lines(draft, steps, spell, header)
+            return min(len(distinct), _write_lines(draft, steps, spell, header))
         _TABLE_WRITERS[form](steps, draft)
-    return len(steps)
+    return len(distinct)
 
 
 Speller = Callable[[dict[str, Any]], str | None]
@@ -95,18 +107,16 @@ def _labelled(row: dict[str, Any]) -> str:
         atom = step.reactant_atoms[number]
         return next(s for s in write_smiles(remapped(step.reactant_mol, {atom.GetIdx(): 1})).split(".") if ":1]" in s)
 
-    reaction, _, arrows = row["step"].partition(" ")
-    return f'{reaction},"{arrows}",{marked(row["source"])},{marked(row["sink"])}'
-
-
-def _guarded(table: pl.DataFrame) -> pl.DataFrame:
-    """An apostrophe keeps a spreadsheet from running `=…` or making a date of `10-20`. Import takes it off again."""
-    text = pl.col(pl.String)
-    return table.with_columns(text.str.replace(f"^('*(?:{SPREADSHEET_TRAP}))", "'$1"))
+    reaction = f'"{step.smiles}"' if "," in step.smiles else step.smiles
+    return f'{reaction},"{step.code}",{marked(row["source"])},{marked(row["sink"])}'
 
 
 def _field(name: str) -> pl.Expr:
     return pl.col("metadata").str.json_path_match(f"$.{name}").alias(name)
+
+
+def _write_text(steps: pl.DataFrame, path: Path, quotes: Literal["always", "never"]) -> None:
+    steps.select("step").write_csv(path, include_header=False, quote_style=quotes)
 
 
 def _write_pmechdb(steps: pl.DataFrame, path: Path) -> None:
@@ -118,49 +128,13 @@ def _write_pmechdb(steps: pl.DataFrame, path: Path) -> None:
 
 def _write_rmechdb(steps: pl.DataFrame, path: Path) -> None:
     table = steps.select(
-        SMIRKS="step", condition=_field("conditions"), class_I=_field("class_i"), class_II=_field("class_ii")
+        "id", SMIRKS="step", condition=_field("conditions"), class_I=_field("class_i"), class_II=_field("class_ii")
     )
-    _guarded(table).write_csv(path, separator=";")
+    guarded_table(table.unique(maintain_order=True).drop("id")).write_csv(path, separator=";")
 
 
 def _table(steps: pl.DataFrame) -> pl.DataFrame:
-    return steps.select(*_TABLE_COLUMNS, "family_key", "status", "inferred", "metadata")
-
-
-def _for_people(steps: pl.DataFrame) -> pl.DataFrame:
-    """Arrows and the usual metadata in columns of their own; other metadata stays JSON."""
-    rest = {
-        text: json.dumps(others, ensure_ascii=False) if others else None
-        for text in steps["metadata"].unique()
-        for others in [{name: value for name, value in json.loads(text).items() if name not in NAMED_METADATA}]
-    }
-    parts = pl.col("step").str.splitn(" ", 2).struct.rename_fields(["reaction", "arrows"]).struct.unnest()
-    others = pl.col("metadata").replace_strict(rest, return_dtype=pl.String)
-    return steps.select("id", parts, *_TABLE_COLUMNS[2:], "status", *map(_field, NAMED_METADATA), others)
-
-
-def _write_xlsx(steps: pl.DataFrame, path: Path) -> None:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
-    table = _for_people(steps)
-    longest = table.select(pl.max_horizontal(pl.col(pl.String).str.len_chars().max())).item()
-    if len(table) > _EXCEL_ROWS or longest > _EXCEL_CELL:
-        raise CurlyarrowError(
-            "The steps have more rows, or longer notes, than a spreadsheet holds: export CSV instead."
-        )
-    try:
-        with Workbook(path, {"constant_memory": True}) as book:
-            sheet = book.add_worksheet("steps")
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(1, len(table.columns), 18, book.add_format({"num_format": "@"}))
-            sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
-            for line, row in enumerate(table.iter_rows(), 1):
-                for column, value in enumerate(row):
-                    if value is not None:
-                        (sheet.write_string if isinstance(value, str) else sheet.write_number)(line, column, value)
-    except FileCreateError as error:
-        raise OSError(str(error)) from None
+    return steps.select("id", "step", *FACT_COLUMNS, "family_key", "status", "inferred", "metadata")
 
 
 def write_parquet(table: pl.DataFrame, path: Path) -> None:
@@ -173,9 +147,11 @@ def write_parquet(table: pl.DataFrame, path: Path) -> None:
 def write_sqlite(steps: pl.DataFrame, path: Path) -> None:
     table = _table(steps)
     columns = ", ".join(f'"{name}" {"TEXT" if kind == pl.String else "INTEGER"}' for name, kind in table.schema.items())
+    if table["id"].is_unique().all():
+        columns += ", PRIMARY KEY (id)"
     try:
         with closing(sqlite3.connect(path)) as database, database:
-            database.execute(f"CREATE TABLE steps ({columns}, PRIMARY KEY (id))")
+            database.execute(f"CREATE TABLE steps ({columns})")
             database.executemany(f"INSERT INTO steps VALUES ({', '.join('?' * table.width)})", table.iter_rows())
     except sqlite3.OperationalError as error:
         raise OSError(str(error)) from None
@@ -184,15 +160,16 @@ def write_sqlite(steps: pl.DataFrame, path: Path) -> None:
 _LINE_WRITERS: dict[Format, tuple[str, Speller]] = {
     Format.MECHSMILES: ("", _mechsmiles),
     Format.PMECHDB_LABELLED: ("", _labelled),
-    Format.RDF: ("$RDFILE 1\n$DATM\n", _rdf),
+    Format.RDF: (RDF_HEADER, _rdf),
 }
 _TABLE_WRITERS: dict[Format, Callable[[pl.DataFrame, Path], object]] = {
-    Format.TXT: lambda steps, path: steps.select("step").write_csv(path, include_header=False, quote_style="never"),
-    Format.CSV: lambda steps, path: _guarded(_for_people(steps)).write_csv(path, include_bom=True),
+    Format.TXT: partial(_write_text, quotes="never"),
+    Format.CSV: write_csv,
     Format.JSONL: lambda steps, path: _table(steps).write_ndjson(path),
     Format.PARQUET: lambda steps, path: write_parquet(_table(steps), path),
-    Format.XLSX: _write_xlsx,
+    Format.XLSX: write_xlsx,
     Format.SQLITE: write_sqlite,
     Format.PMECHDB: _write_pmechdb,
+    Format.PMECHDB_QUOTED: partial(_write_text, quotes="always"),
     Format.RMECHDB: _write_rmechdb,
 }

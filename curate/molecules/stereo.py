@@ -60,6 +60,17 @@ def without_stereo_at(mol: Chem.Mol, atoms: Container[int]) -> Chem.Mol:
     return copy
 
 
+def with_open_bonds_crossed(mol: Chem.Mol) -> Chem.Mol:
+    """For a file with coordinates, in which any other double bond has the geometry that it happens to be drawn with."""
+    copy = Chem.Mol(mol)
+    for found in Chem.FindPotentialStereo(Chem.Mol(mol)):
+        is_open = found.type == Chem.StereoType.Bond_Double and found.specified != Chem.StereoSpecified.Specified
+        if is_open and (bond := copy.GetBondWithIdx(found.centeredOn)).GetStereo() == Chem.BondStereo.STEREONONE:
+            bond.SetStereo(Chem.BondStereo.STEREOANY)
+            bond.SetBondDir(Chem.BondDir.EITHERDOUBLE)
+    return copy
+
+
 def invert_for_substitution(centre: Chem.Atom, leaving: int) -> None:
     """Set the tag for a backside attack, before the old bond is removed and the new one appended."""
     neighbours = [bond.GetOtherAtomIdx(centre.GetIdx()) for bond in centre.GetBonds()]

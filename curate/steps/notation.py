@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain, count
 from typing import NamedTuple
 
 from rdkit import Chem, rdBase
@@ -10,7 +10,7 @@ from rdkit import Chem, rdBase
 from ..errors import UnreadableError
 from ..molecules.drawn import as_drawn
 from ..molecules.smiles import read_smiles, written_order
-from ..molecules.stereo_groups import groups_of, members
+from ..molecules.stereo_groups import groups_of, members, set_groups
 from ..molecules.tokens import ATOM
 
 _SIDES = re.compile(r"(?<!-)>")  # `->` is a dative bond
@@ -75,6 +75,15 @@ def side_of(molecules: Iterable[Chem.Mol]) -> Side:
         groups |= {offset + place: own[atom] for place, atom in enumerate(written_order(mol)) if atom in own}
         offset += mol.GetNumAtoms()
     return Side(".".join(texts), groups)
+
+
+def drawn_reaction(*sides: Sequence[Chem.Mol]) -> str:
+    """Reaction SMILES for the reactants, agents and products of a drawing, whose molecules each number their groups."""
+    numbers = count(1)
+    for mol in chain(*sides):
+        for group, atoms in members(groups_of(mol)).items():
+            set_groups(mol, dict.fromkeys(atoms, f"{group[0]}{next(numbers)}"))
+    return format_sides(list(map(side_of, sides)))
 
 
 def format_sides(sides: Sequence[Side]) -> str:

@@ -1,6 +1,8 @@
+import csv
 import gzip
 import io
 import json
+import re
 
 import polars as pl
 import pytest
@@ -148,14 +150,121 @@ def test_a_useless_file_is_named_in_one_sentence(name, content):
         read(name, content)
 
 
-def test_mdl_version_2000():
-    from rdkit.Chem import rdChemReactions
+@pytest.mark.parametrize("header", ["split", "Data split", "Set", "partition"])
+def test_a_split_is_read_in_its_usual_spellings(header):
+    words = {"testing": "test", "Held-out": "test", "TEST SET": "test", "dev": "val", "training_data": "train"}
+    records = read("a.tsv", f"step\t{header}\n" + "".join(f"{SN2}\t{word}\n" for word in words))
+    assert [(record.split, record.metadata) for record in records] == [(split, {}) for split in words.values()]
 
-    block = rdChemReactions.ReactionToRxnBlock(
-        rdChemReactions.ReactionFromSmiles("[OH-].CC[C@H](C)Br>>CC[C@@H](C)O.[Br-]")
+
+def test_a_split_column_of_nothing_known_is_still_no_metadata():
+    assert {record.problem for record in read("a.tsv", f"step\tsplit\n{SN2}\tfold 2\n{PROTONATION}\tfold 2")} == {
+        "The split 'fold 2' is not train, val or test."
+    }
+
+
+@pytest.mark.parametrize("note", ["I>Br>Cl", "CC>>CO", SN2, "1=2;2,3=3", "step", "test", " a\nI>Br>Cl\r\n b "])
+@pytest.mark.parametrize("header", ["notes", "Remark"])
+@pytest.mark.parametrize("columns", ["reaction,arrows", "reactants,products,arrows", "smirks"])
+def test_a_named_column_wins_over_a_note_that_looks_like_it(note, header, columns):
+    def cells(step):
+        return re.split(" |>>", step) if "products" in columns else step.split() if "," in columns else [step]
+
+    csv.writer(content := io.StringIO()).writerows(
+        [[header, *columns.split(",")], ["", *cells(SN2)], [note, *cells(PROTONATION)]]
     )
-    (record,) = read("a.rxn", block.replace("\n", "\r\n"))
-    assert assess(record).key == assess("[OH-].CC[C@H](C)Br>>CC[C@@H](C)O.[Br-]").key
+    assert [(r.text, r.split, r.metadata) for r in read("a.csv", content.getvalue())] == [
+        (SN2, None, {}),
+        (PROTONATION, None, {header.lower(): note}),
+    ]
+
+
+def test_a_ranking_is_not_taken_for_an_unnamed_column_or_a_first_row():
+    records = read("a.csv", f"Leaving groups I>Br>Cl,\nrxn,x\n{R1},I>Br>Cl\n{R2},")
+    assert [record.text for record in records] == [R1, R2]
+    assert [record.text for record in read("a.csv", f"a,b\nI>Br>Cl,{R1}\nF>Cl>Br,{R2}")] == [R1, R2]
+
+
+def test_spaces_around_every_cell_are_only_layout():
+    (record,) = read("a.csv", f'reaction , arrows , notes , citation\n{R1} , "{A1}", slow ,  A. Author')
+    assert (record.text, record.metadata) == (SN2, {"notes": "slow", "citation": "A. Author"})
+
+
+@pytest.mark.parametrize("note", ["slow, then fast", '"slow'])
+def test_a_row_that_needs_mending_keeps_its_fields(note):
+    row = f'"{SN2}",{note},A. Author,test'
+    (record,) = read("a.csv", f"step,notes,citation,split\n{row}")
+    assert record.problem and (record.text, record.split) == (SN2, "test")
+    assert record.metadata == {"notes": note, "citation": "A. Author", "row": row}
+
+
+@pytest.mark.parametrize("title", ["Finkelstein", "SN2", "2-bromobutane, dry; 25 °C", "1,2-shift", "17", "entry 4"])
+@pytest.mark.parametrize("step", [R1, SN2, f"{R1} |f:0.1|", f"{R1} overall"])
+def test_a_name_after_the_smiles_is_a_note(step, title):
+    records = read("a.rsmi", f"{step} {title}\n{step} {title}")
+    assert [(record.text, record.metadata) for record in records] == [(step, {"notes": title})] * 2
+
+
+@pytest.mark.parametrize("rest", ["10=2O", "10=20;20,21", "10=20 20,21=21", "10->20", "l0=20;20,21=21", "[Na+]", "O"])
+def test_mistyped_arrows_and_stray_molecules_are_no_name(rest):
+    (record,) = read("a.txt", f"{R1} {rest}")
+    assert not record.metadata and assess(record).findings[0].code == "unreadable"
+
+
+def test_plus_signs_and_spaces_in_a_file():
+    (record,) = read("a.txt", "CCBr + [OH-] >> CCO + [Br-] hydrolysis")
+    assert (assess(record).key, record.metadata) == (assess("CCBr.[OH-]>>CCO.[Br-]").key, {"notes": "hydrolysis"})
+
+
+def test_an_electron_transfer_among_overall_reactions_is_a_step():
+    lines = ["CC=O>[BH4-]>CCO", "CCBr>[Mg]>CC", "[CH3:1][CH:2]=[O:3]>>[CH3:1][CH2:2][OH:3] 2-3"]
+    records = read("a.txt", "\n".join([*lines, "[Na:1].[Cl:2]>>[Na+:1].[Cl-:2] 1-2"]))
+    assert [assess(record).mode for record in records] == ["overall", "overall", "overall", "radical"]
+
+
+RECORDS = [{"step": step, "note": note} for step, note in zip(STEPS, NOTES, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        RECORDS,
+        {"version": 1, "records": RECORDS},
+        {"first": RECORDS[0], "second": RECORDS[1]},
+        {"step": STEPS, "note": NOTES},
+        {"step": dict(enumerate(STEPS)), "note": dict(enumerate(NOTES))},
+        {"columns": ["step", "note"], "data": list(zip(STEPS, NOTES, strict=True))},
+    ],
+)
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "stdin"])
+def test_json_in_its_usual_shapes(name, document):
+    records = read(name, json.dumps(document, indent=1))
+    assert [{"step": record.text, "note": record.metadata["notes"]} for record in records] == RECORDS
+
+
+def test_json_that_is_cut_short_gets_one_message():
+    with pytest.raises(CurlyarrowError, match="not valid JSON at line 7"):
+        read("a.json", json.dumps(RECORDS, indent=1)[:-30])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.xml", f"<steps><step>{SN2}</step></steps>"),
+        ("a.txt", '<?xml version="1.0"?>\n<a><b>C</b></a>'),
+        ("stdin", "<html><b>C</b></html>"),
+        ("a.sdf", "ethanol\n\n\nM  END\n> <a>b>c\n$$$$"),
+        ("a.docx", b"PK\x03\x04\0\0"),
+        ("a.py", "print(a>b>c)\nx = 1"),
+    ],
+)
+def test_a_type_that_has_no_reader_gets_one_message(name, content):
+    with pytest.raises(CurlyarrowError, match=f"^{name} is of a type that cannot be read"):
+        read(name, content)
+
+
+def test_plain_steps_are_read_under_any_ending():
+    assert [record.text for record in read("fold0.train", "\n".join(STEPS))] == STEPS
 
 
 @pytest.mark.parametrize(

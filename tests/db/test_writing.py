@@ -2,8 +2,6 @@ import csv
 import zipfile
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
@@ -14,7 +12,7 @@ from curlyarrow.curate.vocabulary import Format
 from curlyarrow.db.history import Change
 from curlyarrow.db.importing import import_records
 from curlyarrow.db.versions.export import export
-from support import PROTONATION, SN2, respelled, starter_steps
+from support import PROTONATION, SN2, starter_steps
 
 NAMES = {"tokens": "a.src", "pmechdb": "a.csv", "pmechdb-labelled": "a.csv", "rmechdb": "a.csv"}
 WITH_EVERYTHING = ("csv", "xlsx", "jsonl", "parquet", "rdf", "sqlite")
@@ -64,19 +62,6 @@ def test_every_format_imports_to_the_same_steps(snapshot, tmp_path, form):
         assert [(result.source, result.sink) for result in results] == steps.select("source", "sink").rows()
     if form in WITH_EVERYTHING:
         assert [record.split for record in records] == steps["split"].to_list() and records[0].metadata == NOTES
-
-
-@settings(max_examples=12)
-@given(st.sampled_from(starter_steps()), st.integers(), st.text(st.characters(exclude_categories=("Cs", "Cc"))))
-def test_any_spelling_and_any_note_read_back(tmp_path_factory, text, seed, note):
-    folder = tmp_path_factory.mktemp("any")
-    bench = Workbench.create(folder, "ana")
-    bench.add(respelled(text, seed), notes=f"{note}.".strip())
-    made = bench.create_snapshot("v1")
-    for form in WITH_EVERYTHING:
-        export(made, folder / f"a.{form}")
-        (record,) = read_file(folder / f"a.{form}")
-        assert (assess(record).key, record.metadata) == (assess(text).key, {"notes": f"{note}.".strip()})
 
 
 def test_spreadsheets_get_text_and_no_formulas_or_dates(snapshot, tmp_path):

@@ -141,7 +141,7 @@ def test_peak_lists_as_they_are_saved(data):
 
 def test_faulty_tables_name_the_place():
     for data, message in (
-        (b"231\n195", "no column named mz"),
+        (b"a,b\n231,195", "no column named m/z"),
         (b"mz\n231\nabout 5", "f.csv:3"),
         (b"mz\n", "no rows"),
         (b"mz\n#DIV/0!\n5", "f.csv:2"),

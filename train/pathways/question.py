@@ -12,14 +12,13 @@ if TYPE_CHECKING:
     from .targets import Target
 
 _MAX_TARGETS = 2_000
-_MZ = "m_z mz_value peak peaks moverz observed_m_z measured_m_z"
-_SEARCH_COLUMNS = {
-    "id": "name",
-    "reactants": "reactant smiles starting_materials",
-    "target": "targets product products",
-    "formula": "formulas",
-    "mz": _MZ,
-    "mass": "masses neutral_mass",
+_SEARCH_COLUMNS = {  # each with its headers, best first
+    "id": "id name",
+    "reactants": "reactants reactant starting_materials smiles",
+    "target": "target targets product products",
+    "formula": "formula formulas",
+    "mass": "mass masses neutral_mass",
+    "mz": "peaks peak",  # after any header that says m/z
 }
 
 
@@ -58,8 +57,12 @@ class Question:
 
 def questions_in(file: str, data: bytes, shared: Question) -> dict[int, Question]:
     """By line. A cell may hold several targets, separated by spaces; those of `shared` join every row."""
-    from ...curate.formats.lists import named_rows
+    from ...curate.formats.input_file import InputFile
+    from ...curate.formats.lists import named_rows, readings
 
+    opened = InputFile(file, data)
+    if (rows := named_rows(opened, readings(opened), _search_columns)) is None:
+        raise CurlyarrowError(f"{file} has no column named reactants: add a header row.")
     return {
         line: replace(
             shared,
@@ -70,20 +73,31 @@ def questions_in(file: str, data: bytes, shared: Question) -> dict[int, Question
             mzs=[*shared.mzs, *row.get("mz", "").split()],
             masses=[*shared.masses, *row.get("mass", "").split()],
         )
-        for line, row in named_rows(file, data, _SEARCH_COLUMNS, {"reactants"})
+        for line, row in rows
     }
 
 
+def _search_columns(cells: Sequence[str]) -> dict[str, int]:
+    from ...curate.formats.cells import plain_name
+    from ...curate.formats.peaks import mz_column
+
+    names, columns = list(map(plain_name, cells)), {}
+    for name, headers in _SEARCH_COLUMNS.items():
+        if found := [names.index(header) for header in headers.split() if header in names]:
+            columns[name] = found[0]
+    return columns | mz_column(cells) if "reactants" in columns else {}
+
+
 def peaks_in(file: str, data: bytes) -> list[str]:
-    """The m/z values of a peak list. A column named `mass` holds them too, as instruments write it."""
-    from ...curate.formats.lists import named_rows
+    """The m/z values of a peak list."""
+    from ...curate.formats.input_file import InputFile
+    from ...curate.formats.peaks import read_peaks
     from .targets import Mass
 
-    peaks = []
-    for line, row in named_rows(file, data, {"mz": f"{_MZ} mass", "intensity": "int abundance area height"}, {"mz"}):
+    peaks = read_peaks(InputFile(file, data))
+    for line, value in peaks:
         try:
-            Mass.read(row.get("mz", ""), None, ())
+            Mass.read(value, None, ())
         except CurlyarrowError as error:
             raise CurlyarrowError(f"{file}:{line}: {error}") from None
-        peaks.append(row["mz"])
-    return peaks
+    return [value for _, value in peaks]

@@ -1,0 +1,80 @@
+"""The m/z values of a peak list, as text, since their digits set the tolerance."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from statistics import median_low
+
+from ..errors import CurlyarrowError
+from .cells import plain_name
+from .input_file import InputFile
+from .lists import Reading, is_spreadsheet, named_rows, readings, refuse_too_many
+
+_MZ = r"m_?z|m_[eq]|m_?over_?z|mass_(?:to_|over_)?charge(?:_ratio)?"
+# Best first. Instruments say `mass` for m/z too, but beside an m/z it is the neutral mass; `peak` often only counts.
+_HEADERS = (_MZ, "mass|masses", "peaks?")
+_OBSERVED = "obs|observed|meas|measured|exp|expt|experimental|found|row|precursor|average|avg|mean|med|centroid|apex"
+_BESIDE = rf"(?:{_OBSERVED}|base|peaks?|ion|exact|accurate|monoisotopic|parent|values?|in|da|th|u|amu)"
+_NUMBER = re.compile(r"\d+(?:[.,](\d*))?")
+_MOST_RESTORED = 4  # decimals; beyond these the tolerance is 10 ppm anyway
+
+Peak = tuple[int, str]  # a line and a value
+
+
+def read_peaks(file: InputFile) -> list[Peak]:
+    """Rows with no m/z are passed over."""
+    tables = readings(file)
+    for core in _HEADERS:
+        if (rows := named_rows(file, tables, partial(mz_column, core=core))) is not None:
+            peaks = [(line, row["mz"]) for line, row in rows]
+            break
+    else:
+        peaks = _without_header(file, tables)
+    if not peaks:
+        raise CurlyarrowError(f"{file.name} has no rows with an m/z below its header.")
+    return _with_zeros_restored(peaks, is_spreadsheet(file))
+
+
+def mz_column(cells: Sequence[str], core: str = _MZ) -> dict[str, int]:
+    """The observed m/z among a header's cells, and never a calculated one or an error."""
+    pattern = re.compile(rf"(?:{_BESIDE}_?){{0,4}}(?:{core})(?:_?{_BESIDE}){{0,4}}")
+    found = [column for column, cell in enumerate(cells) if pattern.fullmatch(plain_name(cell)) and "#" not in cell[1:]]
+    observed = [column for column in found if re.search(_OBSERVED, cells[column].lower())]
+    return {"mz": (observed or found)[0]} if found else {}
+
+
+def _without_header(file: InputFile, tables: list[Reading]) -> list[Peak]:
+    """Numbers alone: a column of m/z with perhaps intensities after it, or one line of m/z."""
+    for table in tables:
+        rows = [(row.line, [cell.strip() for cell in row.cells if cell.strip()]) for row in table.rows]
+        numbers = [cell for _, cells in rows for cell in cells]
+        if not numbers or not all(re.fullmatch(r"\d+([.,]\d*)?([eE][+-]?\d+)?", cell) for cell in numbers):
+            continue
+        refuse_too_many(file, len(rows))
+        line, first = rows[0]
+        if len(rows) == 1 and (len(first) > 2 or len(set(map(_decimals, first))) == 1):
+            return [(line, cell) for cell in first]
+        is_numbered = [cells[0] for _, cells in rows] == [str(n) for n in range(1, len(rows) + 1)]
+        is_ambiguous = len(first) == 1 and "," in first[0]  # a decimal comma, or an intensity after a whole number
+        if max(len(cells) for _, cells in rows) <= 2 and not is_numbered and not is_ambiguous:
+            return [(line, cells[0]) for line, cells in rows]
+    raise CurlyarrowError(f"{file.name} has no column named m/z or mass: add a header row.")
+
+
+def _decimals(value: str) -> int:
+    return len(match[1] or "") if (match := _NUMBER.fullmatch(value)) else 0
+
+
+def _with_zeros_restored(peaks: list[Peak], is_from_sheet: bool) -> list[Peak]:
+    """Among values of four decimals, 59.1 is 59.1000 after a program has dropped its zeros.
+
+    A spreadsheet always drops them. In text it is believed only if most values are longer, as some may be typed short.
+    """
+    counts = [_decimals(value) for _, value in peaks]
+    usual = min(_MOST_RESTORED, max(counts) if is_from_sheet else median_low(counts))
+    restored = []
+    for (line, value), count in zip(peaks, counts, strict=True):
+        if count < usual and _NUMBER.fullmatch(value) and not re.fullmatch(r"\d,\d{3}", value):
+            value = (value if re.search("[.,]", value) else f"{value}.") + "0" * (usual - count)
+        restored.append((line, value))
+    return restored

@@ -1,0 +1,105 @@
+"""Tables whose cells have types: Parquet, SQLite and JSON."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from io import BytesIO
+
+from ..errors import CurlyarrowError
+from ..record import Record
+from .headers import column_name
+from .input_file import InputFile
+from .table import Row, cell_text, table_records
+
+Entry = tuple[int, object]  # a line, or a place in a list from 1, and its value
+
+
+def parquet_records(file: InputFile) -> Iterator[Record]:
+    import polars as pl
+
+    try:
+        table = pl.read_parquet(BytesIO(file.data))
+    except pl.exceptions.PolarsError:
+        raise CurlyarrowError(f"{file.name} is not a readable Parquet file: export it again.") from None
+    return table_records(file, _rows(table.columns, table.iter_rows()))
+
+
+def sqlite_records(file: InputFile) -> Iterator[Record]:
+    try:
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.deserialize(file.data or b" ")
+            cursor = database.execute("SELECT * FROM steps")
+            yield from table_records(file, _rows([column[0] for column in cursor.description], cursor))
+    except sqlite3.Error:
+        raise CurlyarrowError(f"{file.name} is not an SQLite file with a table named steps: export it again.") from None
+
+
+def _rows(names: list[str], values: Iterator[tuple[object, ...]]) -> Iterator[Row]:
+    yield Row(0, names)
+    yield from (Row(line, list(map(_cell, names, row))) for line, row in enumerate(values, 1))
+
+
+def _cell(name: str, value: object) -> str:
+    if isinstance(value, list) and column_name(name) in ("tags", "arrows"):
+        return ("; " if column_name(name) == "tags" else ";").join(map(cell_text, value))
+    return cell_text(value)
+
+
+def json_records(file: InputFile) -> Iterator[Record]:
+    """One document that holds a list of records, or JSON Lines, under either ending."""
+    try:
+        document = json.loads(file.text)
+    except (ValueError, RecursionError) as error:
+        if not any(isinstance(entry, dict) for _, entry in _json_lines(file)) or file.text.lstrip().startswith("["):
+            where = f" at line {error.lineno:,}" if isinstance(error, json.JSONDecodeError) else ""
+            raise CurlyarrowError(f"{file.name} is not valid JSON{where}: is it cut short?") from None
+        return table_records(file, _json_rows(lambda: _json_lines(file)))
+    return table_records(file, _json_rows(lambda: enumerate(_listed(document), 1)))
+
+
+def _listed(document: object) -> list[object]:
+    """The records of a list, of an object around a list, or of columns as pandas writes them."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    values = list(document.values())
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return [dict(zip(document["columns"], row, strict=False)) for row in document["data"] if isinstance(row, list)]
+    is_record = any(column_name(name) in ("reaction", "reactants") for name in document)
+    if values and all(isinstance(value, dict) for value in values):
+        if not is_record:
+            return values
+        places = dict.fromkeys(place for column in values for place in column)
+        return [{name: column.get(place) for name, column in document.items()} for place in places]
+    lists = [value for value in values if isinstance(value, list)]
+    if len(lists) == len(values) > 1 and len(set(map(len, lists))) == 1 and is_record:
+        return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
+    is_single = any(
+        column_name(name) in ("reaction", "reactants") and isinstance(document[name], str) for name in document
+    )
+    return [document] if is_single or not lists else max(lists, key=len)
+
+
+class _Unparsed(str):
+    """A line that is not JSON."""
+
+
+def _json_lines(file: InputFile) -> Iterator[Entry]:
+    for line, written in enumerate(file.text.split("\n"), 1):
+        try:
+            yield line, json.loads(written)
+        except (ValueError, RecursionError):
+            yield line, _Unparsed(written.strip())
+
+
+def _json_rows(entries: Callable[[], Iterator[Entry]]) -> Iterator[Row]:
+    names = list(dict.fromkeys(name for _, entry in entries() if isinstance(entry, dict) for name in entry))
+    yield Row(0, names or ["step"])
+    for line, entry in entries():
+        if isinstance(entry, dict):
+            cells = [_cell(name, entry.get(name)) for name in names]
+            yield Row(line, [cell.encode(errors="replace").decode() for cell in cells])  # half a character becomes ?
+        elif not names and isinstance(entry, str) and not isinstance(entry, _Unparsed):
+            yield Row(line, [entry])
+        else:
+            yield Row(line, [cell_text(entry)], "The entry is not a JSON object.")
