@@ -68,12 +68,7 @@ def _find_delimiter(lines: list[str]) -> str | None:
     """The separator of the header; else that which leaves most steps whole; None if the lines are steps as they are."""
     sample = list(islice((line for line in lines if line.strip() and len(line) < MAX_RECORD_LENGTH), SAMPLE_ROWS))
 
-    def wholeness(cells: Iterator[str]) -> int:
-        whole = (cell for cell in map(str.strip, cells) if _is_whole(cell))
-        return sum(len(re.sub(r"[\s,;]", "", cell)) for cell in whole)
-
-    unquoted = (_unquoted(line).rstrip(",;") for line in sample)
-    best, best_score = None, wholeness(line if "\t" in line else split_title(line)[0] for line in unquoted)
+    best, best_score = None, sum(map(_wholeness_as_step, sample))
     for delimiter in DELIMITERS:
         rows = [row.cells for row in delimited_rows(sample, delimiter)]
         for row in rows:
@@ -81,14 +76,25 @@ def _find_delimiter(lines: list[str]) -> str | None:
                 break
             if sum(map(bool, row)) > 1 and is_header(row):
                 return delimiter
-        if (score := wholeness(cell for row in rows for cell in row)) > best_score:
+        if (score := sum(_wholeness(cell.strip()) for row in rows for cell in row)) > best_score:
             best, best_score = delimiter, score
     return best
 
 
-def _is_whole(cell: str) -> bool:
+def _wholeness(cell: str) -> int:
+    return _size(cell) if is_step(cell) or ARROW_CODE.fullmatch(cell) else 0
+
+
+def _wholeness_as_step(line: str) -> int:
     """Mistyped arrows count too, or the line would be cut at their commas into a step that looks sound."""
-    return bool(ARROW_CODE.fullmatch(cell)) or is_step(cell) or is_step(_ARROW_LIKE_END.sub("", cell))
+    line = _unquoted(line).rstrip(",;")
+    if is_step(_ARROW_LIKE_END.sub("", line)):
+        return _size(line)
+    return _wholeness(line if "\t" in line else split_title(line)[0])
+
+
+def _size(text: str) -> int:
+    return len(re.sub(r"[\s,;]", "", text))
 
 
 def delimited_rows(lines: list[str], delimiter: str, is_remark: Callable[[str], bool] = _is_remark) -> Iterator[Row]:

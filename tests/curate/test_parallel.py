@@ -1,4 +1,3 @@
-
 import pytest
 
 from curlyarrow.curate import parallel
