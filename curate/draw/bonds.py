@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from rdkit import Chem
 
-from .layout import BOND, RDKIT_BOND, Points
+from .layout import BOND, RDKIT_BOND, Points, crossings
 from .molecule import Molecule
 from .shapes import pair
 from .space import Box
@@ -16,6 +16,7 @@ Style = Literal["plain", "wedge", "hash", "dative", "crossed"]
 _SPACING = 0.17 * BOND  # between the lines of a double bond
 _WEDGE_HALF_WIDTH = 3.2
 _HASH_SPACING = 3.8
+_BREAK = 5  # on each side of a bond that passes in front
 _LABEL_GAP = 2.2
 _MOST_HIDDEN = 0.55 * BOND
 _WEDGES: dict[Chem.BondDir, Style] = {Chem.BondDir.BEGINWEDGE: "wedge", Chem.BondDir.BEGINDASH: "hash"}
@@ -122,6 +123,21 @@ def _hidden(label: Sequence[Box], atom: complex, way: complex) -> float:
             steps = range(int(length), int(_MOST_HIDDEN))
             length = max([length, *(step + _LABEL_GAP for step in steps if box.holds(atom + step * way))])
     return length
+
+
+def passing_behind(bonds: Sequence[Bond], points: Points) -> dict[Bond, complex]:
+    """Where two bonds of a cage cross, a plain single one is broken, so that the crossing is not read as an atom."""
+    starts, ends = points[np.array([bond[:2] for bond in bonds]).T]
+    behind = {}
+    for a, b, fraction in crossings(starts, ends):
+        if plain := [bond for bond in (bonds[a], bonds[b]) if bond.order == 1 and bond.style == "plain"]:
+            behind[plain[0]] = starts[b] + fraction * (ends[b] - starts[b])
+    return behind
+
+
+def broken_at(line: tuple[complex, complex], crossing: complex) -> list[tuple[complex, complex]]:
+    halves = [(end, crossing - end) for end in line]
+    return [(end, end + way * (1 - _BREAK / abs(way))) for end, way in halves if abs(way) > _BREAK]
 
 
 def wedge_svg(start: complex, end: complex) -> str:

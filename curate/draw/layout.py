@@ -5,11 +5,12 @@ Throughout this package a position is a complex number, in pixels, with y downwa
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
-from rdkit import Chem
-from rdkit.Chem import rdCoordGen, rdDepictor
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdCoordGen, rdDepictor, rdDistGeom, rdMolDescriptors
 
 from .molecule import Molecule
 
@@ -22,6 +23,10 @@ _TURNS = np.exp(1j * np.radians(np.arange(0, 360, 30)))  # bonds stay on the tex
 _TOO_CLOSE = 0.75 * BOND  # for two atoms
 _TOO_CLOSE_TO_BOND = 0.35 * BOND
 _MOST_ATOMS_TO_MEND = 100  # mending takes time as the square of the size
+_MOST_ATOMS_TO_MODEL = 45
+_CROSSING = 0.2  # as a flaw
+_FRAMES = np.linalg.qr(np.random.default_rng(0).normal(size=(200, 3, 3))).Q
+_VIEWS, _VIEWS_TRIED = _FRAMES[:, 0] + 1j * _FRAMES[:, 1], 12
 _CIS = (Chem.BondStereo.STEREOZ, Chem.BondStereo.STEREOCIS)
 
 
@@ -31,16 +36,54 @@ def depict(molecule: Molecule) -> Points:
     mol = Chem.Mol(molecule.mol)
     rdDepictor.Compute2DCoords(mol, useRingTemplates=True)
     points = _straightened(mol)
-    if len(molecule) > _MOST_ATOMS_TO_MEND or not flaws(molecule, points):
+    bridged = rdMolDescriptors.CalcNumBridgeheadAtoms(mol) > 0
+
+    def faults(drawing: Points) -> tuple[bool, float]:
+        return any(wrong_double_bonds(molecule, drawing)), flaws(molecule, drawing) + _tangles(molecule, drawing)
+
+    if len(molecule) > _MOST_ATOMS_TO_MEND or not (faults(points)[1] if bridged else flaws(molecule, points)):
         return points
     rdCoordGen.AddCoords(mol)  # slower, but better at crowded centres
     rdDepictor.NormalizeDepiction(mol, canonicalize=1)
-
-    def faults(drawing: Points) -> tuple[bool, float]:
-        return any(wrong_double_bonds(molecule, drawing)), flaws(molecule, drawing)
-
-    best = min(points, _straightened(mol), key=faults)
+    drawings = [points, _straightened(mol)]
+    if bridged and len(molecule) <= _MOST_ATOMS_TO_MODEL and min(map(faults, drawings))[1] > _CROSSING:
+        drawings += sorted(_perspectives(molecule), key=faults)[:1]
+    best = min(drawings, key=faults)
     return min(best, _eased(molecule, best), key=faults) if flaws(molecule, best) else best
+
+
+def _perspectives(molecule: Molecule) -> Points:
+    """The few views of a three-dimensional model in which its atoms lie furthest apart."""
+    mol = Chem.Mol(molecule.mol)
+    mol.RemoveAllConformers()
+    with rdBase.BlockLogs(), suppress(Chem.MolSanitizeException, RuntimeError):  # a valence that RDKit cannot model
+        rdDistGeom.EmbedMolecule(mol, maxAttempts=3, randomSeed=1, useExpTorsionAnglePrefs=False)
+    if not mol.GetNumConformers():
+        return np.zeros((0, len(molecule)), complex)
+    views = _VIEWS @ mol.GetConformer().GetPositions().T
+    first, second = np.array(list(molecule.bonds)).T
+    views *= BOND / np.median(abs(views[:, first] - views[:, second]), axis=1, keepdims=True)
+    crowding = (np.maximum(0, BOND - abs(views[:, :, None] - views[:, None, :])) ** 2).sum((1, 2))
+    return np.asarray(views[crowding.argsort()[:_VIEWS_TRIED]])
+
+
+def crossings(starts: Points, ends: Points) -> list[tuple[int, int, float]]:
+    """Each pair of lines that cross, and how far along the second of them that is."""
+    along = (ends - starts)[:, None]
+    before, after = ((starts - starts[:, None]) / along).imag, ((ends - starts[:, None]) / along).imag
+    straddles = before * after < -1e-6
+    pairs = np.argwhere(np.triu(straddles & straddles.T)).tolist()
+    return [(a, b, before[a, b] / (before[a, b] - after[a, b])) for a, b in pairs]
+
+
+def _tangles(molecule: Molecule, points: Points) -> float:
+    """Bonds that cross, and groups that are shut inside a ring."""
+    first, second = np.array(list(molecule.bonds)).T
+    count = len(crossings(points[first], points[second]))
+    is_end = np.array([len(others) == 1 for others in molecule.neighbours])
+    along = 1.3 * (points[second] - points[first])  # about as far as a label reaches
+    extended = crossings(points[first] - along * is_end[first], points[second] + along * is_end[second])
+    return _CROSSING * (2 * len(extended) - count)
 
 
 def _straightened(mol: Chem.Mol) -> Points:

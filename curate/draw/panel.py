@@ -9,7 +9,7 @@ from rdkit import Chem
 from ..molecules.electrons import NON_METALS
 from ..molecules.stereo_groups import groups_of
 from ..steps.arrows import Arrow, Arrows, Site, touched_atoms
-from .bonds import Bond, bond_lines, lewis_structure, wedge_svg
+from .bonds import Bond, bond_lines, broken_at, passing_behind, lewis_structure, wedge_svg
 from .labels import Label, is_labelled, place_label
 from .layout import Costs, Points
 from .lettering import CAPITAL_HEIGHT, escaped, text_width
@@ -109,8 +109,11 @@ class Panel:
         molecule, points = structure.molecule, structure.points.tolist()
         labels = {i: self.labels[atom].boxes for i, atom in enumerate(molecule.ids) if atom in self.labels}
         path, beside = "", []
+        behind = passing_behind(structure.bonds, structure.points) if len(molecule.rings) > 1 else {}
         for bond in structure.bonds:
             lines = bond_lines(bond, molecule, points, labels)
+            if bond in behind:
+                lines = broken_at(lines[0], behind[bond])
             if bond.style == "wedge":
                 self.elements.append(wedge_svg(*lines[0]))
             else:

@@ -191,6 +191,16 @@ def test_bridged_rings_do_not_overlap(smiles):
     assert flaws(molecule, points) < 1
 
 
+def test_a_cage_whose_transition_state_has_an_impossible_valence_is_drawn():
+    line = "COC1=C(C2=C(CC3C4C2(CCN3CC5CCC5)[CH+:2]C(=CC4)O)C=C1)[OH:1] 1=2"
+    assert len(found(draw_step(step(line)), "arrow")) == 1
+
+
+def test_a_racemic_centre_says_so():
+    text = "[OH-:1].C[C@H:2]([Br:3])CC>>C[C@@H:2]([OH:1])CC.[Br-:3] |&1:2,7| 1=2;2,3=3"
+    assert words(draw_step(Step.parse(text))).count("&1") == 2
+
+
 def test_a_heterolysis_marks_the_bond_as_source_and_the_atom_as_sink():
     svg = draw_step(step("C[C:1](C)(C)[Br:2] 1,2=2"), 1, 1)
     (source,), (sink,) = found(svg, "source"), found(svg, "sink")
