@@ -9,7 +9,7 @@ from rdkit import Chem
 from ..molecules.electrons import NON_METALS
 from ..molecules.stereo_groups import groups_of
 from ..steps.arrows import Arrow, Arrows, Site, touched_atoms
-from .bonds import Bond, bond_lines, broken_at, passing_behind, lewis_structure, wedge_svg
+from .bonds import Bond, bond_lines, broken_at, lewis_structure, passing_behind, wedge_svg
 from .labels import Label, is_labelled, place_label
 from .layout import Costs, Points
 from .lettering import CAPITAL_HEIGHT, escaped, text_width
