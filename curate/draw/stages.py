@@ -8,7 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from rdkit import Chem
-from rdkit.Chem import rdFMCS, rdMolHash
+from rdkit.Chem import rdMolHash
 
 from ..checks.findings import AtomRef, Side
 from ..checks.maps import arrows_are_placed
@@ -17,6 +17,7 @@ from ..steps.arrows import Arrows
 from ..steps.engine import ArrowError, kekule_form_for, push
 from ..steps.step import OverallReaction, Reaction, Step
 from .molecule import Molecule
+from .skeleton import shared_skeleton
 
 
 class Link(Enum):
@@ -102,6 +103,11 @@ def _stage(
     if isinstance(step, OverallReaction):
         spectators += molecules_in(step.reagent_mol, [next(new_ids) for _ in range(step.reagent_mol.GetNumAtoms())])
 
+    if not by_arrows:
+        guessed = _guessed_origins(reactants, products, new_ids)
+        products = [_with_ids(product, guessed) for product in products]
+        product_ids = [guessed.get(atom, atom) for atom in product_ids]
+
     link, carried, relative, earlier_ids = _follow(reactants, spectators, made, last)
     renamed = {molecule: _with_ids(molecule, earlier_ids) for molecule in reactants + products}
     ids, product_ids = ([earlier_ids.get(old, old) for old in side] for side in (ids, product_ids))
@@ -144,6 +150,12 @@ def _traced_by_arrows(before: Chem.Mol, arrows: Arrows, after: Chem.Mol) -> dict
     return {}
 
 
+def _guessed_origins(reactants: list[Molecule], products: list[Molecule], new_ids: Iterator[int]) -> dict[int, int]:
+    """New ids by which the largest product lies as the largest reactant does, where no arrows say how."""
+    shared = shared_skeleton(max(products, key=len), max(reactants, key=len))
+    return {atom: next(new_ids) for atom in shared.values()} | shared
+
+
 def _take_spectators(reactants: list[Molecule], products: list[Molecule], active: set[int]) -> list[Molecule]:
     spectators = []
     for reactant in [molecule for molecule in reactants if active.isdisjoint(molecule.ids)]:
@@ -178,7 +190,7 @@ def _follow(reactants: list[Molecule], spectators: list[Molecule], made: list[Mo
 
     arrivals = [molecule for molecule in reactants if molecule.plain.ids[0] not in ids and stray(molecule)]
     leavers = [molecule for molecule in last.products if molecule in made and stray(molecule)]
-    pairs = [(_shared_atoms(new.plain, old.plain), new, old) for new in arrivals for old in leavers]
+    pairs = [(_common_core(new.plain, old.plain), new, old) for new in arrivals for old in leavers]
     if not any(shared for shared, _, _ in pairs):
         return _Sequel(Link.CARRIED if carried else Link.NONE, carried, None, ids)
     shared, new, old = max(pairs, key=lambda pair: len(pair[0]))
@@ -186,18 +198,11 @@ def _follow(reactants: list[Molecule], spectators: list[Molecule], made: list[Mo
     return _Sequel(Link.RESONANCE if _resonate(new.plain, old.plain) else Link.GAP, {}, old, ids | shared)
 
 
-def _shared_atoms(new: Molecule, old: Molecule) -> dict[int, int]:
-    """The ids of the skeleton that two molecules share, if it is more than half of each."""
+def _common_core(new: Molecule, old: Molecule) -> dict[int, int]:
+    """Only if it is more than half of each."""
     needed = max(len(new), len(old)) // 2 + 1
-    if min(len(new), len(old)) < needed:
-        return {}
-    common = rdFMCS.FindMCS(
-        [new.mol, old.mol], bondCompare=rdFMCS.BondCompare.CompareAny, ringMatchesRingOnly=True, timeout=1
-    )
-    if common.numAtoms < needed:
-        return {}
-    ours, theirs = (molecule.mol.GetSubstructMatch(common.queryMol) for molecule in (new, old))
-    return {new.ids[a]: old.ids[b] for a, b in zip(ours, theirs, strict=True)}
+    shared = shared_skeleton(new, old) if min(len(new), len(old)) >= needed else {}
+    return shared if len(shared) >= needed else {}
 
 
 def _resonate(new: Molecule, old: Molecule) -> bool:
