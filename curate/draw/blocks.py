@@ -10,6 +10,8 @@ from .panel import Panel
 from .shapes import STROKE, moved, pair, sign
 from .stages import Link
 
+PAGE_MARGIN = 2
+_ARROW_MARGIN = 10
 _PADDING = 7  # around a panel
 _LINE_SPACING = 1.3
 
@@ -87,6 +89,10 @@ class Block:
         return cls((Placed(Sign(plus), complex(width / 2), scale),), width, 6, 6)
 
     @classmethod
+    def arrow(cls, arrow: StraightArrow) -> "Block":
+        return cls((Placed(arrow, complex(_ARROW_MARGIN)),), arrow.length + 2 * _ARROW_MARGIN, 4, 4)
+
+    @classmethod
     def text(cls, text: str, size: float, width: float, attributes: str = "") -> "Block":
         """Wrapped to the width, with its lines aligned on the left."""
         lines = []
@@ -138,7 +144,7 @@ class Block:
         return replace(self, parts=tuple(parts), width=self.width + 2 * margin, above=0, below=self.height + 2 * margin)
 
     def svg(self, zoom: float = 1, background: str = "") -> str:
-        page = self.padded(2)
+        page = self.padded(PAGE_MARGIN)
         size = f"width='{zoom * page.width:.0f}' height='{zoom * page.height:.0f}'"
         view = f"viewBox='0 0 {page.width:.0f} {page.height:.0f}'"
         paper = f"<rect width='100%' height='100%' fill='{background}'/>" if background else ""

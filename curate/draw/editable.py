@@ -10,8 +10,9 @@ from ..steps.step import Reaction
 from .blocks import Block
 from .bonds import Bond
 from .molecule import Molecule
+from .options import Caption, Style
 from .panel import Curl, Panel, Structure, shown_radicals
-from .scheme import Caption, DrawnStep, Style, lay_out
+from .scheme import DrawnStep, lay_out
 
 _SECOND_ROW = ("B", "C", "N", "O")
 _HALOGENS_AND_HYDROGEN = ("H", "F", "Cl", "Br", "I")

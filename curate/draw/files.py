@@ -7,7 +7,8 @@ from ..formats.cdxml_writer import write_cdxml
 from ..formats.mrv_writer import write_mrv
 from ..steps.step import Reaction
 from ..vocabulary import DrawingFormat
-from .scheme import Caption, Marks, Style, lay_out
+from .options import Caption, Marks, Style
+from .scheme import lay_out
 
 _PRINT_DPI, _SCREEN_DPI = 300, 96
 _MOST_PIXELS = 50_000_000  # 200 MB while it is made; a longer scheme gets a coarser PNG

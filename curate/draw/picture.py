@@ -10,13 +10,15 @@ from ..steps.arrows import Arrows, Site
 from ..steps.step import Reaction
 from .abbreviations import abbreviated
 from .arrange import approaches, arrange
+from .artist import ARROW_COLOUR, with_plus_signs
 from .blocks import Block
 from .curls import draw_arrows
 from .layout import BOND, Points, upright
 from .marks import mark_scores
 from .molecule import Molecule
+from .options import Caption, Marks, Style
 from .panel import Panel
-from .scheme import ARROW_COLOUR, Caption, Marks, Style, lay_out, with_plus_signs
+from .scheme import lay_out
 from .shapes import dot
 from .stages import double_bonds_for, molecules_in
 

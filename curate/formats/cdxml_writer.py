@@ -10,8 +10,8 @@ from ..draw.editable import Atom, Fragment, editable_scheme
 from ..draw.labels import FONT_SIZE
 from ..draw.layout import BOND
 from ..draw.lettering import CAPITAL_HEIGHT, text_width, xml_safe
+from ..draw.options import Caption
 from ..draw.panel import Curl
-from ..draw.scheme import Caption
 from ..draw.space import Box
 from ..steps.step import Reaction
 

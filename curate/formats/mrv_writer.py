@@ -7,8 +7,8 @@ from ..draw.blocks import StraightArrow
 from ..draw.editable import Atom, Fragment, editable_scheme
 from ..draw.layout import BOND
 from ..draw.lettering import xml_safe
+from ..draw.options import Caption
 from ..draw.panel import Curl
-from ..draw.scheme import Caption
 from ..steps.step import Reaction
 
 _ANGSTROMS = 1.54 / BOND  # to a pixel; Marvin's bonds are 1.54 Å long

@@ -9,9 +9,10 @@ from curlyarrow.apps.pictures import row_picture
 from curlyarrow.curate.checks.findings import AtomRef
 from curlyarrow.curate.checks.species import default_rules
 from curlyarrow.curate.draw.layout import BOND, flaws, upright, wrong_double_bonds
+from curlyarrow.curate.draw.options import Marks, Style
 from curlyarrow.curate.draw.panel import Panel
 from curlyarrow.curate.draw.picture import draw_clickable, draw_mechanism, draw_molecules, draw_step
-from curlyarrow.curate.draw.scheme import Marks, Style, lay_out
+from curlyarrow.curate.draw.scheme import lay_out
 from curlyarrow.curate.draw.stages import molecules_in
 from curlyarrow.curate.molecules.smiles import read_smiles
 from curlyarrow.curate.record import Record
@@ -19,7 +20,7 @@ from curlyarrow.curate.rows import assessed_row, findings_of
 from curlyarrow.curate.starter import flawed_records
 from curlyarrow.curate.steps.arrows import parse_arrows
 from curlyarrow.curate.steps.draft import Draft
-from curlyarrow.curate.steps.step import Step
+from curlyarrow.curate.steps.step import Step, parse_reaction
 from support import respelled, starter_steps
 
 
@@ -194,6 +195,13 @@ def test_bridged_rings_do_not_overlap(smiles):
 def test_a_cage_whose_transition_state_has_an_impossible_valence_is_drawn():
     line = "COC1=C(C2=C(CC3C4C2(CCN3CC5CCC5)[CH+:2]C(=CC4)O)C=C1)[OH:1] 1=2"
     assert len(found(draw_step(step(line)), "arrow")) == 1
+
+
+def test_a_product_lies_as_its_reactant_did_even_without_arrows():
+    page = lay_out([parse_reaction("CCc1ccc2cc(Br)ccc2n1>CO>CCc1ccc2cc(OC)ccc2n1 overall")], Style()).page
+    structures = [s for part in page.parts if isinstance(part.item, Panel) for s in part.item.structures]
+    rings = [np.sort(s.points[sorted(set().union(*s.molecule.rings))].round(1)) for s in structures if s.molecule.rings]
+    assert rings[0] == pytest.approx(rings[1], abs=0.2)
 
 
 def test_a_racemic_centre_says_so():

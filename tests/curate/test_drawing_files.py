@@ -13,7 +13,7 @@ from rdkit.Chem import rdChemReactions
 
 from curlyarrow.curate.describe.identity import identify
 from curlyarrow.curate.draw.files import drawing_file
-from curlyarrow.curate.draw.scheme import Caption, Marks, Style
+from curlyarrow.curate.draw.options import Caption, Marks, Style
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
 from curlyarrow.curate.steps.step import Step
 from curlyarrow.curate.vocabulary import DrawingFormat
