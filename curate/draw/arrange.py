@@ -203,7 +203,7 @@ def _docked(
         pose_cost[0] -= 3
     moved = centre + _APPROACHES[tried, None, None] + poses
     spread = _with_labels(partner, moved, centre)
-    paths = (centre + way_in[tried, :2])[:, None, :, None]
+    paths = (centre + way_in[tried])[:, None, :, None]
     spans = moved[..., theirs] - atoms[ours]
     height = np.maximum(moved.imag.max(-1), fixed.imag.max()) - np.minimum(moved.imag.min(-1), fixed.imag.min())
     cost = (

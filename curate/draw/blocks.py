@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .labels import FONT_SIZE
-from .lettering import FONTS, escaped, text_width, wrapped
+from .lettering import FONTS, markup, text_width, wrapped
 from .panel import Panel
 from .shapes import STROKE, moved, pair, sign
 from .stages import Link
@@ -33,7 +33,7 @@ class Text(NamedTuple):
     attributes: str = ""
 
     def svg(self) -> str:
-        return f"<text font-size='{self.size}' {self.attributes}>{escaped(self.text)}</text>"
+        return f"<text font-size='{self.size}' {self.attributes}>{markup(self.text, self.size)}</text>"
 
 
 @dataclass(frozen=True, eq=False)

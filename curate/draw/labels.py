@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .lettering import CAPITAL_HEIGHT, formula_markup, formula_width
+from .lettering import CAPITAL_HEIGHT, formula_markup, formula_width, superscript
 from .molecule import Molecule
 from .space import Box, Space
 
@@ -38,9 +38,10 @@ class Label(NamedTuple):
 def _symbol(molecule: Molecule, index: int) -> str:
     atom = molecule.atoms[index]
     element, isotope = atom.GetAtomicNum(), atom.GetIsotope()
+    number = superscript(isotope) if isotope else ""
     if not element:
-        return f"R^{isotope}" if isotope else "R"
-    return _ISOTOPES.get((element, isotope)) or (f"^{isotope}{atom.GetSymbol()}" if isotope else atom.GetSymbol())
+        return f"R{number}"
+    return _ISOTOPES.get((element, isotope)) or f"{number}{atom.GetSymbol()}"
 
 
 def _hydrogens(molecule: Molecule, index: int) -> str:
@@ -120,7 +121,7 @@ def place_label(molecule: Molecule, index: int, point: complex, towards: Sequenc
 
 def _box(formula: str, left: complex) -> Box:
     width = formula_width(formula, FONT_SIZE)
-    drop = _SUBSCRIPT_DROP / 2 if any(map(str.isdigit, formula)) and "^" not in formula else 0
+    drop = _SUBSCRIPT_DROP / 2 if any(map(str.isdecimal, formula)) else 0
     return Box(left + complex(width / 2, drop), complex(width / 2, _HALF_HEIGHT + drop))
 
 

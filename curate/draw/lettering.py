@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from string import digits
+from unicodedata import normalize
 
 FONTS = "Arial, Helvetica, Liberation Sans, sans-serif"
 CAPITAL_HEIGHT = 0.72  # of the font size, as are the widths
-SCRIPT_SIZE = 0.7
+_SCRIPT_SIZE = 0.7
 _WIDTHS = {
     letter: width
     for letters, width in {
@@ -26,7 +28,10 @@ _WIDTHS = {
 }
 _FIRST_WIDE_LETTER = "\u2e80"  # where the East Asian scripts begin
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_SCRIPTS = re.compile(r"(\^?[0-9]+)")
+_SUBSCRIPTS, _SUPERSCRIPTS = "₀₁₂₃₄₅₆₇₈₉", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+_WIDTHS |= dict.fromkeys(_SUBSCRIPTS + _SUPERSCRIPTS, _WIDTHS["0"] * _SCRIPT_SIZE)
+_SCRIPTS = re.compile(f"([{_SUBSCRIPTS}]+|[{_SUPERSCRIPTS}]+)")
+_LOWERED = str.maketrans(digits, _SUBSCRIPTS)
 
 
 def text_width(text: str, size: float) -> float:
@@ -58,24 +63,31 @@ def escaped(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9 ]", lambda match: f"&#{ord(match[0])};", xml_safe(text))
 
 
-@lru_cache(maxsize=1024)
-def formula_width(formula: str, size: float) -> float:
-    """In a formula, digits are subscripts, or superscripts after a ^."""
-    parts = _SCRIPTS.split(formula)
-    return text_width("".join(parts[::2]), size) + text_width("".join(parts[1::2]).replace("^", ""), size * SCRIPT_SIZE)
-
-
-@lru_cache(maxsize=1024)
-def formula_markup(formula: str, size: float) -> str:
+def markup(text: str, size: float) -> str:
+    """Unicode's subscripts and superscripts are set as small characters, since few fonts have them."""
     spans, level = [], 0.0
-    for part in filter(None, _SCRIPTS.split(formula)):
-        if part[0] == "^" or part.isdigit():
-            shift = size * (-0.35 if part[0] == "^" else 0.22)
-            spans.append(
-                f"<tspan dy='{shift - level:.1f}' font-size='{size * SCRIPT_SIZE:.1f}'>{part.lstrip('^')}</tspan>"
-            )
+    for part in filter(None, _SCRIPTS.split(text)):
+        if _SCRIPTS.match(part):
+            shift = size * (0.22 if part[0] in _SUBSCRIPTS else -0.35)
+            small = escaped(normalize("NFKC", part))
+            spans.append(f"<tspan dy='{shift - level:.1f}' font-size='{size * _SCRIPT_SIZE:.1f}'>{small}</tspan>")
             level = shift
         else:
             spans.append(f"<tspan dy='{-level:.1f}'>{escaped(part)}</tspan>" if level else escaped(part))
             level = 0
     return "".join(spans)
+
+
+def superscript(number: int) -> str:
+    return str(number).translate(str.maketrans(digits, _SUPERSCRIPTS[:10]))
+
+
+@lru_cache(maxsize=1024)
+def formula_width(formula: str, size: float) -> float:
+    """In a formula, digits are subscripts."""
+    return text_width(formula.translate(_LOWERED), size)
+
+
+@lru_cache(maxsize=1024)
+def formula_markup(formula: str, size: float) -> str:
+    return markup(formula.translate(_LOWERED), size)

@@ -190,7 +190,7 @@ def _follow(reactants: list[Molecule], spectators: list[Molecule], made: list[Mo
 
     arrivals = [molecule for molecule in reactants if molecule.plain.ids[0] not in ids and stray(molecule)]
     leavers = [molecule for molecule in last.products if molecule in made and stray(molecule)]
-    pairs = [(_common_core(new.plain, old.plain), new, old) for new in arrivals for old in leavers]
+    pairs = [(_common_core(new.plain, old.plain, whole=bool(carried)), new, old) for new in arrivals for old in leavers]
     if not any(shared for shared, _, _ in pairs):
         return _Sequel(Link.CARRIED if carried else Link.NONE, carried, None, ids)
     shared, new, old = max(pairs, key=lambda pair: len(pair[0]))
@@ -198,9 +198,10 @@ def _follow(reactants: list[Molecule], spectators: list[Molecule], made: list[Mo
     return _Sequel(Link.RESONANCE if _resonate(new.plain, old.plain) else Link.GAP, {}, old, ids | shared)
 
 
-def _common_core(new: Molecule, old: Molecule) -> dict[int, int]:
-    """Only if it is more than half of each."""
-    needed = max(len(new), len(old)) // 2 + 1
+def _common_core(new: Molecule, old: Molecule, whole: bool) -> dict[int, int]:
+    """Only if it is the whole of each, or else more than half."""
+    size = max(len(new), len(old))
+    needed = size if whole else size // 2 + 1
     shared = shared_skeleton(new, old) if min(len(new), len(old)) >= needed else {}
     return shared if len(shared) >= needed else {}
 

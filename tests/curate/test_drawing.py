@@ -109,6 +109,13 @@ def test_steps_that_are_left_out_and_resonance_have_arrows_of_their_own():
     assert len(found(draw_mechanism([step(line) for line in enolate]), "resonance")) == 1
 
 
+def test_a_by_product_that_resembles_the_next_reagent_makes_no_gap():
+    scission = "CCCC[Sn](CCCC)(CCCC)S[C:1](SC)[O:2][CH:3]1CCCCC1 1-1,2;2,3-1,2;2,3-3"
+    abstraction = "[CH:1]1CCCCC1.CCCC[Sn:3]([H:2])(CCCC)CCCC 1-1,2;2,3-1,2;2,3-3"
+    svg = draw_mechanism([step(scission), step(abstraction)])
+    assert len(found(svg, "carried")) == 2 and not found(svg, "gap")
+
+
 def test_captions_and_notes_stay_text():
     text = "<script>*a* & $b$ −78 °C"
     svg = draw_mechanism([step(ACETAL[0])], title=text, conditions=text, citation=text, notes={0: text + "\n\n\0"})
