@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate, islice
 
 from .language import Participant, Variant
-from .species import Match, Species, shape_of, species
+from .species import Match, Skeleton, Species, species
 
 _MOST_BINDINGS = 400  # of one variant; a peptide or a sugar has more, and the first ones must do
 
@@ -18,6 +18,10 @@ class Binding:
 
     def gives(self, product: Species) -> bool:
         """Whether the template's net change to the bonds leaves a molecule with the product's skeleton."""
+        return any(len(left.atoms) == product.size and left.shape() == product.shape for left in self.skeletons())
+
+    def skeletons(self) -> Iterator[Skeleton]:
+        """Of the molecules that the template changes, as it leaves them."""
         kinds = [kind for kind, _ in self.molecules]
         starts = [0, *accumulate(len(kind.elements) for kind in kinds)]
         elements = [element for kind in kinds for element in kind.elements]
@@ -38,10 +42,8 @@ class Binding:
         for seed in (*seeds, *(starts[place] + atom for place, atom in islice(self.labels.values(), 1))):
             if seed not in seen:
                 members = _connected(seed, neighbours)
-                if len(members) == product.size and shape_of(members, elements, neighbours) == product.shape:
-                    return True
                 seen |= members
-        return False
+                yield Skeleton(members, elements, neighbours)
 
 
 def _connected(seed: int, neighbours: Sequence[frozenset[int]]) -> set[int]:

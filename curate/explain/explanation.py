@@ -24,6 +24,7 @@ class Explanation:
     product: str
     workup_from: int  # the index of the first step of the work-up, or the number of steps if there is none
     held_back: tuple[HeldBack, ...] = ()
+    conditions: str = ""  # `hν` for a photochemical reaction
 
     def steps_as_recorded(self) -> list[Step]:
         """With nothing held back, which is how a model meets a patent's flask."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rdkit import Chem
 
 from ..errors import CurlyarrowError
+from ..molecules.smiles import plain_smiles
 from ..molecules.stereo import has_stereo, perceive_stereo
 from ..steps.arrows import Arrows
 from ..steps.moves import Move, expose_hydrogen
@@ -18,6 +19,14 @@ class DoesNotRunError(CurlyarrowError):
     """The flask cannot do what the template asks."""
 
 
+def _is_exchange(move: Move) -> bool:
+    """Whether a proton only passes between a molecule and its own conjugate base, as from water to hydroxide."""
+    elements = [move.reactants.GetAtomWithIdx(index).GetAtomicNum() for index in move.atoms()]
+    if len(elements) != 3 or elements[1] != 1 or elements[0] != elements[2]:
+        return False
+    return plain_smiles(move.reactants) == plain_smiles(move.products)
+
+
 @dataclass(eq=False)
 class Portion:
     """One molecule."""
@@ -26,7 +35,7 @@ class Portion:
     enters: int | None = 0  # the first step that has it in the flask; None while it is held back
     reserved: bool = False  # for a part in the template, so it is not spent as an acid or a base
     reacts: int | None = None  # the first step that has it among the reacting atoms
-    start: int = 0  # from then on, the index of its first atom there
+    indices: Sequence[int] = ()  # from then on, its atoms' indices there
 
 
 class Flask:
@@ -36,6 +45,7 @@ class Flask:
         self.mol = Chem.Mol()  # only what has reacted, so that solvents cost nothing
         self.moves: list[Move] = []
         self.workup_from: int | None = None
+        self.is_lit = False
         self.salts: dict[Species, str] = {}  # each added reagent, with its counter-ions
 
     def portion_of(self, kind: Species, at_workup: bool = False) -> Portion:
@@ -60,7 +70,8 @@ class Flask:
     def atom(self, portion: Portion, index: int) -> int:
         """The index in `mol` of an atom of the portion, which now takes part if it did not before."""
         if portion.reacts is None:
-            portion.reacts, portion.start = len(self.moves), self.mol.GetNumAtoms()
+            start = self.mol.GetNumAtoms()
+            portion.reacts, portion.indices = len(self.moves), range(start, start + portion.kind.mol.GetNumAtoms())
             if portion.enters is None:
                 portion.enters = len(self.moves)
             stereo = has_stereo(self.mol) or has_stereo(portion.kind.mol)
@@ -69,7 +80,7 @@ class Flask:
             Chem.GetSymmSSSR(self.mol)
             if stereo:
                 perceive_stereo(self.mol)
-        return portion.start + index
+        return portion.indices[index]
 
     def hydrogen_on(self, carrier: int, besides: Sequence[int] = ()) -> int:
         atom = self.mol.GetAtomWithIdx(carrier)
@@ -86,7 +97,8 @@ class Flask:
 
     def push(self, arrows: Arrows) -> None:
         move = Move.by(self.mol, arrows)
-        self.moves.append(move)
+        if not _is_exchange(move):
+            self.moves.append(move)
         self.mol = move.products
 
     def begin_workup(self) -> None:
@@ -102,6 +114,7 @@ class Flask:
             product=product,
             workup_from=len(self.moves) if self.workup_from is None else self.workup_from,
             held_back=tuple(held),
+            conditions="hν" if self.is_lit else "",
         )
 
     def _steps(self) -> Iterator[Step]:

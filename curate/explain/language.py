@@ -14,7 +14,7 @@ from ..errors import CurlyarrowError
 
 # Each verb, and how many labels it takes.
 VERBS = {
-    **dict.fromkeys(("acidic", "dry", "workup"), 0),
+    **dict.fromkeys(("acidic", "dry", "light", "workup"), 0),
     **dict.fromkeys(("activate", "deprotonate", "basify", "protonate", "acidify", "neutralise"), 1),
     "shift": 2,
     "tautomerise": 3,

@@ -1,23 +1,41 @@
-"""Choosing the template that best explains an overall reaction."""
+"""Choosing the template, or the few templates in a row, that best explain an overall reaction."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from .binding import Binder, Binding
 from .explanation import Explanation
-from .flask import DoesNotRunError, Flask
-from .language import MechanismTemplate, mechanism_templates
+from .flask import DoesNotRunError, Flask, Portion
+from .language import MechanismTemplate, Variant, mechanism_templates
 from .running import Run
 from .salts import as_ions
-from .species import Species, species
-from .workup import work_up
+from .species import Skeleton, Species, species
+from .workup import intermediate_in, work_up
 
 _MOST_RUNS = 12
 _ADDED_REAGENT = 10  # outweighs any number of recorded reagents that a rival makes use of
 _WATER = "O"
 
+# A record may hold several reactions, such as the loss of two protecting groups.
+_MOST_STAGES = 3
+_FIRST_STAGES = 4  # that are tried, of those that come nearest to the product
+_LIKENESS_RADIUS = 2
+
+
+class _Stage(NamedTuple):
+    binding: Binding
+    leaves: Skeleton
+
+
+class _Attempt(NamedTuple):
+    cost: float
+    flask: Flask
+    name: str
+
 
 def explain_by_template(
-    flask: str, product: str, templates: Iterable[MechanismTemplate] | None = None
+    flask: str, product: str, templates: Sequence[MechanismTemplate] | None = None
 ) -> Explanation | None:
     """The mechanism that adds least to the record and accounts for most of its reagents. Maps are ignored."""
     recorded = [species(smiles) for smiles in as_ions(flask).split(".")]
@@ -25,32 +43,98 @@ def explain_by_template(
     target = max(made, key=lambda kind: (kind not in recorded, kind.size))
     if target in recorded:
         return None
-    binder = Binder(list(dict.fromkeys(recorded)))
-    candidates = [
-        (_expected_cost(binding, recorded), binding)
-        for template in (mechanism_templates() if templates is None else templates)
-        for variant in template.variants
-        for binding in binder.bindings(variant, target.size)
-        if binding.gives(target)
-    ]
-    best: tuple[float, Flask, str] | None = None
-    for expected, binding in sorted(candidates, key=lambda candidate: candidate[0])[:_MOST_RUNS]:
-        if best and best[0] <= expected:
-            break
-        run = Run(recorded)
-        try:
-            run.follow(binding)
-            work_up(run.protons, target)
-        except DoesNotRunError:
-            continue
-        foreseen = {kind for kind, _ in binding.molecules}
-        unforeseen = {p.kind for p in run.flask.portions if p.enters == 0} & run.flask.salts.keys() - foreseen
-        cost = expected + _ADDED_REAGENT * sum(kind.smiles != _WATER for kind in unforeseen)
-        if run.flask.moves and (not best or cost < best[0]):
-            best = cost, run.flask, binding.variant.name
-    return best[1].explanation(best[2], target.smiles) if best else None
+    variants = [variant for template in templates or mechanism_templates() for variant in template.variants]
+    matcher = _Matcher(recorded, target, variants)
+    best = matcher.last_stage((), None)
+    if not best and not templates:
+        best = matcher.several_stages((), None)
+    return best.flask.explanation(best.name, target.smiles) if best else None
 
 
-def _expected_cost(binding: Binding, recorded: Sequence[Species]) -> float:
-    kinds = {kind for kind, _ in binding.molecules if kind.smiles != _WATER}
-    return sum(-1 if kind in recorded else _ADDED_REAGENT for kind in kinds)
+class _Matcher:
+    def __init__(self, recorded: Sequence[Species], target: Species, variants: Sequence[Variant]) -> None:
+        self._recorded, self._target, self._variants = recorded, target, variants
+        self._kinds = list(dict.fromkeys(recorded))
+
+    def _bindings(self, intermediate: Species | None, least_size: int) -> Iterator[Binding]:
+        binder = Binder([intermediate, *self._kinds] if intermediate else self._kinds)
+        for variant in self._variants:
+            for binding in binder.bindings(variant, least_size):
+                if not intermediate or sum(kind == intermediate for kind, _ in binding.molecules) == 1:
+                    yield binding
+
+    def _cost(self, binding: Binding) -> float:
+        parts = {(kind, bool(part.implied)) for kind, part in binding.molecules if kind.smiles != _WATER}
+        added = {kind for kind, may_be_added in parts if may_be_added and kind not in self._recorded}
+        return _ADDED_REAGENT * len(added) - len({kind for kind, _ in parts} - added)
+
+    def _run_through(self, stages: Sequence[_Stage]) -> tuple[Run, Portion | None]:
+        run, intermediate = Run(self._recorded), None
+        for binding, leaves in stages:
+            run.follow(binding, intermediate)
+            intermediate = intermediate_in(run.protons, leaves)
+        return run, intermediate
+
+    def last_stage(self, earlier: Sequence[_Stage], intermediate: Species | None) -> _Attempt | None:
+        fitting = [b for b in self._bindings(intermediate, self._target.size) if b.gives(self._target)]
+        best = None
+        for binding in sorted(fitting, key=self._cost)[:_MOST_RUNS]:
+            expected = self._cost(binding)
+            if best and best.cost <= expected:
+                break
+            try:
+                run, portion = self._run_through(earlier)
+                known = {*run.flask.salts, *(kind for kind, _ in binding.molecules), species(_WATER)}
+                run.follow(binding, portion)
+                work_up(run.protons, self._target)
+            except DoesNotRunError:
+                continue
+            from_start = {portion.kind for portion in run.flask.portions if portion.enters == 0}
+            cost = expected + _ADDED_REAGENT * len(from_start & run.flask.salts.keys() - known)
+            # So many pairs of templates fit that a second may add nothing that the first did not.
+            is_far_fetched = earlier and _adds(run.flask) - _adds(self._run_through(earlier)[0].flask)
+            if run.flask.moves and not is_far_fetched and (not best or cost < best.cost):
+                names = [stage.binding.variant.name for stage in earlier] + [binding.variant.name]
+                best = _Attempt(cost, run.flask, ", then ".join(names))
+        return best
+
+    def several_stages(self, earlier: Sequence[_Stage], intermediate: Species | None) -> _Attempt | None:
+        for stage in self._promising(intermediate)[: 1 if earlier else _FIRST_STAGES]:
+            stages = [*earlier, stage]
+            try:
+                _, portion = self._run_through(stages)
+            except DoesNotRunError:
+                continue
+            assert portion
+            if found := self.last_stage(stages, portion.kind):
+                return found
+            if len(stages) + 1 < _MOST_STAGES and (found := self.several_stages(stages, portion.kind)):
+                return found
+        return None
+
+    def _promising(self, intermediate: Species | None) -> list[_Stage]:
+        """Stages that bring a skeleton nearer to the product's than any that is there: the cheapest way to each."""
+        wanted = Counter(self._target.skeleton.environments(_LIKENESS_RADIUS))
+
+        def distance(skeleton: Skeleton) -> int:
+            found = Counter(skeleton.environments(_LIKENESS_RADIUS))
+            return (found - wanted).total() + (wanted - found).total()
+
+        now = min(distance(kind.skeleton) for kind in ([intermediate] if intermediate else self._kinds))
+        ranked: dict[int, tuple[tuple[bool, int, float], _Stage]] = {}
+        for binding in self._bindings(intermediate, self._target.size - now):
+            cost = self._cost(binding)
+            if "workup" in binding.variant.verbs or cost > _ADDED_REAGENT:
+                continue
+            for left in binding.skeletons():
+                if abs(len(left.atoms) - self._target.size) < now and (apart := distance(left)) < now:
+                    entry = (cost > 0, apart, cost), _Stage(binding, left)
+                    if (shape := left.shape()) not in ranked or entry[0] < ranked[shape][0]:
+                        ranked[shape] = entry
+        return [stage for _, stage in sorted(ranked.values(), key=lambda entry: entry[0])]
+
+
+def _adds(flask: Flask) -> set[Species]:
+    """Before the work-up, and apart from water."""
+    early = (p for p in flask.portions if p.enters is not None and p.enters < (flask.workup_from or len(flask.moves)))
+    return {portion.kind for portion in early} & flask.salts.keys() - {species(_WATER)}

@@ -124,8 +124,6 @@ class Protons:
         if self._in_workup and base.pka >= _STRONG_BASE:
             self._use_up("acid", base, carrier)
         atom = self.engage(base)
-        if base.pka == self.pka(carrier, "acid") and self._are_alike(atom, carrier):
-            raise DoesNotRunError("The base is the conjugate base of its acid.")
         tail = ["~", to] if to != carrier else ["~"] if self.atom(carrier).GetAtomicNum() == 6 else []
         push_paths(self.flask, [["~", atom, "+", self.flask.hydrogen_on(carrier), "-", carrier, *tail]])
         return atom
@@ -137,13 +135,6 @@ class Protons:
         tail = ["~"] if self.atom(atom).GetAtomicNum() == 6 else []
         push_paths(self.flask, [["~", index, "+", self.flask.hydrogen_on(atom), "-", atom, *tail]])
         return atom
-
-    def _are_alike(self, first: int, second: int) -> bool:
-        def elements(index: int) -> list[int]:
-            members = next(members for members in Chem.GetMolFrags(self.flask.mol) if index in members)
-            return sorted(number for i in members if (number := self.atom(i).GetAtomicNum()) > 1)
-
-        return elements(first) == elements(second)
 
     def _use_up(self, role: Role, quench: Partner, beside: int) -> None:
         """A work-up first spends what is left of a strong acid or base."""
@@ -235,7 +226,8 @@ class Protons:
     def acidify(self, index: int) -> None:
         """Protonate, but only if an acid that is there can."""
         acid = self.best("acid", index)
-        if acid and self.atom(index).GetFormalCharge() <= 0 and acid.pka <= self._basicity(index) + _DRIVEN:
+        can_take = self.atom(index).GetFormalCharge() <= 0 and free_electrons(self.atom(index)) >= 2
+        if acid and can_take and acid.pka <= self._basicity(index) + _DRIVEN:
             self._give(acid, index)
 
     def neutralise(self, index: int, by_solvent: bool = False) -> None:
@@ -291,7 +283,9 @@ class Protons:
         base, acid = self.best("base", donor), self.best("acid", acceptor)
         off = self.pka(donor, "acid") - base.pka if base else float("inf")
         on = acid.pka - self._basicity(acceptor) if acid else float("inf")
-        if acid and on < min(off, _DRIVEN):
+        if acid and on < min(off, _DRIVEN + 1) and self.atom(donor).GetAtomicNum() == 6:
+            self._take(Partner(0, acid.pka, self._give(acid, acceptor)), donor, acceptor)
+        elif acid and on < min(off, _DRIVEN):
             shuttle = self.engage(acid)
             push_paths(self.flask, [[donor, "~", acceptor, "+", self.flask.hydrogen_on(shuttle), "-", shuttle]])
             self._take(Partner(0, 0, shuttle), donor, donor)

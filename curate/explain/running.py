@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from .binding import Binding
-from .flask import Flask
+from .flask import Flask, Portion
 from .language import ACID, BASE, Instruction
 from .protons import Protons
 from .pushing import push_paths
@@ -16,7 +16,7 @@ _WEAK_BASE, _MILD_BASE, _STRONG_BASE, _SUPERBASE = 3, 6, 15, 24
 _QUENCHES = 10  # pKa units downhill
 # Those that are there in bulk even when a template gives them a part: water, small alcohols, acids and their salts.
 _BULK_REAGENT = (
-    "[$([X0,OH2,OH-,NH3,ClH,BrH,IH]),$([O;X1,H1][CH3,$([CH2][CH3]),$([CH]=O),$(C(=O)[CH3,$(C(F)F),O-]),S,N+])]"
+    "[$([X0,OH2,OH-,NH3,ClH,BrH,IH,Li,Mg]),$([O;X1,H1][CH3,$([CH2][CH3]),$([CH]=O),$(C(=O)[CH3,$(C(F)F),O-]),S,N+])]"
 )
 _WET = "[$([OH2,OH3]),$([OH-]),$([OH][CX4]),$([OH]C(=O)[O-]),$([NH4+])]"
 # A concerted transfer has no pKa. Any base will do, as templates ask for a stronger one; an acid must be a real one.
@@ -28,22 +28,30 @@ class Run:
         self.flask = Flask(recorded)
         self.protons = Protons(self.flask)
 
-    def follow(self, binding: Binding) -> None:
-        """Raises `DoesNotRunError` if the flask cannot."""
+    def follow(self, binding: Binding, intermediate: Portion | None = None) -> None:
+        """Raises `DoesNotRunError` if the flask cannot. A later stage acts on the intermediate that the last left."""
         flask, variant = self.flask, binding.variant
         self._binding, self._portions = binding, []
         for kind, participant in binding.molecules:
-            if kind not in flask.recorded:
+            if intermediate and kind == intermediate.kind and intermediate not in self._portions:
+                self._portions.append(intermediate)
+                continue
+            if participant.implied and kind not in flask.recorded:
                 flask.supply(participant.implied, participant.at_workup)
             portion = flask.portion_of(kind, participant.at_workup)
             portion.reserved = True
-            if participant.at_workup and not any(k == kind and not p.at_workup for k, p in binding.molecules):
+            if (
+                participant.at_workup
+                and not intermediate
+                and not any(k == kind and not p.at_workup for k, p in binding.molecules)
+            ):
                 portion.enters = None
             self._portions.append(portion)
         labelled = {place for place, _ in binding.labels.values()}
         parts = (self._portions[place].kind for place in labelled)
-        self.protons.substrates = {kind for kind in parts if not kind.matches(_BULK_REAGENT)}
-        self._hold_back(variant.verbs)
+        self.protons.substrates |= {kind for kind in parts if not kind.matches(_BULK_REAGENT)}
+        if not intermediate:
+            self._hold_back(variant.verbs)
         for place, portion in enumerate(self._portions):
             portion.reserved = place in labelled
         for instruction, ahead in zip(variant.instructions, variant.labels_ahead, strict=True):
@@ -85,11 +93,13 @@ class Run:
         verb, arguments = instruction
         if verb == "workup":
             self.flask.begin_workup()
+        if verb == "light":
+            self.flask.is_lit = True
         if not arguments:
             return
         atoms = [self._atom(label) for label in re.findall(r"\d+", " ".join(arguments))]
         places = (self._binding.labels[label] for label in ahead)
-        self.protons.busy = {self._portions[p].start + i for p, i in places if self._portions[p].reacts is not None}
+        self.protons.busy = {self._portions[p].indices[i] for p, i in places if self._portions[p].reacts is not None}
         if verb in ("pairs", "radical"):
             self.protons.busy.update(atoms)
             self._push(arguments, atoms[0], radical=verb == "radical")

@@ -6,9 +6,13 @@ from functools import lru_cache
 from rdkit import Chem
 
 from ..molecules.smiles import perceive, plain_smiles, read_smiles, set_charge, smarts
+from ..steps.engine import push
+from ..steps.paths import ElectronPath
 
 _IONIC_BOND = "[Li,Na,K,Rb,Cs,Ca,Ba;+0]-[!#6,$(C#N)]"
 _LIGAND_BOND = "[Pd,Ni]-[PX4]"  # phosphines come and go, and mechanisms are drawn on the bare metal
+# Dipoles are respelled in their usual form, by pushing a pair along the atoms of the pattern.
+_DIPOLES = ("[O-][SX3+,PX4+,SeX3+]", "[CX3-][PX4+]", "[C,N;-]-[N+]#N")
 _METAL_HYDRIDE = "[Li,Na,K;H1+0X1]"
 
 # Reagents that databases take apart, with the pieces that they come in.
@@ -63,7 +67,11 @@ def _dissociated(smiles: str) -> tuple[str, ...]:
         set_charge(mol.GetAtomWithIdx(phosphorus), 0)
         mol.RemoveBond(metal, phosphorus)
     mol.UpdatePropertyCache(strict=False)
-    return tuple(_molecules(plain_smiles(perceive(mol))))
+    usual = perceive(mol)
+    for dipole in _DIPOLES:
+        while atoms := usual.GetSubstructMatch(smarts(dipole)):
+            usual = push(usual, ElectronPath(atoms, breaks_first=False).arrows())
+    return tuple(_molecules(plain_smiles(usual)))
 
 
 def _with_halide(cation: str, halide: str) -> str:

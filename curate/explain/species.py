@@ -1,7 +1,8 @@
 """A kind of molecule, with all that is worked out about it once and used for every template and flask."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
 
 from rdkit import Chem
 
@@ -12,8 +13,26 @@ Match = tuple[tuple[int, int], ...]  # pairs of a map number and an atom index
 
 # Skeletons leave out hydrogen and the metals whose bonds are all but ionic.
 _NOT_IN_SKELETON = frozenset({1, 3, 11, 12, 19, 30})
-_SHAPE_ROUNDS = 4  # tells nearly all isomers apart; the rest only cost a run that fails
+_SHAPE_RADIUS = 4  # tells nearly all isomers apart; the rest only cost a run that fails
 _MOST_MATCHES = 64
+
+
+class Skeleton(NamedTuple):
+    """A molecule's elements and which are bonded, without hydrogens, charges or bond orders."""
+
+    atoms: Collection[int]
+    elements: Sequence[int]
+    neighbours: Sequence[Iterable[int]]
+
+    def environments(self, radius: int) -> list[int]:
+        """For each atom, a hash of what is within so many bonds."""
+        near, colours = self.neighbours, {atom: self.elements[atom] for atom in self.atoms}
+        for _ in range(radius):
+            colours = {a: hash((colour, sum([colours[n] for n in near[a]]))) for a, colour in colours.items()}
+        return list(colours.values())
+
+    def shape(self) -> int:
+        return sum(self.environments(_SHAPE_RADIUS))
 
 
 class Species:
@@ -90,16 +109,12 @@ class Species:
         return sum(map(bool, self.elements))
 
     @cached_property
+    def skeleton(self) -> Skeleton:
+        return Skeleton([i for i, element in enumerate(self.elements) if element], self.elements, self.orders)
+
+    @cached_property
     def shape(self) -> int:
-        return shape_of([i for i, element in enumerate(self.elements) if element], self.elements, self.orders)
-
-
-def shape_of(atoms: Iterable[int], elements: Sequence[int], neighbours: Sequence[Iterable[int]]) -> int:
-    """A hash of a skeleton: its elements and which are bonded, without hydrogens, charges or bond orders."""
-    colours = {atom: elements[atom] for atom in atoms}
-    for _ in range(_SHAPE_ROUNDS):
-        colours = {a: hash((colour, sum([colours[n] for n in neighbours[a]]))) for a, colour in colours.items()}
-    return sum(colours.values())
+        return self.skeleton.shape()
 
 
 @lru_cache(maxsize=1024)  # solvents and reagents come again and again

@@ -4,14 +4,24 @@ from collections.abc import Iterator
 
 from rdkit import Chem
 
-from ..molecules.smiles import flat_spelling, molecules_of, perceive, remapped, set_charge, smarts
+from ..molecules.smiles import (
+    flat_spelling,
+    molecules_of,
+    perceive,
+    plain_smiles,
+    remapped,
+    set_charge,
+    smarts,
+    traced,
+    write_smiles,
+)
 from ..molecules.stereo import has_stereo
 from ..steps.engine import ArrowError
 from ..steps.moves import Move, Place
 from .conjugation import alternating
-from .flask import DoesNotRunError
+from .flask import DoesNotRunError, Portion
 from .protons import Protons
-from .species import Species, species
+from .species import Skeleton, Species, species
 
 _ION = (
     "[$([+;!H0;!#6;!$(*~[-])]),$([#7+;H0;$(*=,:[#6]~[#7;!H0])]),"
@@ -37,7 +47,7 @@ def work_up(protons: Protons, product: Species) -> None:
     """Raises `DoesNotRunError` unless the flask ends with the product."""
     flask = protons.flask
     for _ in range(_MOST_IONS):
-        mol, members = _molecule_like(flask.mol, product)
+        mol, members = _molecule_like(flask.mol, product.skeleton)
         plain = remapped(mol, {})
         ions = [members[index] for (index,) in mol.GetSubstructMatches(smarts(_ION))]
         if flat_spelling(plain)[0] == product.flat or (
@@ -61,11 +71,26 @@ def work_up(protons: Protons, product: Species) -> None:
     raise DoesNotRunError("The mechanism gives another product.")
 
 
-def _molecule_like(mixture: Chem.Mol, product: Species) -> tuple[Chem.Mol, list[int]]:
-    """With the product's skeleton."""
-    sized = [(mol, atoms) for mol, atoms in molecules_of(mixture) if 0 <= mol.GetNumHeavyAtoms() - product.size <= 2]
+def intermediate_in(protons: Protons, skeleton: Skeleton) -> Portion:
+    """The molecule with this skeleton, ready for another template to act on."""
+    mol, members = _molecule_like(protons.flask.mol, skeleton)
+    for (index,) in mol.GetSubstructMatches(smarts(_ION)):
+        protons.neutralise(members[index], by_solvent=True)
+    mol, members = _molecule_like(protons.flask.mol, skeleton)
+    plain, origin = traced(mol, {})
+    kind = species(write_smiles(plain))
+    indices = [members[origin[index]] for index in plain.GetSubstructMatch(kind.mol)]
+    if not indices:
+        raise DoesNotRunError("The intermediate is not read as it was written.")
+    return Portion(kind, reacts=0, indices=indices)
+
+
+def _molecule_like(mixture: Chem.Mol, skeleton: Skeleton) -> tuple[Chem.Mol, list[int]]:
+    """Metals that skeletons leave out may make it a little larger."""
+    size = len(skeleton.atoms)
+    sized = [(mol, atoms) for mol, atoms in molecules_of(mixture) if 0 <= mol.GetNumHeavyAtoms() - size <= 2]
     if len(sized) > 1:
-        sized = [(mol, atoms) for mol, atoms in sized if species(neutral_spelling(mol)).shape == product.shape]
+        sized = [(mol, atoms) for mol, atoms in sized if species(plain_smiles(mol)).shape == skeleton.shape()]
     if not sized:
         raise DoesNotRunError("The mechanism gives another skeleton.")
     return sized[0]
