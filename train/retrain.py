@@ -27,7 +27,7 @@ from .evaluation.results import evaluate_steps, figures, unseen
 from .evaluation.tables import Evaluation
 from .familiarity import scope_of
 from .families import step_keys
-from .fitting.devices import choose_device, meet, rank, world_size
+from .fitting.devices import choose_device, cpu_capabilities, meet, rank, world_size
 from .fitting.loop import Fitter
 from .model import SEEN, Model, Report, TrainingSet
 from .presets import KINDS, Run, Schedule, Without
@@ -193,5 +193,5 @@ def _claimed(folder: Path) -> Iterator[None]:
 
 
 def _hardware(device: torch.device) -> dict[str, Any]:
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else torch.cpu.get_capabilities().get("cpu_name")
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else cpu_capabilities().get("cpu_name")
     return {"processor": name, "cores": core_count(), "processes": world_size(), "system": platform.system()}

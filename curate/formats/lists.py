@@ -40,7 +40,7 @@ def _filled(rows: Iterator[Row]) -> list[Row]:
 
 
 def _is_comment(line: str) -> bool:
-    return line.startswith("# ")
+    return line.startswith(("# ", "```"))
 
 
 def _spaced_rows(lines: list[str], gap: str) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 from statistics import median_low
+from unicodedata import normalize
 
 from ..errors import CurlyarrowError
 from .cells import plain_name
@@ -16,6 +17,7 @@ _HEADERS = (_MZ, "mass|masses", "peaks?")
 _OBSERVED = "obs|observed|meas|measured|exp|expt|experimental|found|row|precursor|average|avg|mean|med|centroid|apex"
 _BESIDE = rf"(?:{_OBSERVED}|base|peaks?|ion|exact|accurate|monoisotopic|parent|values?|in|da|th|u|amu)"
 _NUMBER = re.compile(r"\d+(?:[.,](\d*))?")
+_NO_VALUE = re.compile(r"(?i)[-–—]*|n/?a|nan|[(\[]?(da|th|u|amu|m/z)[)\]]?")  # a blank, or a row of units
 _MOST_RESTORED = 4  # decimals; beyond these the tolerance is 10 ppm anyway
 
 Peak = tuple[int, str]  # a line and a value
@@ -26,7 +28,7 @@ def read_peaks(file: InputFile) -> list[Peak]:
     tables = readings(file)
     for core in _HEADERS:
         if (rows := named_rows(file, tables, partial(mz_column, core=core))) is not None:
-            peaks = [(line, row["mz"]) for line, row in rows]
+            peaks = [(line, _ungrouped(row["mz"])) for line, row in rows if not _NO_VALUE.fullmatch(row["mz"])]
             break
     else:
         peaks = _without_header(file, tables)
@@ -59,6 +61,11 @@ def _without_header(file: InputFile, tables: list[Reading]) -> list[Peak]:
         if max(len(cells) for _, cells in rows) <= 2 and not is_numbered and not is_ambiguous:
             return [(line, cells[0]) for line, cells in rows]
     raise CurlyarrowError(f"{file.name} has no column named m/z or mass: add a header row.")
+
+
+def _ungrouped(value: str) -> str:
+    """Without a separator of thousands, where a decimal mark after it shows that it is one."""
+    return re.sub(r"^(\d{1,3})(?:,(?=\d{3}\.)|\.(?=\d{3},)|[ '](?=\d{3}[.,]))", r"\1", normalize("NFKC", value))
 
 
 def _decimals(value: str) -> int:

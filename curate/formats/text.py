@@ -34,8 +34,8 @@ def is_text_of_steps(file: InputFile) -> bool:
 
 
 def _is_remark(line: str) -> bool:
-    """A comment, or Excel's hint at the separator. A header or a row may start with `#` too, as in `#12`."""
-    if not line.startswith(("#", "sep=")):
+    """A comment, Excel's hint at the separator, or a Markdown fence. A header or row may start with `#`, as `#12`."""
+    if not line.startswith(("#", "sep=", "```")):
         return False
     is_head = any(is_header(line.split(delimiter)[1:]) for delimiter in DELIMITERS)
     return not is_head and (line.startswith("# ") or not holds_step(line))

@@ -174,6 +174,11 @@ def test_a_peak_column_is_not_guessed(text):
         peaks_in("peaks.txt", text.encode())
 
 
+@pytest.mark.parametrize("value", ["1,195.0877", "1.195,0877", "1\u00a0195,0877"])
+def test_a_peak_may_have_its_thousands_marked_and_a_row_of_units_above_it(value):
+    assert [p.replace(",", ".") for p in peaks_in("a.csv", f"m/z;I\n(Da);-\n{value};5".encode())] == ["1195.0877"]
+
+
 def test_peaks_keep_the_zeros_that_set_their_tolerance():
     values, wanted = [59.0139, 61.0284, 75.0441, 59.1, 59], ["59.0139", "61.0284", "75.0441", "59.1000", "59.0000"]
     for code in ("0.0000", "General"):

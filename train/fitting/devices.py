@@ -2,7 +2,7 @@
 
 import atexit
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import torch
@@ -32,12 +32,17 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
+def cpu_capabilities() -> Mapping[str, object]:
+    """Empty under the older releases of PyTorch, which then train in float32."""
+    return torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+
+
 def mixed_precision(device: torch.device) -> torch.autocast:
     """bfloat16 where the hardware is fast at it."""
     if device.type == "cuda":
         fast = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        fast = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        fast = device.type == "cpu" and bool(cpu_capabilities().get("avx512_bf16"))
     return torch.autocast(device.type, torch.bfloat16, enabled=fast)
 
 
