@@ -203,15 +203,15 @@ def _docked(
         pose_cost[0] -= 3
     moved = centre + _APPROACHES[tried, None, None] + poses
     spread = _with_labels(partner, moved, centre)
-    paths = (centre + way_in[tried])[:, None, :, None]
+    way_past = abs((centre + way_in[tried])[:, None, :, None] - np.delete(spread, theirs, -1)[:, :, None, :])
     spans = moved[..., theirs] - atoms[ours]
     height = np.maximum(moved.imag.max(-1), fixed.imag.max()) - np.minimum(moved.imag.min(-1), fixed.imag.min())
     cost = (
         approach_cost[tried, None]
         + pose_cost
         + 30 * crowding(spread, fixed, _CLEARANCE)
-        + (1.5 * BOND / (BOND + abs(spread - centre))).sum(-1)  # the rest of the partner trails behind
-        + 8 * (np.maximum(0, 1 - abs(paths - spread[:, :, None, :]) / (0.9 * BOND)) ** 2).sum((-1, -2))
+        + (4 * BOND / (BOND + abs(spread - centre))).sum(-1)  # the rest of the partner trails behind
+        + 8 * (np.maximum(0, 1 - way_past / (0.9 * BOND)) ** 2).sum((-1, -2))
         + 6 * abs(spans - spans.mean(-1, keepdims=True)).sum(-1) / BOND  # two new bonds run side by side
         + 0.5 * height / BOND
     )

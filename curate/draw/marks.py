@@ -8,7 +8,7 @@ from .space import Box
 
 # Okabe and Ito's blue and orange. The marks differ in shape as well.
 SOURCE_COLOUR, SINK_COLOUR, FINDING_COLOUR = "#56b4e9", "#e69f00", "#e03131"
-_NUMBER_COLOUR = "#2f8f9d"  # legible on white and on black
+_NUMBER_COLOUR = "#2b9cb0"  # legible on white and on black
 _SOURCE = f"class='source' fill='{SOURCE_COLOUR}' opacity='.45'"
 _SINK = f"class='sink' fill='{SINK_COLOUR}' opacity='.4'"
 _FINDING = f"class='finding' fill='none' stroke='{FINDING_COLOUR}' stroke-width='1.3' stroke-dasharray='3 2'"

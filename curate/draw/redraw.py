@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..molecules.electrons import NON_METALS
 from .layout import BOND, Costs, Points, depict, flaws, on_grid, wrong_double_bonds
 from .molecule import Molecule
 
@@ -171,7 +172,8 @@ class _Redrawing:
         """The atom at the origin, with its neighbours around it in every order."""
         degree = len(self.molecule.neighbours[atom])
         stars = _ANGLES.get(degree)
-        if not stars or self.now[atom].linear:
+        metal = self.molecule.atoms[atom].GetAtomicNum() not in NON_METALS
+        if not stars or self.now[atom].linear or (metal and degree == 4):
             stars = [tuple(360 * bond // degree for bond in range(degree))]
         orders = [order for star in stars for order in islice(permutations(star), _MOST_SHAPES)]
         return np.pad(BOND * np.exp(1j * np.radians(orders)), ((0, 0), (1, 0)))

@@ -19,6 +19,9 @@ from ..steps.step import OverallReaction, Reaction, Step
 from .molecule import Molecule
 from .skeleton import shared_skeleton
 
+_MOST_OF_A_MOLECULE = 0.7
+_LARGEST_TRIVIAL_MOLECULE = 2  # heavy atoms: water, methanol, a halide
+
 
 class Link(Enum):
     """How a step follows from the one before."""
@@ -192,16 +195,18 @@ def _follow(reactants: list[Molecule], spectators: list[Molecule], made: list[Mo
     leavers = [molecule for molecule in last.products if molecule in made and stray(molecule)]
     pairs = [(_common_core(new.plain, old.plain, whole=bool(carried)), new, old) for new in arrivals for old in leavers]
     if not any(shared for shared, _, _ in pairs):
-        return _Sequel(Link.CARRIED if carried else Link.NONE, carried, None, ids)
+        if not carried or (pairs and largest <= _LARGEST_TRIVIAL_MOLECULE):
+            return _Sequel(Link.NONE, {}, None, ids)
+        return _Sequel(Link.CARRIED, carried, None, ids)
     shared, new, old = max(pairs, key=lambda pair: len(pair[0]))
     made.remove(old)
     return _Sequel(Link.RESONANCE if _resonate(new.plain, old.plain) else Link.GAP, {}, old, ids | shared)
 
 
 def _common_core(new: Molecule, old: Molecule, whole: bool) -> dict[int, int]:
-    """Only if it is the whole of each, or else more than half."""
+    """Only if it is the whole of each, or else most."""
     size = max(len(new), len(old))
-    needed = size if whole else size // 2 + 1
+    needed = size if whole else _MOST_OF_A_MOLECULE * size
     shared = shared_skeleton(new, old) if min(len(new), len(old)) >= needed else {}
     return shared if len(shared) >= needed else {}
 
