@@ -67,6 +67,12 @@ class Reaction(ABC):
     def mixture(self) -> str:
         """What a model is given."""
 
+    def _repr_svg_(self) -> str:
+        """How a notebook shows it."""
+        from ..draw.picture import draw_step  # which imports this module
+
+        return draw_step(self)
+
     @cached_property
     def reactant_mol(self) -> Chem.Mol:
         mol = read_smiles(self.reactants)

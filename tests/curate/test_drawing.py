@@ -211,6 +211,10 @@ def test_a_product_lies_as_its_reactant_did_even_without_arrows():
     assert rings[0] == pytest.approx(rings[1], abs=0.2)
 
 
+def test_a_step_shows_itself_in_a_notebook():
+    assert len(found(step(MITSUNOBU)._repr_svg_(), "arrow")) == 2
+
+
 def test_a_racemic_centre_says_so():
     text = "[OH-:1].C[C@H:2]([Br:3])CC>>C[C@@H:2]([OH:1])CC.[Br-:3] |&1:2,7| 1=2;2,3=3"
     assert words(draw_step(Step.parse(text))).count("&1") == 2
