@@ -143,13 +143,12 @@ class Block:
         parts = self._shifted(complex(margin, margin + self.above))
         return replace(self, parts=tuple(parts), width=self.width + 2 * margin, above=0, below=self.height + 2 * margin)
 
-    def svg(self, zoom: float = 1, background: str = "") -> str:
+    def svg(self, zoom: float = 1) -> str:
         page = self.padded(PAGE_MARGIN)
         size = f"width='{zoom * page.width:.0f}' height='{zoom * page.height:.0f}'"
         view = f"viewBox='0 0 {page.width:.0f} {page.height:.0f}'"
-        paper = f"<rect width='100%' height='100%' fill='{background}'/>" if background else ""
         return (
             f"<svg xmlns='http://www.w3.org/2000/svg' role='img' {size} {view} "
             f"fill='currentColor' font-family='{FONTS}' font-size='{FONT_SIZE}' style='max-width:100%;height:auto'>"
-            f"{paper}{''.join(part.svg() for part in page.parts)}</svg>"
+            f"{''.join(part.svg() for part in page.parts)}</svg>"
         )

@@ -12,8 +12,8 @@ from rdkit import Chem
 from rdkit.Chem import rdChemReactions
 
 from curlyarrow.curate.describe.identity import identify
-from curlyarrow.curate.draw.files import drawing_file
-from curlyarrow.curate.draw.options import Caption, Marks, Style
+from curlyarrow.curate.draw.drawing import Drawing
+from curlyarrow.curate.draw.options import Caption
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
 from curlyarrow.curate.steps.step import Step
 from curlyarrow.curate.vocabulary import DrawingFormat
@@ -24,7 +24,7 @@ OPEN_ENOLATE = "[OH-:1].C[CH:3]([H:2])[CH:4]=[O:5]>>[OH:1][H:2].C[CH:3]=[CH:4][O
 
 
 def written(text, kind, title=""):
-    return drawing_file([Step.parse(text)], DrawingFormat(kind), Style(), Marks(), Caption(title))
+    return Drawing((text,), caption=Caption(title)).to_bytes(DrawingFormat(kind))
 
 
 def by_rdkit(block, kind):
