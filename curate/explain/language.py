@@ -51,6 +51,7 @@ class Variant:
     """A template with one choice made at each sequence that has alternatives."""
 
     template: str
+    family: str
     choices: tuple[str, ...] = ()
     participants: tuple[Participant, ...] = ()
     instructions: tuple[Instruction, ...] = ()
@@ -107,7 +108,7 @@ class Vocabulary:
     def template(self, name: str, family: str, table: Mapping[str, Any]) -> MechanismTemplate:
         try:
             statements = [f"take {table['needs']}", *_statements(table["steps"])]
-            variants = tuple(self._expanded(Variant(name), statements, count(1)))
+            variants = tuple(self._expanded(Variant(name, family), statements, count(1)))
         except CurlyarrowError as error:
             raise CurlyarrowError(f"In the template '{name}': {error}") from None
         examples = table["example"]

@@ -18,6 +18,7 @@ _ADDED_REAGENT = 10  # outweighs any number of recorded reagents that a rival ma
 _WATER = "O"
 
 # A record may hold several reactions, such as the loss of two protecting groups.
+_EVERYDAY = {"acylation", "aromatic", "carbonyl", "cleavage", "heterocycles", "metals", "reduction", "substitution"}
 _MOST_STAGES = 3
 _FIRST_STAGES = 4  # that are tried, of those that come nearest to the product
 _LIKENESS_RADIUS = 2
@@ -40,14 +41,14 @@ def explain_by_template(
     """The mechanism that adds least to the record and accounts for most of its reagents. Maps are ignored."""
     recorded = [species(smiles) for smiles in as_ions(flask).split(".")]
     made = [species(smiles) for smiles in as_ions(product).split(".")]
-    target = max(made, key=lambda kind: (kind not in recorded, kind.size))
+    target = max(made, key=lambda kind: (kind not in recorded and kind.is_organic, kind.size))
     if target in recorded:
         return None
     variants = [variant for template in templates or mechanism_templates() for variant in template.variants]
-    matcher = _Matcher(recorded, target, variants)
-    best = matcher.last_stage((), None)
+    best = _Matcher(recorded, target, variants).last_stage((), None)
     if not best and not templates:
-        best = matcher.several_stages((), None)
+        everyday = [variant for variant in variants if variant.family in _EVERYDAY]
+        best = _Matcher(recorded, target, everyday).several_stages((), None)
     return best.flask.explanation(best.name, target.smiles) if best else None
 
 
@@ -91,8 +92,9 @@ class _Matcher:
                 continue
             from_start = {portion.kind for portion in run.flask.portions if portion.enters == 0}
             cost = expected + _ADDED_REAGENT * len(from_start & run.flask.salts.keys() - known)
-            # So many pairs of templates fit that a second may add nothing that the first did not.
-            is_far_fetched = earlier and _adds(run.flask) - _adds(self._run_through(earlier)[0].flask)
+            # So many pairs of templates fit by chance that different ones may add no reagent.
+            is_repeat = all(stage.binding.variant.template == binding.variant.template for stage in earlier)
+            is_far_fetched = not is_repeat and _adds(run.flask)
             if run.flask.moves and not is_far_fetched and (not best or cost < best.cost):
                 names = [stage.binding.variant.name for stage in earlier] + [binding.variant.name]
                 best = _Attempt(cost, run.flask, ", then ".join(names))

@@ -18,6 +18,8 @@ _QUENCHES = 10  # pKa units downhill
 _BULK_REAGENT = (
     "[$([X0,OH2,OH-,NH3,ClH,BrH,IH,Li,Mg]),$([O;X1,H1][CH3,$([CH2][CH3]),$([CH]=O),$(C(=O)[CH3,$(C(F)F),O-]),S,N+])]"
 )
+_HINDERED_AMINE = "[NH;$(N([CX4]([CH3])[CH3])[CX4]([CH3])[CH3]),$(N([Si])[Si]):1]"
+_ALKYLLITHIUM = "[CX4][Li]"
 _WET = "[$([OH2,OH3]),$([OH-]),$([OH][CX4]),$([OH]C(=O)[O-]),$([NH4+])]"
 # A concerted transfer has no pKa. Any base will do, as templates ask for a stronger one; an acid must be a real one.
 _ANY_BASE, _WEAK_ACCEPTOR = -5, -4
@@ -27,6 +29,7 @@ class Run:
     def __init__(self, recorded: Sequence[Species]) -> None:
         self.flask = Flask(recorded)
         self.protons = Protons(self.flask)
+        self._portions: list[Portion] = []
 
     def follow(self, binding: Binding, intermediate: Portion | None = None) -> None:
         """Raises `DoesNotRunError` if the flask cannot. A later stage acts on the intermediate that the last left."""
@@ -48,7 +51,8 @@ class Run:
                 portion.enters = None
             self._portions.append(portion)
         labelled = {place for place, _ in binding.labels.values()}
-        parts = (self._portions[place].kind for place in labelled)
+        self._labelled = [self._portions[place] for place in labelled]
+        parts = (portion.kind for portion in self._labelled)
         self.protons.substrates |= {kind for kind in parts if not kind.matches(_BULK_REAGENT)}
         if not intermediate:
             self._hold_back(variant.verbs)
@@ -75,6 +79,7 @@ class Run:
             for portion in others:
                 if portion.kind.acidity <= limit:
                     portion.enters = None
+        self._make_lithium_amide(others)
         if strongest >= _SUPERBASE:  # the electrophile goes in once the anion has been made
             for portion in present:
                 if portion.reserved and portion.kind.basicity < _SUPERBASE and portion.kind in self.flask.recorded:
@@ -84,6 +89,14 @@ class Run:
                 self.protons.quench(acid)
             elif verbs.isdisjoint({"protonate", "acidify"}):
                 acid.enters = None
+
+    def _make_lithium_amide(self, others: Sequence[Portion]) -> None:
+        """Butyllithium with diisopropylamine stands for LDA."""
+        amines = [(portion, match[0][1]) for portion in others for match in portion.kind.matches(_HINDERED_AMINE)]
+        lithiums = {portion.kind for portion in self.flask.portions if portion.kind.matches(_ALKYLLITHIUM)}
+        if amines and lithiums and lithiums.isdisjoint(portion.kind for portion in self._labelled):
+            self.protons.deprotonate(self.flask.atom(*amines[0]))
+            self.protons.substrates |= lithiums
 
     def _atom(self, label: str) -> int:
         place, index = self._binding.labels[int(label)]

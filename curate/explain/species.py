@@ -108,6 +108,10 @@ class Species:
     def size(self) -> int:
         return sum(map(bool, self.elements))
 
+    @property
+    def is_organic(self) -> bool:
+        return 6 in self.elements
+
     @cached_property
     def skeleton(self) -> Skeleton:
         return Skeleton([i for i, element in enumerate(self.elements) if element], self.elements, self.orders)
