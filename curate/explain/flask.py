@@ -64,7 +64,7 @@ class Flask:
         if reagent not in self.salts and reagent not in self.recorded:
             self.salts[reagent] = salt
             if not at_workup and self.workup_from is None:
-                self.portions += [Portion(ion, reserved=True) for ion in counter_ions]
+                self.portions += [Portion(ion) for ion in counter_ions]
         return reagent
 
     def atom(self, portion: Portion, index: int) -> int:

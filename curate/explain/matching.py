@@ -14,7 +14,13 @@ from .species import Skeleton, Species, species
 from .workup import intermediate_in, work_up
 
 _MOST_RUNS = 12
-_ADDED_REAGENT = 10  # outweighs any number of recorded reagents that a rival makes use of
+
+# What an explanation costs. Each recorded reagent that it makes use of earns 1.
+_ADDED_REAGENT = 10
+_ADDED_CATALYST = 8  # patents' records leave these out most often
+_SOLVENT_REACTS = 9
+_CATALYST = "[Pd,Pt;X0]"
+_SOLVENTS = {"CCOC(C)=O", "ClCCl", "ClC(Cl)Cl", "ClCCCl", "CC(C)=O", "CC#N", "C1CCOC1", "CCOCC", "Cc1ccccc1"}
 _WATER = "O"
 
 # A record may hold several reactions, such as the loss of two protecting groups.
@@ -67,7 +73,10 @@ class _Matcher:
     def _cost(self, binding: Binding) -> float:
         parts = {(kind, bool(part.implied)) for kind, part in binding.molecules if kind.smiles != _WATER}
         added = {kind for kind, may_be_added in parts if may_be_added and kind not in self._recorded}
-        return _ADDED_REAGENT * len(added) - len({kind for kind, _ in parts} - added)
+        solvents = {kind for kind, part in binding.molecules if not part.reagent and kind.smiles in _SOLVENTS}
+        used = {kind for kind, _ in parts} - added - solvents
+        reagents = sum(_ADDED_CATALYST if kind.matches(_CATALYST) else _ADDED_REAGENT for kind in added)
+        return reagents + _SOLVENT_REACTS * len(solvents) - len(used)
 
     def _run_through(self, stages: Sequence[_Stage]) -> tuple[Run, Portion | None]:
         run, intermediate = Run(self._recorded), None

@@ -17,6 +17,7 @@ from .strengths import Role, pka_at, sites
 
 # How far uphill, in pKa units, a transfer may go.
 _DRIVEN = 10  # if the next step drains the equilibrium, as when carbonate deprotonates an amide
+_ACID_CATALYSED = 12  # as when acetic acid protonates a ketone
 _FREE = 3  # if nothing does
 
 _FURTHER_EQUIVALENT = 2  # what is there is preferred to more of something this much stronger
@@ -28,9 +29,10 @@ _LARGEST_REAGENT = 12  # skeleton atoms
 _AMINE = "[NX3;!$(N[!$([CX4]);!#1;!N])]"
 
 # What a chemist would have used, by the pKa that it must reach.
-_IMPLIED_BASES = ((6, "CCN(CC)CC"), (13, "O=C([O-])[O-].[K+].[K+]"), (19, "[H-].[Na+]"), (40, "CC(C)[N-]C(C)C.[Li+]"))
+_POTASH = "O=C([O-])[O-].[K+].[K+]"
+_IMPLIED_BASES = ((6, "CCN(CC)CC"), (13, _POTASH), (19, "[H-].[Na+]"), (40, "CC(C)[N-]C(C)C.[Li+]"))
 _IMPLIED_ACID = "Cl"
-_WATER, _HYDROXIDE, _HYDRONIUM = "O", "[OH-]", "[OH3+]"
+_WATER, _HYDROXIDE, _HYDRONIUM, _CARBONATE = "O", "[OH-]", "[OH3+]", "O=C([O-])[O-]"  # for the work-up
 _WATER_PKA, _BASIC = 16, 9
 _STRONG_ACID, _STRONG_BASE = 1, 15
 
@@ -105,7 +107,10 @@ class Protons:
         if base and base.pka >= pka - (_FREE if self._in_workup else _DRIVEN):
             return base
         if self._in_workup:
-            return self._implied(_HYDROXIDE if pka > 0 else _WATER, "base")
+            return self._implied(_WATER if pka <= 0 else _CARBONATE if pka <= _BASIC + _FREE else _HYDROXIDE, "base")
+        idle = (p.kind for p in self.flask.portions if p.enters == 0 and p.reacts is None and not p.reserved)
+        if pka <= _BASIC + _DRIVEN and pka > _IMPLIED_BASES[0][0] and any(k.acidity <= _WATER_PKA for k in idle):
+            return self._implied(_POTASH, "base")  # a protic solvent would quench anything stronger
         for reach, salt in _IMPLIED_BASES:
             if pka <= reach:
                 return self._implied(salt, "base")
@@ -113,7 +118,7 @@ class Protons:
 
     def acid_for(self, index: int, pka: float) -> Partner:
         acid = self.best("acid", index)
-        if acid and acid.pka <= pka + (_FREE if self._in_workup else _DRIVEN):
+        if acid and acid.pka <= pka + (_FREE if self._in_workup else _ACID_CATALYSED):
             return acid
         base = None if self._in_workup else self.best("base", index)
         if pka >= _WATER_PKA - _FREE or (base and base.pka >= _BASIC):
@@ -121,7 +126,7 @@ class Protons:
         return self._implied(_HYDRONIUM if self._in_workup else _IMPLIED_ACID, "acid")
 
     def _take(self, base: Partner, carrier: int, to: int) -> int:
-        if self._in_workup and base.pka >= _STRONG_BASE:
+        if self._in_workup and base.pka >= _BASIC:
             self._use_up("acid", base, carrier)
         atom = self.engage(base)
         tail = ["~", to] if to != carrier else ["~"] if self.atom(carrier).GetAtomicNum() == 6 else []
@@ -155,6 +160,7 @@ class Protons:
         """A strong acid, as of a hydrochloride, meets the flask's base before anything else happens."""
         carrier = self.flask.atom(acid, min(acid.kind.acids, key=acid.kind.acids.__getitem__))
         self._take(self.base_for(carrier, acid.kind.acidity), carrier, carrier)
+        self.substrates.add(acid.kind)
 
     def _carrier(self, index: int) -> int | None:
         """Where the atom's proton is: on it, or across a conjugated system, as in an imidazole."""
@@ -272,7 +278,10 @@ class Protons:
     def _shuttles(self, role: Role, beside: int) -> list[Partner]:
         """Those that chemists would draw: not a ketone as a base or as an acid."""
         sign = 1 if role == "base" else -1
-        return [partner for partner in self._partners(role, beside) if partner.merit > sign * partner.pka - _SUBSTRATE]
+        usual = [partner for partner in self._partners(role, beside) if partner.merit > sign * partner.pka - _SUBSTRATE]
+        if role == "acid" and any(partner.pka <= _STRONG_ACID for partner in usual):
+            return [partner for partner in usual if partner.pka < _STRONG_BASE]  # no alkoxide forms in strong acid
+        return usual
 
     def _was_anion(self, donor: int, acceptor: int) -> bool:
         """A nucleophile that attacked as an anion has no proton to spare."""

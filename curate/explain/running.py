@@ -20,9 +20,15 @@ _BULK_REAGENT = (
 )
 _HINDERED_AMINE = "[NH;$(N([CX4]([CH3])[CH3])[CX4]([CH3])[CH3]),$(N([Si])[Si]):1]"
 _ALKYLLITHIUM = "[CX4][Li]"
+_ENOLISABLE = "[CH3]C(=O)[#6,OX2]"  # ethyl acetate and acetone
 _WET = "[$([OH2,OH3]),$([OH-]),$([OH][CX4]),$([OH]C(=O)[O-]),$([NH4+])]"
 # A concerted transfer has no pKa. Any base will do, as templates ask for a stronger one; an acid must be a real one.
-_ANY_BASE, _WEAK_ACCEPTOR = -5, -4
+_ANY_BASE, _WEAK_ACCEPTOR = -5, -6
+
+
+def _quenchability(kind: Species) -> float:
+    """Its basicity, with aluminium hydrides counted among the strongest bases."""
+    return _SUPERBASE if kind.matches("[Al;!H0]") else kind.basicity
 
 
 class Run:
@@ -68,19 +74,25 @@ class Run:
         others = [portion for portion in present if portion.kind not in needed]
         for portion in others:
             kind = portion.kind
-            is_base = kind.basicity >= _MILD_BASE and kind.acidity > _STRONG_ACID
+            is_base = (kind.basicity >= _MILD_BASE and kind.acidity > _STRONG_ACID) or kind.matches("[O-]C(=O)O")
             if ("acidic" in verbs and is_base) or ("dry" in verbs and kind.matches(_WET)):
                 portion.enters = None
         if "acidic" in verbs:
             return
-        strongest = max(portion.kind.basicity for portion in present if portion.enters is not None)
+        if any(kind.acidity <= _STRONG_ACID for kind in needed):
+            for portion in others:
+                if portion.kind.basicity >= _STRONG_BASE:
+                    portion.enters = None
+        strongest = max(_quenchability(portion.kind) for portion in present if portion.enters is not None)
         if strongest >= _STRONG_BASE:
             limit = max(_PROTIC, strongest - 2 * _QUENCHES) if strongest >= _SUPERBASE else _WEAK_ACID
             for portion in others:
-                if portion.kind.acidity <= limit:
+                if portion.kind.acidity <= limit or (strongest >= _SUPERBASE and portion.kind.matches(_ENOLISABLE)):
                     portion.enters = None
         self._make_lithium_amide(others)
-        if strongest >= _SUPERBASE:  # the electrophile goes in once the anion has been made
+        if any(
+            portion.kind.basicity >= _SUPERBASE for portion in present
+        ):  # the electrophile goes in once the anion has been made
             for portion in present:
                 if portion.reserved and portion.kind.basicity < _SUPERBASE and portion.kind in self.flask.recorded:
                     portion.enters = None
