@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from .checks.balance import check_balance
 from .checks.competition import check_competition
-from .checks.findings import Finding, Severity, worst_severity
+from .checks.findings import PLAUSIBILITY_CODES, Finding, Severity, worst_severity
 from .checks.labels import apply_labels
 from .checks.maps import arrows_are_placed, check_maps
 from .checks.mechanism import check_one_step, check_outcome
 from .checks.overall import check_overall
-from .checks.plausibility.judge import check_plausibility
+from .checks.plausibility.judge import check_plausibility, mentions_light
 from .checks.repairs import candidate_repairs
 from .checks.species import Rules, check_species, default_rules
+from .checks.stereospecific import check_trans_rings
 from .checks.valence import check_lost_hydrogens, check_octets
 from .describe.classify import common_name, orbital_pair
 from .describe.identity import Identity, identify
@@ -22,7 +24,9 @@ from .describe.relatives import Relatives, relatives_of
 from .describe.structures import Structures, structures_of
 from .errors import UnreadableError
 from .formats.mechsmiles import is_mechsmiles, parse_mechsmiles
-from .inference.infer import infer_step
+from .inference.arrows import Inference, infer_arrows
+from .inference.bridge import Run
+from .inference.sequence import split_arrows
 from .record import Record
 from .steps.engine import ArrowError
 from .steps.overall import prepared
@@ -30,6 +34,7 @@ from .steps.step import OverallReaction, Reaction, Step, parse_reaction
 from .vocabulary import MODEL_MADE, Mode
 
 CHECKS_VERSION = 2  # raise it when a change here alters an assessment, and projects will check their steps again
+_LUMPED_ARROWS = {"branched-arrows", "independent-steps", "no-electrons", "octet", "wrong-products"}
 
 
 @dataclass(frozen=True)
@@ -71,44 +76,49 @@ def assess(record: Record | str, rules: Rules | None = None) -> Assessment:
     if isinstance(step, OverallReaction):
         return _assess_overall(prepared(step), record, rules)
     if step.arrows:
-        return _assess_step(step, record, rules)
-    if inferred := infer_step(step):
-        inferred = replace(inferred, stereo_groups=step.stereo_groups)
-        return replace(_assess_step(inferred, record, rules), inferred=True)
-    return Assessment((*check_balance(step), Finding("no-single-step", _why_no_step(step))), str(step))
+        return _assess_step(step, step, record, rules)
+    found = infer_arrows(step, rules, _conditions(record))
+    if not found.step:
+        lumped = _with_run(Finding("no-single-step", found.message or ""), found.run)
+        return Assessment((*check_balance(step), lumped), str(step))
+    result = _assess_step(found.step, step, record, rules)
+    findings = (_with_run(f, found.run) if f.code in PLAUSIBILITY_CODES else f for f in result.findings)
+    return replace(result, findings=tuple(findings), inferred=True)
 
 
-def find_arrows(record: Record) -> tuple[Record, str | None, str | None]:
-    """The record, the step that its two sides imply, and why there is none. Any arrows that it has are ignored."""
+def find_arrows(record: Record, rules: Rules | None = None) -> Inference:
+    """The step or steps that the record's two sides imply. Any arrows that it has are ignored."""
     try:
-        step = parse_reaction(record.text)
+        reaction = parse_reaction(record.text)
     except UnreadableError as error:
-        return record, None, record.problem or str(error)
-    found = infer_step(step)
-    if not found:
-        return record, None, _why_no_step(step)
-    return record, str(replace(found, stereo_groups=step.stereo_groups)), None
+        return Inference(None, None, record.problem or str(error))
+    return infer_arrows(reaction, rules, _conditions(record))
 
 
-def _why_no_step(step: Reaction) -> str:
-    if any(check_balance(step)):
-        return "No single step connects two sides that do not balance: write every reactant and by-product."
-    if step.plain_reactants == step.plain_products:
-        return "The two sides are the same, so there are no arrows to find."
-    return "No single step was found that connects the two sides: split it into steps, or draw the arrows."
+def _conditions(record: Record) -> str:
+    return record.metadata.get("conditions", "")
 
 
-def _faults(step: Step) -> list[Finding]:
+def _with_run(finding: Finding, run: Run | None) -> Finding:
+    if not run:
+        return finding
+    steps = tuple(map(str, run.steps))
+    if len(steps) == 1:
+        return replace(finding, fix=steps[0], added=run.added)
+    return replace(finding, split_into=steps, added=run.added)
+
+
+def _faults(step: Step, light: bool) -> list[Finding]:
     """Findings that set the step's own parts against each other."""
     faults = list(check_maps(step))
     if not arrows_are_placed(step):
         return [*faults, *check_balance(step)]
-    outcome = list(check_outcome(step, maps_are_sound=worst_severity(faults) != "error"))
+    outcome = list(check_outcome(step, maps_are_sound=worst_severity(faults) != "error", light=light))
     faults += [*outcome, *check_one_step(step, outcome_is_right=worst_severity(outcome) != "error")]
     return faults if any(fault.code == "octet" for fault in faults) else [*faults, *check_octets(step)]
 
 
-def _with_repair(step: Step, faults: list[Finding]) -> list[Finding]:
+def _with_repair(step: Step, faults: list[Finding], light: bool) -> list[Finding]:
     """A repair is proposed only if it leaves nothing to mend."""
 
     def mendable(findings: list[Finding]) -> set[str]:
@@ -116,21 +126,32 @@ def _with_repair(step: Step, faults: list[Finding]) -> list[Finding]:
 
     if not (codes := mendable(faults)):
         return faults
-    fix = next((str(repair) for repair in candidate_repairs(step, codes) if not mendable(_faults(repair))), None)
+    fix = next((str(repair) for repair in candidate_repairs(step, codes) if not mendable(_faults(repair, light))), None)
     return [replace(fault, fix=fix) if fault.code in codes else fault for fault in faults]
 
 
-def _assess_step(step: Step, record: Record, rules: Rules) -> Assessment:
-    findings = [*_with_repair(step, _faults(step)), *check_lost_hydrogens(step), *check_species(step, rules)]
+def _with_split(step: Step, faults: list[Finding], rules: Rules) -> list[Finding]:
+    """Arrows that fail together may work one after another."""
+    if not any(fault.code in _LUMPED_ARROWS for fault in faults) or len(steps := split_arrows(step, rules) or ()) < 2:
+        return faults
+    offer = f" Taken in turn, the arrows are {len(steps)} steps."
+    split = partial(replace, fix=None, split_into=tuple(map(str, steps)))
+    return [split(f, message=f.message + offer) if f.code in _LUMPED_ARROWS else f for f in faults]
+
+
+def _assess_step(step: Step, written: Step, record: Record, rules: Rules) -> Assessment:
+    light = mentions_light(_conditions(record))
+    findings = _with_split(step, _with_repair(step, _faults(step, light), light), rules)
+    findings += [*check_lost_hydrogens(step), *check_trans_rings(written), *check_species(step, rules)]
     if worst_severity(findings) != "error":
-        findings += check_plausibility(step, rules, record.metadata.get("conditions", ""))
+        findings += check_plausibility(step, rules, _conditions(record))
     result = Assessment((), str(step))
     if arrows_are_placed(step):
         identity, mode = identify(step), mode_of(step)
         result = _identified(step, identity, mode)
         if derived := derive_labels(step, identity.numbering):
             labels, mismatches = apply_labels(step, derived, record.source, record.sink)
-            findings += [*mismatches, *check_competition(step, derived, identity.spectators)]
+            findings += [*mismatches, *check_competition(step, derived, identity.spectators, rules.tables.acids)]
             result = replace(
                 result,
                 source=str(labels.source),

@@ -101,6 +101,8 @@ def arrows(
 
     Example: curlyarrow arrows 'CBr.[OH-]>>CO.[Br-]'
     """
+    from itertools import tee
+
     from ...curate.assess import find_arrows
     from ...curate.formats.columns import ColumnChoice
     from ...curate.formats.read import read_file
@@ -109,13 +111,16 @@ def arrows(
     if (reaction is None) == (file is None):
         raise CurlyarrowError("Give either a reaction or --input FILE.")
     records = read_file(file, ColumnChoice(level=Level.ELEMENTARY)) if file else [Record(reaction or "", line=1)]
-    for record, step, problem in map_items(find_arrows, records):
+    records, given = tee(records)
+    for record, found in zip(given, map_items(find_arrows, records), strict=True):
+        step, steps = found.step and str(found.step), list(map(str, found.steps))
         if as_json:
-            emit({"line": record.line, "input": record.text, "step": step, "message": problem})
-        elif step or file:
-            say(step or f"# line {record.line}: {problem}")
+            arrows = {"step": step, "steps": steps, "added": found.added, "message": found.message}
+            emit({"line": record.line, "input": record.text} | arrows)
+        elif steps or file:
+            say("\n".join([f"# line {record.line}: {found.message}", *steps] if found.message else steps))
         else:
-            raise CurlyarrowError(problem)
+            raise CurlyarrowError(found.message)
 
 
 @commands.command("import")

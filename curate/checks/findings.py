@@ -30,19 +30,8 @@ ERROR_CODES = frozenset(
         "stereo-changed",
     }
 )
-WARNING_CODES = frozenset(
+PLAUSIBILITY_CODES = frozenset(
     {
-        "map-unpaired",
-        "map-mismatch",
-        "no-change",
-        "branched-arrows",
-        "label-mismatch",
-        "stereo-retained",
-        "stereo-unpaired",
-        "lost-hydrogens",
-        "spectator-competes",
-        "unsourced-element",
-        "model-made",
         "uphill-proton-transfer",
         "poor-leaving-group",
         "unreactive-site",
@@ -53,6 +42,26 @@ WARNING_CODES = frozenset(
         "uphill-abstraction",
         "strong-bond-homolysis",
         "forbidden-pericyclic",
+    }
+)
+WARNING_CODES = PLAUSIBILITY_CODES | frozenset(
+    {
+        "map-unpaired",
+        "map-mismatch",
+        "no-change",
+        "branched-arrows",
+        "label-mismatch",
+        "stereo-retained",
+        "stereo-inverted",
+        "stereo-addition",
+        "stereo-elimination",
+        "stereo-electrocyclic",
+        "stereo-strained",
+        "stereo-unpaired",
+        "lost-hydrogens",
+        "spectator-competes",
+        "unsourced-element",
+        "model-made",
     }
 )
 
@@ -70,6 +79,8 @@ class Finding:
     message: str
     atoms: tuple[AtomRef, ...] = ()
     fix: str | None = None  # the whole step, mended
+    split_into: tuple[str, ...] = ()  # or else the steps that the record lumps together
+    added: tuple[str, ...] = ()  # SMILES of what those steps hold and the record does not
 
     @property
     def severity(self) -> Severity:
@@ -80,7 +91,9 @@ class Finding:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Finding":
-        return cls(data["code"], data["message"], tuple(AtomRef(**atom) for atom in data["atoms"]), data["fix"])
+        atoms = tuple(AtomRef(**atom) for atom in data["atoms"])
+        steps, added = (tuple(data.get(name, ())) for name in ("split_into", "added"))
+        return cls(data["code"], data["message"], atoms, data["fix"], steps, added)
 
 
 def refs(side: Side, atoms: Iterable[Chem.Atom]) -> tuple[AtomRef, ...]:

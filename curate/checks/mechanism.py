@@ -15,11 +15,12 @@ from .balance import check_balance
 from .findings import Finding, refs
 from .maps import check_product_maps
 from .stereo import check_stereo
+from .stereospecific import check_faces
 
 _MAX_READINGS = 16
 
 
-def check_outcome(step: Step, maps_are_sound: bool) -> Iterator[Finding]:
+def check_outcome(step: Step, maps_are_sound: bool, light: bool) -> Iterator[Finding]:
     try:
         outcome = plain_smiles(step.outcome)
     except ArrowError as error:
@@ -27,20 +28,24 @@ def check_outcome(step: Step, maps_are_sound: bool) -> Iterator[Finding]:
         yield Finding(error.code, str(error), refs("reactants", map(step.reactant_mol.GetAtomWithIdx, error.atoms)))
         return
     if outcome != step.plain_products:
-        yield from _explain_difference(step, outcome)
+        yield from _explain_difference(step, outcome, light)
         return
+    if has_stereo(step.outcome):
+        yield from check_faces(step, step.outcome, light)
     if maps_are_sound:
         yield from check_product_maps(step)
     if outcome == step.plain_reactants:
         yield Finding("no-change", "The products are the same as the reactants.")
 
 
-def _explain_difference(step: Step, outcome: str) -> Iterator[Finding]:
+def _explain_difference(step: Step, outcome: str, light: bool) -> Iterator[Finding]:
     recorded = flat_spelling(remapped(step.product_mol, {}))[0]
     for reading in islice(push_each_way(step.reactant_mol, step.indexed_arrows), _MAX_READINGS):
         if flat_spelling(remapped(reading, {}))[0] == recorded:
             if has_stereo(reading) or has_stereo(step.product_mol):
-                yield from check_stereo(step, reading)
+                yield from (findings := list(check_stereo(step, reading)))
+                if all(finding.code == "stereo-unpaired" for finding in findings):
+                    yield from check_faces(step, reading, light)
             return
     yield from check_balance(step)
     given, written = Counter(outcome.split(".")), Counter(step.plain_products.split("."))

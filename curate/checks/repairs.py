@@ -12,7 +12,7 @@ from .maps import arrows_are_placed
 
 # The arrows and the molecules agree, so only the products' spelling needs redoing.
 _BOOKKEEPING = {"map-repeated", "map-missing", "map-element", "map-unpaired", "map-mismatch"}
-_BOOKKEEPING |= {"stereo-changed", "stereo-retained"}
+_BOOKKEEPING |= {"stereo-changed", "stereo-retained", "stereo-inverted", "stereo-addition", "stereo-elimination"}
 
 
 def candidate_repairs(step: Step, codes: set[str]) -> Iterator[Step]:

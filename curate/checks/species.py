@@ -11,9 +11,9 @@ from rdkit import Chem, rdBase
 
 from ..errors import CurlyarrowError
 from ..molecules.smiles import same_molecule, smarts
+from ..molecules.tables import TABLE_NAMES, ProjectRows, Tables, read_project_rows, tables_with
 from ..steps.step import Step
 from .findings import ERROR_CODES, WARNING_CODES, Finding, refs
-from .plausibility.tables import TABLE_NAMES, ProjectRows, read_project_rows
 from .valence import sides_of
 
 
@@ -35,6 +35,8 @@ class Rule:
         return ()
 
     def is_made(self, reactants: Chem.Mol, products: Chem.Mol) -> bool:
+        if self.beside:
+            return bool(self.atoms_in(products)) and not self.atoms_in(reactants)
         made = products.GetSubstructMatches(smarts(self.smarts))
         return bool(made) and len(made) > len(reactants.GetSubstructMatches(smarts(self.smarts)))
 
@@ -44,6 +46,10 @@ class Rules:
     species: tuple[Rule, ...] = ()
     off: tuple[str, ...] = ()  # warning codes that are not reported
     rows: ProjectRows = ()  # added to the plausibility tables
+
+    @property
+    def tables(self) -> Tables:
+        return tables_with(self.rows)
 
     def extended(self, settings: Mapping[str, Any]) -> "Rules":
         """Apply a `[checks]` table: rules to add or replace, codes to switch `off`, and rows for the tables."""

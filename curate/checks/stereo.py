@@ -8,13 +8,15 @@ from ..molecules.electrons import atom_name
 from ..molecules.smiles import flat_spelling, traced
 from ..molecules.stereo import defined_centres, without_stereo_at
 from ..steps.step import Step
+from ..steps.stereospecific import Course
 from ..wording import listed
 from .findings import Finding, refs
 
 
 def check_stereo(step: Step, outcome: Chem.Mol) -> Iterator[Finding]:
     """For an outcome that differs from the recorded products in stereo alone."""
-    expected, origin = traced(outcome, {})
+    course = Course(step.reactant_mol, step.indexed_arrows, outcome)
+    expected, origin = traced(without_stereo_at(outcome, course.tied_atoms()), {})  # `check_faces` judges those
     recorded, _ = traced(step.product_mol, {})
     partner = dict(zip(flat_spelling(recorded)[1], flat_spelling(expected)[1], strict=True))
     touched = {step.reactant_atoms[number].GetIdx() for number in step.touched}
@@ -34,7 +36,14 @@ def check_stereo(step: Step, outcome: Chem.Mol) -> Iterator[Finding]:
         if remote := {centre for centre in changed if origin[centre] not in touched}:
             yield finding("stereo-changed", "The configuration changes at {}, where no arrow acts.", remote)
         else:
-            yield finding("stereo-retained", "Backside attack inverts {}, but the products show retention.", changed)
+            retaining = {swap.centre for swap in course.swaps() if not swap.inverts}
+            if inverted := {centre for centre in changed if origin[centre] in retaining}:
+                message = "The new bond to {} forms where the old one was, but the products show inversion."
+                yield finding("stereo-inverted", message, inverted)
+            if retained := changed - inverted:
+                yield finding(
+                    "stereo-retained", "Backside attack inverts {}, but the products show retention.", retained
+                )
     gained = written - kept if len(written) > len(kept) else set()
     unpaired = lost | {centre for centre in gained if origin[centre] in _open_centres(step, touched)}
     if unpaired:

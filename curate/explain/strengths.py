@@ -4,8 +4,8 @@ from typing import Literal
 
 from rdkit import Chem
 
-from ..checks.plausibility.tables import tables_with
 from ..molecules.smiles import set_charge, smarts
+from ..molecules.tables import tables_with
 
 Role = Literal["acid", "base"]
 

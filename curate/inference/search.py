@@ -2,93 +2,114 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from ..steps.paths import ElectronPath
+from .concerted import MAX_SIGMA_CHANGES
 from .skeleton import CHARGE, VALENCE, Skeleton, weight
 
 Kind = Literal["polar", "radical", "ring"]
+Nodes = tuple[int, ...]
 
-MAX_SIGMA_CHANGES = 4  # σ bonds made or broken: more are several steps
+
+class Ledger:
+    """The signatures that the products have more of (or fewer, if negative) than the atoms as they now stand."""
+
+    def __init__(self, before: Skeleton, after: Skeleton) -> None:
+        self._owed = Counter(after.census)
+        self._owed.subtract(before.census)
+        self.distance = sum(map(abs, self._owed.values()))
+
+    def book(self, old: int, new: int) -> None:
+        """One atom's signature changes. Booking the reverse undoes it."""
+        owed = self._owed
+        self.distance += 1 if owed[old] >= 0 else -1
+        owed[old] += 1
+        self.distance += 1 if owed[new] <= 0 else -1
+        owed[new] -= 1
+
+    def is_settled_by(self, changes: list[tuple[int, int]]) -> bool:
+        for old, new in changes:
+            self.book(old, new)
+        settled = self.distance == 0
+        for old, new in changes:
+            self.book(new, old)
+        return settled
 
 
 @dataclass
 class PathSearch:
-    """Grows paths atom by atom. An atom that is left behind has its final signature, which the products must hold."""
-
     before: Skeleton
     after: Skeleton
-    budget: int  # atoms that may still be tried
-    owed: Counter[int] = field(init=False)  # signatures that the products have more of (or fewer, if negative)
-
-    def __post_init__(self) -> None:
-        self.owed = Counter(self.after.census)
-        self.owed.subtract(self.before.census)
+    budget: int  # atoms that may still be tried, over all calls
 
     def paths(self, kind: Kind, length: int, nodes: list[int]) -> Iterator[ElectronPath]:
         """Paths of `length` distinct nodes."""
-        signatures, bonds, free = self.before.signatures, self.before.bonds, self.before.free
-        weights = list(map(weight, self.before.elements))
-        wanted, owed, allowed = self.after.census, self.owed.copy(), set(nodes)
-        charge = CHARGE if kind == "polar" else 0
+        ledger = Ledger(self.before, self.after)
+        if ledger.distance <= 2 * length:  # an atom's change settles two entries at most
+            yield from _Walk(self, ledger, kind, length, nodes).paths()
 
-        def change(a: int, b: int, breaks: bool) -> int:
-            """What making or breaking a bond to `b` does to the signature of `a`."""
-            order = bonds[a].get(b, 0)
-            if breaks:
-                return -VALENCE - (weights[b] if order == 1 else 0)
-            return VALENCE + (0 if order else weights[b])
 
-        def settle(old: int, new: int, sign: int = 1) -> int:
-            """Book one atom's change, and return how the distance to the products moved."""
-            distance = abs(owed[old]) + abs(owed[new])
-            owed[old] += sign
-            owed[new] -= sign
-            return abs(owed[old]) + abs(owed[new]) - distance
+class _Walk:
+    """Grows paths atom by atom. An atom that is left behind has its final signature, which the products must hold."""
 
-        def grow(
-            path: tuple[int, ...], pending: int, breaks: bool, distance: int, sigma: int
-        ) -> Iterator[tuple[int, ...]]:
-            atom = path[-1]
-            if len(path) == length:
-                endings = [(signatures[atom], pending - charge)]
-                if kind == "ring":
-                    first = path[0]
-                    if breaks and first not in bonds[atom]:
-                        return
-                    opened = (
-                        signatures[first] + change(first, path[1], breaks == length % 2) + change(first, atom, breaks)
-                    )
-                    endings = [(signatures[atom], pending + change(atom, first, breaks)), (signatures[first], opened)]
-                if distance + sum(settle(*ending) for ending in endings) == 0:
-                    yield path
-                for ending in endings:
-                    settle(*ending, -1)
-                return
-            deferred = kind == "ring" and len(path) == 1  # a ring's first atom changes again at the end
-            left = 2 * (length - len(path) + (kind == "ring"))
-            onward = (
-                [node for node in bonds[atom] if node in allowed] if breaks or sigma == MAX_SIGMA_CHANGES else nodes
-            )
-            self.budget -= len(onward)
-            for node in onward if self.budget > 0 else ():
-                new = signatures[atom] if deferred else pending + change(atom, node, breaks)
-                changed = sigma + (bonds[atom].get(node, 0) == breaks)
-                if node in path or changed > MAX_SIGMA_CHANGES or not (deferred or new in wanted):
-                    continue
-                remaining = distance + settle(signatures[atom], new)
-                if remaining <= left:
-                    arrived = signatures[node] + change(node, atom, breaks)
-                    yield from grow((*path, node), arrived, not breaks, remaining, changed)
-                settle(signatures[atom], new, -1)
+    def __init__(self, search: PathSearch, ledger: Ledger, kind: Kind, length: int, nodes: list[int]) -> None:
+        self.search, self.ledger, self.length, self.nodes = search, ledger, length, nodes
+        self.is_ring, self.is_radical = kind == "ring", kind == "radical"
+        self.charge = CHARGE if kind == "polar" else 0  # gained by the first atom, and lost by the last
+        self.signatures, self.bonds = search.before.signatures, search.before.bonds
+        self.weights = list(map(weight, search.before.elements))
+        self.allowed = set(nodes)
 
-        distance = sum(map(abs, owed.values()))
-        if distance > 2 * length:
-            return
+    def paths(self) -> Iterator[ElectronPath]:
         # An even ring can start at any bond. An odd one starts where a pair is given or gained, as at a carbene.
-        for breaks in (True,) if kind == "ring" and length % 2 == 0 else (False, True):
-            for start in nodes:
-                if breaks or free[start] >= (1 if kind == "radical" else 2):
-                    for path in grow((start,), signatures[start] + charge, breaks, distance, 0):
-                        yield ElectronPath((*path, start) if kind == "ring" else path, breaks, kind == "radical")
+        for breaks in (True,) if self.is_ring and self.length % 2 == 0 else (False, True):
+            for start in self.nodes:
+                if breaks or self.search.before.free[start] >= (1 if self.is_radical else 2):
+                    for path in self._grow((start,), self.signatures[start] + self.charge, breaks, sigma_changes=0):
+                        yield ElectronPath((*path, start) if self.is_ring else path, breaks, self.is_radical)
+
+    def _change(self, atom: int, other: int, breaks: bool) -> int:
+        """What making or breaking a bond to `other` does to the signature of `atom`."""
+        order = self.bonds[atom].get(other, 0)
+        if breaks:
+            return -VALENCE - (self.weights[other] if order == 1 else 0)
+        return VALENCE + (0 if order else self.weights[other])
+
+    def _grow(self, path: Nodes, signature: int, breaks: bool, sigma_changes: int) -> Iterator[Nodes]:
+        """`signature` is the last atom's so far, and `breaks` says what happens to the next bond."""
+        if len(path) == self.length:
+            if self._ends_at_products(path, signature, breaks):
+                yield path
+            return
+        atom, ledger, wanted = path[-1], self.ledger, self.search.after.census
+        old = self.signatures[atom]
+        changes_again = self.is_ring and len(path) == 1  # when the ring closes
+        reach = 2 * (self.length - len(path) + self.is_ring)
+        for node in self._onward(atom, bonded_only=breaks or sigma_changes == MAX_SIGMA_CHANGES):
+            new = old if changes_again else signature + self._change(atom, node, breaks)
+            changed = sigma_changes + (self.bonds[atom].get(node, 0) == (1 if breaks else 0))
+            if node in path or changed > MAX_SIGMA_CHANGES or not (changes_again or new in wanted):
+                continue
+            ledger.book(old, new)
+            if ledger.distance <= reach:
+                arrived = self.signatures[node] + self._change(node, atom, breaks)
+                yield from self._grow((*path, node), arrived, not breaks, changed)
+            ledger.book(new, old)
+
+    def _onward(self, atom: int, bonded_only: bool) -> list[int]:
+        nodes = [node for node in self.bonds[atom] if node in self.allowed] if bonded_only else self.nodes
+        self.search.budget -= len(nodes)
+        return nodes if self.search.budget > 0 else []
+
+    def _ends_at_products(self, path: Nodes, signature: int, breaks: bool) -> bool:
+        first, last = path[0], path[-1]
+        if not self.is_ring:
+            return self.ledger.is_settled_by([(self.signatures[last], signature - self.charge)])
+        if breaks and first not in self.bonds[last]:
+            return False
+        broke_first = breaks == (self.length % 2 == 1)
+        closed = self.signatures[first] + self._change(first, path[1], broke_first) + self._change(first, last, breaks)
+        ended = signature + self._change(last, first, breaks)
+        return self.ledger.is_settled_by([(self.signatures[last], ended), (self.signatures[first], closed)])

@@ -99,6 +99,14 @@ def _syntax_hint(text: str) -> str:
 
 def separate_dative_bonds(mol: Chem.Mol) -> None:
     """Respell them as the charge-separated single bonds that arrows work on."""
+    for a, b, metal in mol.GetSubstructMatches(smarts("[#6]1=,#[#6]~*~1")):
+        bond, *to_metal = (mol.GetBondBetweenAtoms(*ends) for ends in ((a, b), (a, metal), (b, metal)))
+        if all(dative.GetBondType() == Chem.BondType.DATIVE for dative in to_metal):  # a π complex, as a metallacycle
+            for dative in to_metal:
+                pin_hydrogens(dative.GetBeginAtom())
+                dative.SetBondType(Chem.BondType.SINGLE)
+            bond.SetBondType(Chem.BondType.values[int(bond.GetBondTypeAsDouble()) - 1])
+            mol.UpdatePropertyCache(strict=False)
     for bond in mol.GetBonds():
         if bond.GetBondType() == Chem.BondType.DATIVE:
             acceptor = bond.GetEndAtom()

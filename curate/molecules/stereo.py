@@ -69,11 +69,3 @@ def with_open_bonds_crossed(mol: Chem.Mol) -> Chem.Mol:
             bond.SetStereo(Chem.BondStereo.STEREOANY)
             bond.SetBondDir(Chem.BondDir.EITHERDOUBLE)
     return copy
-
-
-def invert_for_substitution(centre: Chem.Atom, leaving: int) -> None:
-    """Set the tag for a backside attack, before the old bond is removed and the new one appended."""
-    neighbours = [bond.GetOtherAtomIdx(centre.GetIdx()) for bond in centre.GetBonds()]
-    # Moving the leaving group's place to the end of the list already inverts if it takes an odd number of swaps.
-    if (len(neighbours) - 1 - neighbours.index(leaving)) % 2 == 0:
-        centre.InvertChirality()

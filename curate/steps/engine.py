@@ -9,8 +9,9 @@ from ..errors import CurlyarrowError
 from ..molecules.electrons import atom_name, free_electrons, shell_capacity, shell_electrons
 from ..molecules.kekule import kekule_forms
 from ..molecules.smiles import perceive, set_charge
-from ..molecules.stereo import forget_stereo, has_stereo, invert_for_substitution, restore_stereo
-from .arrows import Arrow, Arrows, Site, far_end, touched_atoms
+from ..molecules.stereo import forget_stereo, has_stereo
+from .arrows import Arrow, Arrows, Site, touched_atoms
+from .stereospecific import with_stereo_outcome
 
 
 class ArrowError(CurlyarrowError):
@@ -115,11 +116,9 @@ def _move_electrons(mol: Chem.RWMol, arrows: Arrows, gained: Counter[Site]) -> C
         for index in site:
             owned[index] += count // len(site)
 
-    if stereo := has_stereo(mol):
-        inverted = dict(_backside_substitutions(arrows, orders))
-        forget_stereo(mol, touched - inverted.keys())
-        for centre, leaving in inverted.items():
-            invert_for_substitution(mol.GetAtomWithIdx(centre), leaving)
+    reactants = Chem.Mol(mol) if has_stereo(mol) else None
+    if reactants:
+        forget_stereo(mol, touched)
     for index, count in owned.items():
         atom = mol.GetAtomWithIdx(index)
         set_charge(atom, atom.GetFormalCharge() - count)
@@ -137,18 +136,4 @@ def _move_electrons(mol: Chem.RWMol, arrows: Arrows, gained: Counter[Site]) -> C
             message = f"The arrows put {shell} electrons around {atom_name(atom)}, which can hold {room}."
             raise ArrowError("octet", message, (index,))
     products = perceive(mol)
-    if stereo:
-        restore_stereo(products)
-    return products
-
-
-def _backside_substitutions(arrows: Arrows, orders: dict[Site, tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """Each atom that takes one incoming pair and lets one leaving group go, with that group."""
-    for centre in touched_atoms(arrows):
-        here = [arrow.ordered() for arrow in arrows if centre in arrow.source + arrow.target]
-        if len(here) != 2 or any(arrow.electrons != 2 for arrow in here):
-            continue
-        attacks = [a for a in here if centre not in a.source and orders.get(a.target) == (0, 1)]
-        leaves = [a for a in here if centre not in a.target and orders.get(a.source) == (1, 0)]
-        if attacks and leaves:
-            yield centre, far_end(leaves[0].source, centre)
+    return with_stereo_outcome(reactants, arrows, products) if reactants else products

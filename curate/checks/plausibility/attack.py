@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...molecules.electrons import electronegativity
+from rdkit import Chem
+
+from ...molecules.electrons import electronegativity, shell_electrons
 from ...molecules.smiles import same_molecule
 from ...steps.flow import Shift
 from .case import Case, Doubt, graded
@@ -11,6 +13,7 @@ from .case import Case, Doubt, graded
 _STABLE_CARBANION, _CARBANION_LIMIT = 26, 36
 _CONJUGATED_CARBANION = 44
 _STRONG_NUCLEOPHILE = 34
+_ENDOCYCLIC_REACH = 7  # atoms in the ring
 _UNUSUAL = 0.6  # the penalty for what is known, but needs special partners
 _UNLIKELY, _ABSURD = 1.2, 2.0
 _ELECTRONEGATIVE = {7, 8, 9, 17, 35, 53}
@@ -36,8 +39,16 @@ def unreactive_sites(case: Case) -> Iterator[Doubt]:
             penalty = min(penalty, 0.2)
         elif case.smallest_ring(centre, leaving.pivot) == 3:  # the bond is already bent and stretched
             penalty = 0 if case.charge(leaving.pivot) > 0 else min(penalty, _UNUSUAL)
+        elif _is_endocyclic(case, attack.pivot, centre, leaving.pivot):
+            penalty = max(penalty, _UNUSUAL)
         message = f"{case.name(attack.pivot)} cannot displace a group from {case.name(centre)}: it is {site.name}."
         yield Doubt("unreactive-site", penalty, message, (attack.pivot, centre, leaving.pivot))
+
+
+def _is_endocyclic(case: Case, nucleophile: int, centre: int, group: int) -> bool:
+    """The nucleophile hangs from the leaving group, on a chain too short to reach round behind the centre."""
+    chain = Chem.GetShortestPath(case.before, centre, nucleophile)
+    return len(chain) <= _ENDOCYCLIC_REACH and chain[1:2] == (group,)
 
 
 def unactivated_additions(case: Case) -> Iterator[Doubt]:
@@ -112,14 +123,14 @@ def unpushed_pairs(case: Case) -> Iterator[Doubt]:
     """A bond that gives up its pair with nothing to take its place, which leaves one end short of electrons."""
     for shift in case.flow.shifts:
         loser = shift.loser
-        if loser is None or case.flow.previous(shift) or case.charge_after(loser) <= 0:
+        if loser is None or case.flow.previous(shift) or shell_electrons(case.after.GetAtomWithIdx(loser)) >= 8:
             continue
         chain = [shift, *case.flow.downstream(shift)]
         drawn_by_cation = chain[-1].gainer is not None or case.charge(chain[-1].pivot) > 0
         if case.element(loser) in _ELECTRONEGATIVE:
             if not drawn_by_cation or (shift.makes and case.element(loser) in (7, 8, 9)):
                 yield from _against_polarity(case, shift, loser)
-        elif case.element(loser) == 6 and not drawn_by_cation:
+        elif case.element(loser) == 6 and case.charge_after(loser) > 0 and not drawn_by_cation:
             yield from _weak_nucleophile(case, chain, loser)
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
+from ...molecules.acidity import basicity, group_basicity
 from ...molecules.electrons import NON_METALS, atom_name
-from ...molecules.smiles import set_charge, smarts
+from ...molecules.smiles import smarts
+from ...molecules.tables import Row, Tables, starts_at
 from ...steps.flow import Flow
-from .tables import Row, Tables, starts_at
 
 WARNING_PENALTY = 1.0  # a doubt this grave is a finding
 
@@ -65,28 +66,7 @@ class Case:
         return int(self.before.GetRingInfo().MinBondRingSize(self.before.GetBondBetweenAtoms(a, b).GetIdx()))
 
     def basicity(self, mol: Chem.Mol, index: int) -> Row | None:
-        """The conjugate acid of a lone pair, on either side."""
-        acid = Chem.Mol(mol)
-        _add_hydrogen(acid.GetAtomWithIdx(index), charge=1)
-        return self.tables.acids.at(acid, index)
+        return basicity(mol, index, self.tables.acids)
 
     def group_basicity(self, group: int, centre: int) -> Row | None:
-        """The conjugate acid of the group that leaves `centre` with the bond's pair."""
-        acid = Chem.RWMol(self.before)
-        for end in (group, centre):
-            _add_hydrogen(acid.GetAtomWithIdx(end), charge=0)
-        acid.RemoveBond(group, centre)
-        acid.UpdatePropertyCache(strict=False)
-        Chem.FastFindRings(acid)
-        if self.element(group) == 1:  # the new hydrogen is implicit, where no pattern can see it
-            return _DIHYDROGEN
-        return self.tables.acids.at(acid, group)
-
-
-_DIHYDROGEN = Row("[#1][#1]", 35, "dihydrogen")
-
-
-def _add_hydrogen(atom: Chem.Atom, charge: int) -> None:
-    set_charge(atom, atom.GetFormalCharge() + charge)
-    atom.SetNumExplicitHs(atom.GetNumExplicitHs() + 1)
-    atom.UpdatePropertyCache(strict=False)
+        return group_basicity(self.before, group, centre, self.tables.acids)

@@ -8,7 +8,8 @@ _MOST = 0.7  # for each of the parts below
 _PER_EXTRA_CHANGE = 0.3
 _USUAL_SIGMA_CHANGES = 3  # an E2 elimination
 _DEAROMATISATION = 0.25
-_HARMLESS, _STEEP = 14, 45  # pKa units between a nucleophile and the anion that it makes
+# The pKa units between a nucleophile and the anion that it makes: from harmless to steep.
+_IN_ADDITION, _IN_SUBSTITUTION = (14, 45), (8, 26)
 
 
 def effort(case: Case) -> float:
@@ -30,7 +31,7 @@ def _crowding(case: Case) -> float:
 def _uphill_attack(case: Case) -> float:
     """A weak nucleophile that makes a strong base, as chloride does at a ketone."""
     for attack in case.flow.shifts:
-        if not attack.makes or attack.loser is not None or attack.gainer is None or case.element(attack.gainer) != 6:
+        if not attack.makes or attack.loser is not None or attack.gainer is None or case.element(attack.gainer) == 1:
             continue
         *_, end = attack, *case.flow.downstream(attack)
         if end.gainer is not None or case.charge_after(end.pivot) >= 0:
@@ -39,6 +40,6 @@ def _uphill_attack(case: Case) -> float:
         penalty = _DEAROMATISATION if aromatic else 0.0
         nucleophile, anion = case.basicity(case.before, attack.pivot), case.basicity(case.after, end.pivot)
         if nucleophile and anion:
-            penalty += graded(anion.value - nucleophile.value, _HARMLESS, _STEEP)
+            penalty += graded(anion.value - nucleophile.value, *(_IN_SUBSTITUTION if end.breaks else _IN_ADDITION))
         return min(_MOST, penalty)
     return 0.0

@@ -17,7 +17,6 @@ from .leaving import poor_leaving_groups
 from .pericyclic import forbidden_rings
 from .protons import uphill_proton_transfers
 from .radicals import uphill_radical_steps
-from .tables import tables_with
 
 _POLAR_CHECKS = (
     uphill_proton_transfers,
@@ -67,7 +66,7 @@ def weigh(move: Move, rules: Rules, conditions: str = "") -> Verdict:
     case = _case(move, rules, conditions)
     penalties = [doubt.penalty for doubt in _doubts(case, move) if doubt.code not in rules.off]
     for rule in rules.species:
-        if not rule.beside and rule.code not in rules.off and rule.is_made(move.reactants, move.products):
+        if rule.code not in rules.off and rule.is_made(move.reactants, move.products):
             penalties.append(_SPECIES_PENALTY)
     return Verdict(effort(case) + sum(penalties), max(penalties, default=0) < WARNING_PENALTY)
 
@@ -78,7 +77,7 @@ def _move_of(step: Step) -> Move:
 
 def _case(move: Move, rules: Rules, conditions: str) -> Case:
     flow = Flow(move.reactants, move.arrows, move.products)
-    return Case(move.reactants, move.products, flow, tables_with(rules.rows), mentions_light(conditions))
+    return Case(move.reactants, move.products, flow, rules.tables, mentions_light(conditions))
 
 
 def _doubts(case: Case, move: Move) -> Iterator[Doubt]:

@@ -26,8 +26,8 @@ _AMIDE_HYDROLYSIS = Push(39, "even from a tetrahedral intermediate")
 _AT_HETEROATOM = Push(33, "from a heteroatom")
 
 _GRADED_OVER = 12  # pKa units below the limit at which the penalty starts
-_RING_STRAIN = {3: 21, 4: 15}  # in pKa units: about 27 kcal/mol is released, less of it early in the larger ring
-_FAR_BETTER_RIVAL = 30  # pKa units
+_RING_STRAIN = {3: 23, 4: 15}  # in pKa units: about 27 kcal/mol is released, less of it early in the larger ring
+_CLOSE_RIVAL, _FAR_BETTER_RIVAL = 10, 30  # pKa units
 _ACIDIC = 30  # a proton below this pKa is as good as gone before the group leaves
 _STRONG_BASE = 34
 _CHICHIBABIN_ADDUCT = "[CX4]1[$([N-]),$(N[Li,Na,K])][#6]=,:[#6][#6]=,:[#6]1"  # aromaticity pays for the hydride
@@ -48,8 +48,9 @@ def poor_leaving_groups(case: Case) -> Iterator[Doubt]:
             continue
         basicity = acid.value - _RING_STRAIN.get(case.smallest_ring(centre, group), 0)
         penalty, reason = graded(basicity, push.limit - _GRADED_OVER, push.limit), ""
-        if basicity > _AMINE.limit and (rival := _better_group(case, centre, group, basicity)) is not None:
-            penalty, reason = penalty + 1, f" {case.name(rival)} would leave first."
+        rival = min(_rivals(case, centre), default=None) if basicity > _CHARGE_RELIEF.limit else None
+        if rival and (outdone := graded(basicity - rival[0], _CLOSE_RIVAL, _FAR_BETTER_RIVAL)):
+            penalty, reason = max(penalty, outdone), f" {case.name(rival[1])} (pKa {rival[0]:g}) would leave first."
         if penalty:
             message = (
                 f"{case.name(group)} is too basic to leave {push.description}: its conjugate acid, {acid.name},"
@@ -154,14 +155,11 @@ def _push_at_heteroatom(case: Case, arriving: Shift | None, centre: int) -> Push
     return _AT_HETEROATOM
 
 
-def _better_group(case: Case, centre: int, group: int, basicity: float) -> int | None:
-    """Another group on a tetrahedral carbon that would leave far sooner."""
-    if case.element(centre) != 6 or case.before.GetAtomWithIdx(centre).GetTotalDegree() < 4:
-        return None
-    moving = {shift.pivot for shift in case.flow.shifts}
-    for rival in case.neighbours(centre):
-        if rival not in moving and case.element(rival) not in (1, 6) and case.charge(rival) >= 0:
-            acid = case.group_basicity(rival, centre)
-            if acid and acid.value <= basicity - _FAR_BETTER_RIVAL:
-                return rival
-    return None
+def _rivals(case: Case, centre: int) -> Iterator[tuple[float, int]]:
+    """The other groups that a tetrahedral carbon could lose, each after the pKa of its conjugate acid."""
+    if case.element(centre) == 6 and case.before.GetAtomWithIdx(centre).GetTotalDegree() == 4:
+        moving = {shift.pivot for shift in case.flow.shifts}
+        for rival in set(case.neighbours(centre)) - moving:
+            could_leave = case.element(rival) not in (1, 6) and case.charge(rival) >= 0
+            if could_leave and (acid := case.group_basicity(rival, centre)):
+                yield acid.value, rival

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ...molecules.tables import Row
 from .case import Case, Doubt, graded
-from .tables import Row
 
 # In pKa units. Enolisation by an amine or acetate is some 15 uphill, and leads on to a product.
 _HARMLESS, _LIMIT = 6, 20

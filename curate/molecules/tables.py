@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from rdkit import Chem, rdBase
 
-from ...errors import CurlyarrowError
-from ...molecules.smiles import smarts
+from ..errors import CurlyarrowError
+from .smiles import smarts
 
 # What a query may ask of an atom for the answer to depend on `_atom_type` alone.
 _ASKS_ONLY_TYPE = {
