@@ -21,12 +21,15 @@ class Binding:
         return any(len(left.atoms) == product.size and left.shape() == product.shape for left in self.skeletons())
 
     def skeletons(self) -> Iterator[Skeleton]:
-        """Of the molecules that the template changes, as it leaves them."""
+        """Of the molecules that the template changes, as it leaves them.
+
+        No one makes a bond between carbons for the sake of the leaving group, so then only its molecule counts.
+        """
         kinds = [kind for kind, _ in self.molecules]
         starts = [0, *accumulate(len(kind.elements) for kind in kinds)]
         elements = [element for kind in kinds for element in kind.elements]
         neighbours = [near for kind, start in zip(kinds, starts, strict=False) for near in kind.neighbours(start)]
-        seeds = []
+        seeds, joined = [], []
         for first, second, change in self.variant.bond_changes:
             (place_a, a), (place_b, b) = self.labels[first], self.labels[second]
             order = kinds[place_a].orders[a].get(b, 0) if place_a == place_b else 0
@@ -37,9 +40,12 @@ class Binding:
                 neighbours[a], neighbours[b] = neighbours[a] - {b}, neighbours[b] - {a}
             elif not order:
                 neighbours[a], neighbours[b] = neighbours[a] | {b}, neighbours[b] | {a}
+                if elements[a] == elements[b] == 6:
+                    joined.append(a)
             seeds += [a, b]
         seen = set[int]()
-        for seed in (*seeds, *(starts[place] + atom for place, atom in islice(self.labels.values(), 1))):
+        first_label = [starts[place] + atom for place, atom in islice(self.labels.values(), 1)]
+        for seed in joined or seeds + first_label:
             if seed not in seen:
                 members = _connected(seed, neighbours)
                 seen |= members

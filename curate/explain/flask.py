@@ -9,6 +9,7 @@ from ..errors import CurlyarrowError
 from ..molecules.smiles import plain_smiles
 from ..molecules.stereo import has_stereo, perceive_stereo
 from ..steps.arrows import Arrows
+from ..steps.engine import bond_order
 from ..steps.moves import Move, expose_hydrogen
 from ..steps.step import Step
 from .explanation import Explanation, HeldBack, beside
@@ -17,6 +18,12 @@ from .species import Species, species
 
 class DoesNotRunError(CurlyarrowError):
     """The flask cannot do what the template asks."""
+
+
+def _opens_aromatic_ring(move: Move) -> bool:
+    """Where no Kekulé form has a π bond for an arrow, the engine takes the σ bond, which no template means."""
+    bonds = (arrow.source for arrow in move.arrows if len(arrow.source) == 2)
+    return any(bond_order(move.reactants, bond) == 1.5 and not bond_order(move.products, bond) for bond in bonds)
 
 
 def _is_exchange(move: Move) -> bool:
@@ -97,6 +104,8 @@ class Flask:
 
     def push(self, arrows: Arrows) -> None:
         move = Move.by(self.mol, arrows)
+        if _opens_aromatic_ring(move):
+            raise DoesNotRunError("The electrons cannot pass through the ring that way.")
         if not _is_exchange(move):
             self.moves.append(move)
         self.mol = move.products

@@ -161,7 +161,7 @@ class Vocabulary:
                 pattern = _MAP.sub(lambda found: f":{int(found[1]) - offset}]", text)
                 self._participants[text] = Participant((self._smarts(pattern),), offset)
             elif reagent := self._reagents.get(named[1]):
-                patterns = tuple(self._smarts(pattern) for pattern in reagent["is"].split())
+                patterns = tuple(self._patterns(reagent["is"]))
                 if not named[3]:
                     patterns = tuple(_MAP.sub("]", pattern) for pattern in patterns)
                 implied = reagent["usually"] if named[2] else ""
@@ -169,6 +169,13 @@ class Vocabulary:
             else:
                 raise CurlyarrowError(f"There is no class of reagent called '{named[1]}'.")
         return self._participants[text]
+
+    def _patterns(self, text: str) -> Iterator[str]:
+        for entry in text.split():
+            if entry.startswith("@"):
+                yield from self._patterns(self._reagents[entry[1:]]["is"])
+            else:
+                yield self._smarts(entry)
 
     def _smarts(self, pattern: str) -> str:
         def members(name: re.Match[str]) -> str:

@@ -196,8 +196,14 @@ class Protons:
         base = self.best("base", carrier)
         if base and base.pka >= self.pka(carrier, "acid") - _FREE and not self._is_anion(index):
             self._take(base, carrier, index)
-        elif carrier == index and self.atom(index).GetIsAromatic():  # its lone pair is part of the ring
+        elif carrier == index and self._starts_without_lone_pair(index):
             self._force_off(index)
+
+    def _starts_without_lone_pair(self, index: int) -> bool:
+        """As an ammonium salt does, and a pyrrole, whose pair is part of the ring."""
+        atom = self.atom(index)
+        is_as_recorded = all(index not in move.atoms() for move in self.flask.moves)
+        return is_as_recorded and (atom.GetIsAromatic() or atom.GetFormalCharge() > 0)
 
     def activate(self, index: int) -> None:
         """Make a nucleophile. Amines, phosphines, sulfides and pyridines are that as they are."""

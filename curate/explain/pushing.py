@@ -13,7 +13,7 @@ from .flask import DoesNotRunError, Flask
 
 Path = Sequence[int | str]  # atom indices, with `+` where a bond is made, `-` where one breaks, `~` or `>`
 
-_MOST_READINGS = 8  # a path through fused rings may suit no Kekulé form, and then the next is tried
+_MOST_READINGS = 16  # a path through fused rings may suit no Kekulé form, and then the next is tried
 
 
 def push_paths(flask: Flask, paths: Sequence[Path], radical: bool = False) -> None:
@@ -22,7 +22,7 @@ def push_paths(flask: Flask, paths: Sequence[Path], radical: bool = False) -> No
     for chosen in product(*readings):
         try:
             flask.push(tuple(arrow for arrows in chosen for arrow in arrows))
-        except (ArrowError, Chem.MolSanitizeException) as error:
+        except (ArrowError, DoesNotRunError, Chem.MolSanitizeException) as error:
             reason = str(error)
         else:
             return
