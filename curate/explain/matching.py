@@ -11,7 +11,7 @@ from .language import MechanismTemplate, Variant, mechanism_templates
 from .running import Run
 from .salts import as_ions
 from .species import Skeleton, Species, species
-from .workup import intermediate_in, work_up
+from .workup import has_skeletons_of, intermediate_in, work_up
 
 _MOST_RUNS = 12
 
@@ -24,7 +24,7 @@ _SOLVENTS = {"CCOC(C)=O", "ClCCl", "ClC(Cl)Cl", "ClCCCl", "CC(C)=O", "CC#N", "C1
 _WATER = "O"
 
 # A record may hold several reactions, such as the loss of two protecting groups.
-_EVERYDAY = {"acylation", "aromatic", "carbonyl", "cleavage", "heterocycles", "metals", "reduction", "substitution"}
+_UNCOMMON = {"named", "oxidation", "pericyclic", "radical", "rearrangements"}  # these families fit by chance in a chain
 _MOST_STAGES = 3
 _FIRST_STAGES = 4  # that are tried, of those that come nearest to the product
 _LIKENESS_RADIUS = 2
@@ -53,9 +53,13 @@ def explain_by_template(
     variants = [variant for template in templates or mechanism_templates() for variant in template.variants]
     best = _Matcher(recorded, target, variants).last_stage((), None)
     if not best and not templates:
-        everyday = [variant for variant in variants if variant.family in _EVERYDAY]
+        everyday = [variant for variant in variants if variant.family not in _UNCOMMON]
         best = _Matcher(recorded, target, everyday).several_stages((), None)
-    return best.flask.explanation(best.name, target.smiles) if best else None
+    given = {kind.shape for kind in recorded}
+    others = [kind for kind in made if kind != target and kind.is_organic and kind.shape not in given]
+    if not best or not has_skeletons_of(best.flask.mol, others):
+        return None
+    return best.flask.explanation(best.name, target.smiles)
 
 
 class _Matcher:

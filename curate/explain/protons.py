@@ -287,6 +287,8 @@ class Protons:
         usual = [partner for partner in self._partners(role, beside) if partner.merit > sign * partner.pka - _SUBSTRATE]
         if role == "acid" and any(partner.pka <= _STRONG_ACID for partner in usual):
             return [partner for partner in usual if partner.pka < _STRONG_BASE]  # no alkoxide forms in strong acid
+        if role == "base" and any(partner.pka >= _BASIC for partner in usual):
+            return [partner for partner in usual if partner.pka > _STRONG_ACID]  # nor hydronium in base
         return usual
 
     def _was_anion(self, donor: int, acceptor: int) -> bool:

@@ -1,6 +1,6 @@
 """From where a template ends to the recorded product: charges are quenched, and a proton may have to move."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rdkit import Chem
 
@@ -45,14 +45,12 @@ def neutral_spelling(mol: Chem.Mol) -> str:
 
 def work_up(protons: Protons, product: Species) -> None:
     """Raises `DoesNotRunError` unless the flask ends with the product."""
-    flask = protons.flask
+    flask, wanted = protons.flask, neutral_spelling(product.mol)
     for _ in range(_MOST_IONS):
-        mol, members = _molecule_like(flask.mol, product.skeleton)
+        mol, members = _molecule_like(flask.mol, product.skeleton, wanted)
         plain = remapped(mol, {})
         ions = [members[index] for (index,) in mol.GetSubstructMatches(smarts(_ION))]
-        if flat_spelling(plain)[0] == product.flat or (
-            not ions and neutral_spelling(mol) == neutral_spelling(product.mol)
-        ):
+        if flat_spelling(plain)[0] == product.flat or (not ions and neutral_spelling(mol) == wanted):
             if _has_other_stereo(plain, product.mol):
                 raise DoesNotRunError("The mechanism gives another stereoisomer.")
             return
@@ -63,12 +61,19 @@ def work_up(protons: Protons, product: Species) -> None:
                 flask.begin_workup()
                 protons.neutralise(ion)
         if not ions:
-            for donor, acceptor in _tautomerisations(mol, product):
+            for donor, acceptor in _tautomerisations(mol, wanted):
                 protons.tautomerise(members[donor], members[acceptor])
                 break
         if len(flask.moves) == before:
             break
     raise DoesNotRunError("The mechanism gives another product.")
+
+
+def has_skeletons_of(mixture: Chem.Mol, products: Iterable[Species]) -> bool:
+    return all(
+        any(species(plain_smiles(mol)).shape == product.shape for mol, _ in molecules_of(mixture))
+        for product in products
+    )
 
 
 def intermediate_in(protons: Protons, skeleton: Skeleton) -> Portion:
@@ -85,12 +90,13 @@ def intermediate_in(protons: Protons, skeleton: Skeleton) -> Portion:
     return Portion(kind, reacts=0, indices=indices)
 
 
-def _molecule_like(mixture: Chem.Mol, skeleton: Skeleton) -> tuple[Chem.Mol, list[int]]:
+def _molecule_like(mixture: Chem.Mol, skeleton: Skeleton, wanted: str = "") -> tuple[Chem.Mol, list[int]]:
     """Metals that skeletons leave out may make it a little larger."""
     size = len(skeleton.atoms)
     sized = [(mol, atoms) for mol, atoms in molecules_of(mixture) if 0 <= mol.GetNumHeavyAtoms() - size <= 2]
     if len(sized) > 1:
         sized = [(mol, atoms) for mol, atoms in sized if species(plain_smiles(mol)).shape == skeleton.shape()]
+        sized.sort(key=lambda molecule: neutral_spelling(molecule[0]) != wanted)
     if not sized:
         raise DoesNotRunError("The mechanism gives another skeleton.")
     return sized[0]
@@ -105,9 +111,8 @@ def _has_other_stereo(made: Chem.Mol, recorded: Chem.Mol) -> bool:
     )
 
 
-def _tautomerisations(mol: Chem.Mol, product: Species) -> Iterator[tuple[int, int]]:
+def _tautomerisations(mol: Chem.Mol, wanted: str) -> Iterator[tuple[int, int]]:
     """Moves of one proton, to or from a heteroatom, that give the product."""
-    wanted = neutral_spelling(product.mol)
     for (donor,) in mol.GetSubstructMatches(smarts(_MOBILE_PROTON)):
         for path in alternating(mol, donor, False, ()):
             elements = {mol.GetAtomWithIdx(end).GetAtomicNum() for end in (donor, path[-1])}
