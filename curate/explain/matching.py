@@ -1,7 +1,7 @@
 """Choosing the template, or the few templates in a row, that best explain an overall reaction."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from .binding import Binder, Binding
@@ -20,14 +20,25 @@ _ADDED_REAGENT = 10
 _ADDED_CATALYST = 8  # patents' records leave these out most often
 _SOLVENT_REACTS = 9
 _CATALYST = "[Pd,Pt;X0]"
-_SOLVENTS = {"CCOC(C)=O", "ClCCl", "ClC(Cl)Cl", "ClCCCl", "CC(C)=O", "CC#N", "C1CCOC1", "CCOCC", "Cc1ccccc1"}
+_SOLVENTS = {
+    "CCOC(C)=O",
+    "ClCCl",
+    "ClC(Cl)Cl",
+    "ClCCCl",
+    "ClC(Cl)(Cl)Cl",
+    "CC(C)=O",
+    "CC#N",
+    "C1CCOC1",
+    "CCOCC",
+    "Cc1ccccc1",
+}
 _WATER = "O"
 
 # A record may hold several reactions, such as the loss of two protecting groups.
 _UNCOMMON = {"named", "oxidation", "pericyclic", "radical", "rearrangements"}  # these families fit by chance in a chain
 _MOST_STAGES = 3
 _FIRST_STAGES = 4  # that are tried, of those that come nearest to the product
-_LIKENESS_RADIUS = 2
+_LIKENESS_RADII = (0, 1, 2)
 
 
 class _Stage(NamedTuple):
@@ -54,7 +65,7 @@ def explain_by_template(
     best = _Matcher(recorded, target, variants).last_stage((), None)
     if not best and not templates:
         everyday = [variant for variant in variants if variant.family not in _UNCOMMON]
-        best = _Matcher(recorded, target, everyday).several_stages((), None)
+        best = _Matcher(recorded, target, everyday, idle=_SOLVENTS).several_stages((), None)
     given = {kind.shape for kind in recorded}
     others = [kind for kind in made if kind != target and kind.is_organic and kind.shape not in given]
     if not best or not has_skeletons_of(best.flask.mol, others):
@@ -63,9 +74,11 @@ def explain_by_template(
 
 
 class _Matcher:
-    def __init__(self, recorded: Sequence[Species], target: Species, variants: Sequence[Variant]) -> None:
+    def __init__(
+        self, recorded: Sequence[Species], target: Species, variants: Sequence[Variant], idle: Container[str] = ()
+    ) -> None:
         self._recorded, self._target, self._variants = recorded, target, variants
-        self._kinds = list(dict.fromkeys(recorded))
+        self._kinds = [kind for kind in dict.fromkeys(recorded) if kind.smiles not in idle]
 
     def _bindings(self, intermediate: Species | None, least_size: int) -> Iterator[Binding]:
         binder = Binder([intermediate, *self._kinds] if intermediate else self._kinds)
@@ -128,25 +141,34 @@ class _Matcher:
         return None
 
     def _promising(self, intermediate: Species | None) -> list[_Stage]:
-        """Stages that bring a skeleton nearer to the product's than any that is there: the cheapest way to each."""
-        wanted = Counter(self._target.skeleton.environments(_LIKENESS_RADIUS))
+        """Stages that bring the molecule most like the product nearer to it: the cheapest way to each skeleton."""
+        if not self._kinds:
+            return []
+        wanted = _environments(self._target.skeleton)
 
         def distance(skeleton: Skeleton) -> int:
-            found = Counter(skeleton.environments(_LIKENESS_RADIUS))
+            found = _environments(skeleton)
             return (found - wanted).total() + (wanted - found).total()
 
-        now = min(distance(kind.skeleton) for kind in ([intermediate] if intermediate else self._kinds))
+        nearest = intermediate or max(self._kinds, key=lambda kind: (_environments(kind.skeleton) & wanted).total())
+        now, size_gap = distance(nearest.skeleton), abs(nearest.size - self._target.size)
         ranked: dict[int, tuple[tuple[bool, int, float], _Stage]] = {}
-        for binding in self._bindings(intermediate, self._target.size - now):
+        for binding in self._bindings(intermediate, nearest.size):
             cost = self._cost(binding)
-            if "workup" in binding.variant.verbs or cost > _ADDED_REAGENT:
+            is_involved = any(kind == nearest for kind, _ in binding.molecules)
+            if not is_involved or "workup" in binding.variant.verbs or cost > 2 * _ADDED_REAGENT:
                 continue
-            for left in binding.skeletons():
-                if abs(len(left.atoms) - self._target.size) < now and (apart := distance(left)) < now:
-                    entry = (cost > 0, apart, cost), _Stage(binding, left)
-                    if (shape := left.shape()) not in ranked or entry[0] < ranked[shape][0]:
-                        ranked[shape] = entry
+            left = max(binding.skeletons(), key=lambda skeleton: len(skeleton.atoms))
+            is_near = abs(len(left.atoms) - self._target.size) <= max(size_gap, self._target.size // 2)
+            if is_near and (apart := distance(left)) < now:
+                entry = (cost > 0, apart, cost), _Stage(binding, left)
+                if (shape := left.shape()) not in ranked or entry[0] < ranked[shape][0]:
+                    ranked[shape] = entry
         return [stage for _, stage in sorted(ranked.values(), key=lambda entry: entry[0])]
+
+
+def _environments(skeleton: Skeleton) -> Counter[int]:
+    return Counter(colour for radius in _LIKENESS_RADII for colour in skeleton.environments(radius))
 
 
 def _adds(flask: Flask) -> set[Species]:
