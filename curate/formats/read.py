@@ -17,6 +17,7 @@ from .input_file import Announce, InputFile, log_remark
 from .levels import at_level
 from .mdl import mdl_records
 from .spreadsheets import SPREADSHEETS, spreadsheet_records
+from .synepd import is_synepd, synepd_records
 from .text import is_text_of_steps, text_records
 from .tokens import token_records
 from .typed_tables import json_records, parquet_records, sqlite_records
@@ -94,6 +95,8 @@ def _unpacked(file: str, data: bytes) -> bytes:
 
 def _reader_for(file: InputFile) -> Reader:
     """By its ending. A file with no known ending, such as a pipe, must show by its content what it is."""
+    if is_synepd(file):
+        return synepd_records
     ending = Path(file.name.lower().removesuffix(".gz")).suffix
     if (reader := READERS.get(ending)) and reader is not text_records:
         return reader
