@@ -7,9 +7,10 @@ from rdkit import Chem
 from ..molecules.electrons import atom_name
 from ..molecules.smiles import remapped, smarts
 from ..molecules.stereo import without_stereo_at
-from ..steps.geometry import SMALLEST_TRANS_RING, ring_cis, written_cis
+from ..steps.geometry import SMALLEST_TRANS_RING, ring_cis, with_cis_bond, written_cis
 from ..steps.step import Step
 from ..steps.stereospecific import Course, Tie, cannot_form
+from ..wording import listed
 from .findings import Finding, Side, refs
 
 
@@ -21,12 +22,17 @@ def check_faces(step: Step, outcome: Chem.Mol, light: bool) -> Iterator[Finding]
         if (cis := course.given(tie, rings_count=True)) is None:
             continue
         ends = [step.reactant_mol.GetAtomWithIdx(end.atom) for end in tie.ends]
-        rule = _rule(tie, " and ".join(map(atom_name, ends)), light)
+        rule = _rule(tie, listed(map(atom_name, ends)), light)
         if cannot_form(course, tie, cis):
             yield Finding("stereo-elimination", f"{rule}, which the ring does not allow.", refs("reactants", ends))
         elif not any(_is_compatible(step.product_mol, mol) for mol in course.outcomes(open_outcome, [(tie, cis)])):
             message = f"{rule}, which gives another stereoisomer than the one recorded."
             yield Finding(f"stereo-{tie.kind}", message, refs("reactants", ends))
+    for first, a, b, last in course.alkyne_additions():
+        if not _is_compatible(step.product_mol, with_cis_bond(open_outcome, first, a, b, last)):
+            ends = [step.reactant_mol.GetAtomWithIdx(index) for index in (a, b)]
+            message = f"The new bonds to {listed(map(atom_name, ends))} form on one side, but are recorded as trans."
+            yield Finding("stereo-addition", message, refs("reactants", ends))
 
 
 def _rule(tie: Tie, ends: str, light: bool) -> str:

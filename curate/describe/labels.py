@@ -5,15 +5,20 @@ from typing import NamedTuple
 
 from ..errors import UnreadableError
 from ..molecules.electrons import free_electrons
-from ..molecules.smiles import same_molecule
+from ..molecules.smiles import same_molecule, smarts
 from ..steps.arrows import Site
 from ..steps.paths import ElectronPath, electron_transfer
 from ..steps.step import Step
-from .modes import order_between
+from .modes import order_between, sigma_changes
 
 SOURCE_KINDS = ("n", "pi", "sigma", "somo")
 SINK_KINDS = ("empty", "pi*", "sigma*", "somo")
 _ON_ONE_ATOM = ("n", "empty", "somo")
+_ELECTRONIC_EFFECTS = {  # on the first atom's π bond
+    "*-[NX3+0,OX2+0,SX2+0,O-]": 1,
+    "*-[$(C=[O,N+]),$(C#N),$([N+]=O),$(S=O)]": -1,
+    "[#7X2,#8X1,#7+,#8+]": -1,
+}
 
 
 class Orbital(NamedTuple):
@@ -48,12 +53,29 @@ def labelled_atom(label: str | None) -> int | None:
 def derive_labels(step: Step, numbering: dict[int, int]) -> Labels | None:
     """The first bond made that joins two molecules, else the first new σ bond, else the last bond raised.
 
-    A ring or a radical path can be walked from several ends, so the canonical `numbering` picks one.
+    A ring or a radical path can be walked from several ends, so the canonical `numbering` picks one. In a
+    cycloaddition, the source is on the electron-rich partner.
     """
     if not step.paths:
         return _electron_transfer(step)
-    path = min(step.paths, key=lambda p: (p.radical and p.breaks_first, [numbering[atom] for atom in p.atoms]))
-    return _along(step, path)
+    paths = sorted(step.paths, key=lambda p: (p.radical and p.breaks_first, [numbering[atom] for atom in p.atoms]))
+    if paths[0].atoms[0] == paths[0].atoms[-1] and sigma_changes(step, paths[0]) == (2, 0):
+        return max((_along(step, path) for path in paths), key=lambda labels: _richness(step, labels.source.atoms[0]))
+    return _along(step, paths[0])
+
+
+def _richness(step: Step, number: int) -> float:
+    """How electron-rich the partner in a cycloaddition that holds this atom is. A diene beats an equal alkene."""
+    partner = [number]
+    for atom in partner:  # it grows while it is read
+        partner += [other for other in step.touched if other not in partner and order_between(step, atom, other)]
+    indices = {step.reactant_atoms[atom].GetIdx() for atom in partner}
+    return len(partner) / len(step.touched) + sum(
+        effect
+        for pattern, effect in _ELECTRONIC_EFFECTS.items()
+        for match in step.reactant_mol.GetSubstructMatches(smarts(pattern), uniquify=False)
+        if match[0] in indices and indices.isdisjoint(match[1:])
+    )
 
 
 def orbitals_on_arrows(step: Step) -> tuple[list[Orbital], list[Orbital]]:

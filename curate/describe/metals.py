@@ -10,7 +10,7 @@ METAL_NAMES = (
     *("oxidative addition", "reductive elimination", "transmetalation", "migratory insertion", "β-elimination"),
     *("hydroboration", "halogen–metal exchange", "σ-bond metathesis", "coordination"),
 )
-_METALLOIDS = {5, 14, 32}  # B, Si and Ge hand their groups to metals
+_METALLOIDS = {5, 14, 32, 50}  # B, Si, Ge and Sn hand their groups to metals
 _HALOGENS = {9, 17, 35, 53}
 _MAIN_GROUP = {3, 11, 12, 13, 19, 20, 30, 37, 55}  # whose bonds to carbon react as carbanions do
 
@@ -54,9 +54,17 @@ def _cyclic_name(elements: dict[int, int], metal: int, made: list[Site], broken:
         return "migratory insertion"
     if len(elements) != 4:
         return None
+    if elements[metal] in _MAIN_GROUP and len(made) > len(broken):
+        return "addition"
     if len(made) > len(broken):
         return "hydroboration" if (elements[metal], elements[min(lost)]) == (5, 1) else "migratory insertion"
     if len(made) < len(broken):
         return "β-elimination"
-    takes_halogen = any(elements[atom] in _HALOGENS for atom in _partners(broken, min(gained)))
-    return "halogen–metal exchange" if takes_halogen and elements[min(lost)] == 6 else "σ-bond metathesis"
+    (taken,) = (
+        elements[atom] for atom in elements.keys() - gained - lost - {metal}
+    )  # by the group that was on the metal
+    if taken in _HALOGENS and elements[min(lost)] == 6:
+        return "halogen–metal exchange"
+    if elements[metal] in _MAIN_GROUP:
+        return "proton transfer" if taken == 1 else "substitution"
+    return "σ-bond metathesis"

@@ -9,6 +9,8 @@ from itertools import islice, product
 
 from rdkit import Chem
 
+from ..checks.plausibility.judge import weigh
+from ..checks.species import default_rules
 from ..molecules.smiles import flat_spelling, molecules_of, plain_smiles, write_smiles
 from ..molecules.stereo import has_stereo
 from ..steps.engine import ArrowError
@@ -23,6 +25,7 @@ from .unusual import unusual_steps
 _LONGEST = 12  # atoms on the path
 _BUDGET = 1_000_000  # atoms tried: about a second
 _MAX_TRIALS = 100  # paths of one length put to the engine, those with the fewest σ changes first
+_FURTHER_ROUNDS = 6  # enough for paths two atoms longer
 _RIVALS = 6  # equally short answers among which the recorded stereo may choose
 
 Trials = Iterable[Callable[[], Move]]
@@ -47,10 +50,25 @@ def _best_move(before: Chem.Mol, after: Chem.Mol) -> Move | None:
     target = flat_spelling(after)[0]
     if flat_spelling(before)[0] == target:
         return None
-    for trials in _rounds(before, after):
-        if moves := list(islice(_confirmed(trials, target), _RIVALS if has_stereo(after) else 1)):
-            return max(moves, key=lambda move: plain_smiles(move.products) == plain_smiles(after))
-    return None
+    rounds = _rounds(before, after)
+    shortest = next(filter(None, (_best_of(trials, target, after) for trials in rounds)), None)
+    if (
+        shortest
+        and len(shortest.arrows) == shortest.sigma_changes == 2
+        and not weigh(shortest, default_rules()).plausible
+    ):
+        # An allyl group that seems to make a forbidden [1,2] shift has turned round in a [2,3] shift.
+        longer = filter(None, (_best_of(trials, target, after) for trials in islice(rounds, _FURTHER_ROUNDS)))
+        alike = (move for move in longer if move.sigma_changes == shortest.sigma_changes)
+        return next((move for move in alike if weigh(move, default_rules()).plausible), shortest)
+    return shortest
+
+
+def _best_of(trials: Trials, target: str, after: Chem.Mol) -> Move | None:
+    moves = list(islice(_confirmed(trials, target), _RIVALS if has_stereo(after) else 1))
+    if len(moves) > 1:
+        return max(moves, key=lambda move: plain_smiles(move.products) == plain_smiles(after))
+    return moves[0] if moves else None
 
 
 def _confirmed(trials: Trials, target: str) -> Iterator[Move]:

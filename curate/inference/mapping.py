@@ -14,8 +14,8 @@ _RADIUS = 6  # how far out two atoms' surroundings are compared
 _CONSERVED = 4  # an atom whose surroundings recur this far out is no part of the reaction centre
 _BOND_COST, _HYDROGEN_COST = 5, 2  # against 1 for a charge, a π bond or a neighbour of another element
 _SLACK = 6  # how much worse than the best a mapping may be, since the cheapest is not always the chemical one
-_BRANCHES = 4
-_BEAM = 48
+_BRANCHES = 6
+_BEAM = 160
 _DETOUR = 16  # how far behind the best a partial mapping may fall
 _KEPT = 4
 

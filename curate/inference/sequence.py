@@ -18,10 +18,12 @@ from ..steps.engine import ArrowError
 from ..steps.moves import Move
 from ..steps.paths import is_one_step
 from ..steps.step import Step
+from .habits import charge_cost
 
 _LONGEST_STEP = 10  # arrows
 _BEAM = 6  # ways kept of having used each number of arrows
 _OUT_OF_TURN = 0.05  # the cost of each arrow passed over, against 1 for a step
+_IDLE_STEP = 0.6  # and of a step that is mere resonance
 
 Group = tuple[int, ...]  # positions in the list of arrows
 
@@ -49,7 +51,7 @@ def split_arrows(step: Step, rules: Rules | None = None) -> tuple[Step, ...] | N
         rival = _best_split(step, groups, target, rules or default_rules())
         if rival and (not found or rival.cost < found.cost):
             found = rival
-        if found and found.cost < len(found.moves) + 1:  # nothing implausible is left to improve on
+        if found and found.cost < len(found.moves) + _IDLE_STEP:  # there is little to improve on
             break
     return _as_steps(step, found.moves) if found else None
 
@@ -78,6 +80,7 @@ def _best_split(
                 if not rest and _flat(move.products) != target:
                     continue
                 cost = progress.cost + 1 + weigh(move, rules).penalty + _OUT_OF_TURN * left.index(min(group))
+                cost += charge_cost(move, medium=0) + (0 if move.sigma_changes else _IDLE_STEP)
                 if rest not in reached[len(rest)] or cost < reached[len(rest)][rest].cost:
                     reached[len(rest)][rest] = _Progress(cost, (*progress.moves, move), move.products)
     return reached[0].get(())

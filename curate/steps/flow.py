@@ -77,3 +77,9 @@ class Flow:
     def is_ring(self) -> bool:
         """Whether every pair both follows and displaces another."""
         return bool(self.shifts) and all(self.previous(shift) and self.following(shift) for shift in self.shifts)
+
+    @property
+    def is_insertion(self) -> bool:
+        """Whether a lone pair sets off a chain that ends in the same atom's empty orbital, as a carbene's does."""
+        starts = (shift for shift in self.shifts if shift.loser is None and shift.pivot not in self._out_of)
+        return any(later.gainer == start.pivot for start in starts for later in self.downstream(start))

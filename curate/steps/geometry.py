@@ -60,6 +60,14 @@ def set_cis(mol: Chem.Mol, first: int, a: int, b: int, last: int, cis: bool) -> 
     bond.SetStereo(Chem.BondStereo.STEREOCIS if cis else Chem.BondStereo.STEREOTRANS)
 
 
+def with_cis_bond(mol: Chem.Mol, first: int, a: int, b: int, last: int) -> Chem.Mol:
+    copy = Chem.Mol(mol)
+    forget_stereo(copy, (a, b))
+    set_cis(copy, first, a, b, last, cis=True)
+    restore_stereo(copy)
+    return copy
+
+
 def with_stereo_of(mol: Chem.Mol, model: Chem.Mol, partner: Mapping[int, int], changing: Container[int]) -> Chem.Mol:
     """A copy in which open centres and double bonds, but for the `changing` atoms, are as their partners are."""
     copy = Chem.Mol(mol)

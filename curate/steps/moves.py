@@ -8,7 +8,7 @@ from rdkit import Chem
 
 from ..molecules.smiles import pin_hydrogens, remapped, write_smiles
 from .arrows import Arrows
-from .engine import push
+from .engine import bond_order, push
 from .paths import ElectronPath
 from .step import Step
 
@@ -39,6 +39,14 @@ class Move:
 
     def atoms(self) -> list[int]:
         return list(dict.fromkeys(atom for arrow in self.arrows for atom in arrow.source + arrow.target))
+
+    @property
+    def sigma_changes(self) -> int:
+        """How many σ bonds are made or broken."""
+        bonds = {
+            tuple(sorted(site)) for arrow in self.arrows for site in (arrow.source, arrow.target) if len(site) == 2
+        }
+        return sum(not bond_order(side, bond) for bond in bonds for side in (self.reactants, self.products))
 
     def step(self, maps: Mapping[int, int] | None = None) -> Step:
         """The step with these maps by atom index, or else with its atoms numbered along the path."""

@@ -69,8 +69,8 @@ class Course:
             is_1_3_shift = len(self.flow.shifts) == 2 and all(self._element(atom) == 6 for atom in self.touched)
             return None if is_1_3_shift else False
         keeps_pair = any(shift.pivot == centre and shift.breaks and shift.makes for shift in self.flow.shifts)
-        if keeps_pair or gained in self._before[lost]:
-            return False  # it migrates
+        if keeps_pair or gained in self._before[lost] | self._after[lost]:
+            return False  # it migrates, or an atom is inserted into its bond
         attacked = any(shift.gainer == centre and shift.makes for shift in self.flow.shifts)
         if not attacked or not any(shift.loser == centre and shift.breaks for shift in self.flow.shifts):
             return None
@@ -90,6 +90,15 @@ class Course:
                 chain = self._pi_system(start, closes)
                 if len(chain) % 2 == 0 and chain[-1] in ends and start < chain[-1]:
                     yield from self._tie(chain, ends, closes, light)
+
+    def alkyne_additions(self) -> Iterator[tuple[int, int, int, int]]:
+        """Each new double bond between the two groups that one ring of arrows adds to it, and which are so cis."""
+        for shift in self.flow.shifts:
+            a, b = shift.loser, shift.pivot
+            if a is not None and self.touched and self.reactants.GetBondBetweenAtoms(a, b).GetBondTypeAsDouble() == 3:
+                on_a, on_b = self._after[a] - self._before[a], self._after[b] - self._before[b]
+                if on_a and on_b and self._are_joined(min(on_a), min(on_b), avoiding={a, b}):
+                    yield min(on_a), a, b, min(on_b)
 
     def tied_atoms(self) -> set[int]:
         return {atom for tie in self.ties() for atom in tie.chain}

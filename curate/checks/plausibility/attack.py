@@ -1,27 +1,21 @@
-"""Nucleophiles at sites that cannot take them, and nucleophiles that are too weak for their site."""
+"""Nucleophiles at sites that cannot take them."""
 
 from collections.abc import Iterator
 
 from rdkit import Chem
 
-from ...molecules.electrons import electronegativity, shell_electrons
 from ...molecules.smiles import same_molecule
 from ...steps.flow import Shift
-from .case import Case, Doubt, graded
+from .case import ABSURD, UNLIKELY, UNUSUAL, Case, Doubt, graded
 
 # By the pKa of the carbanion that an addition leaves. Enolates and sulfoxide anions are below the limit.
 _STABLE_CARBANION, _CARBANION_LIMIT = 26, 36
 _CONJUGATED_CARBANION = 44
 _STRONG_NUCLEOPHILE = 34
+_NEIGHBOURING_GROUP = 0.2
 _ENDOCYCLIC_REACH = 7  # atoms in the ring
-_UNUSUAL = 0.6  # the penalty for what is known, but needs special partners
-_UNLIKELY, _ABSURD = 1.2, 2.0
-_ELECTRONEGATIVE = {7, 8, 9, 17, 35, 53}
-_DONOR = "[#7X3+0,#8X2+0,#16X2+0,-,$(*[-])]"
-_PUSHED_CATION = f"[$(*~{_DONOR}),$(*~*=,:*{_DONOR}),$(*~*=,:*~*=,:*{_DONOR})]"
 _BESIDE_ACCEPTOR = "[#6;$(*[$(C=O),$(C#N),$([N+]=O),$(S=O)])]"
 _STRAINED_PI = "[#6;$([X2;r5,r6,r7,r8]),$([X3;r3]=[r3])]"
-_EAGER_ELECTROPHILE = "[$([CX2](=*)=*),$(C=C(C#N)C#N),$(C1=CC(=O)[#6]=,:[#6]C1=O),$(C1C(=O)[#6]=,:[#6]C(=O)C=1)]"
 
 
 def unreactive_sites(case: Case) -> Iterator[Doubt]:
@@ -29,6 +23,11 @@ def unreactive_sites(case: Case) -> Iterator[Doubt]:
     for attack, centre, leaving in _attacks(case):
         if not leaving.breaks or case.element(centre) not in (6, 7) or case.is_metal(leaving.pivot):
             continue
+        if _is_anionic_shift(case, attack, centre, leaving):
+            message = (
+                "A 1,2-shift to a carbanion is a ring of 4 electrons, and thermally forbidden: it goes by radicals."
+            )
+            yield Doubt("forbidden-pericyclic", UNLIKELY, message, (attack.pivot, centre, leaving.pivot))
         if leaving.makes and leaving.gainer in (attack.pivot, attack.loser):  # an insertion, from the front
             continue
         site = case.tables.sites.at(case.before, centre)
@@ -36,13 +35,19 @@ def unreactive_sites(case: Case) -> Iterator[Doubt]:
             continue
         penalty = site.value
         if set(case.neighbours(centre)) & set(case.neighbours(attack.pivot)):  # a 1,2-shift, or a neighbour's help
-            penalty = min(penalty, 0.2)
+            penalty = min(penalty, _NEIGHBOURING_GROUP)
         elif case.smallest_ring(centre, leaving.pivot) == 3:  # the bond is already bent and stretched
-            penalty = 0 if case.charge(leaving.pivot) > 0 else min(penalty, _UNUSUAL)
+            penalty = 0 if case.charge(leaving.pivot) > 0 else min(penalty, UNUSUAL)
         elif _is_endocyclic(case, attack.pivot, centre, leaving.pivot):
-            penalty = max(penalty, _UNUSUAL)
+            penalty = max(penalty, UNUSUAL)
         message = f"{case.name(attack.pivot)} cannot displace a group from {case.name(centre)}: it is {site.name}."
         yield Doubt("unreactive-site", penalty, message, (attack.pivot, centre, leaving.pivot))
+
+
+def _is_anionic_shift(case: Case, attack: Shift, centre: int, leaving: Shift) -> bool:
+    from_carbanion = attack.loser is None and case.element(attack.pivot) == 6 and case.charge(attack.pivot) < 0
+    stays = leaving.gainer is None and leaving.pivot in case.neighbours(attack.pivot)
+    return from_carbanion and stays and not case.light and case.matches("[CX4]", centre)
 
 
 def _is_endocyclic(case: Case, nucleophile: int, centre: int, group: int) -> bool:
@@ -81,7 +86,7 @@ def _at_heteroatom(case: Case, attack: Shift, centre: int, carbon: int) -> Doubt
         f"{case.name(attack.pivot)} attacks {case.name(centre)}, the electron-rich end of the bond:"
         f" a nucleophile adds at {case.name(carbon)}."
     )
-    return Doubt("wrong-polarity", _UNUSUAL if known else _ABSURD, message, (attack.pivot, centre, carbon))
+    return Doubt("wrong-polarity", UNUSUAL if known else ABSURD, message, (attack.pivot, centre, carbon))
 
 
 def _to_carbanion(case: Case, attack: Shift, centre: int, carbanion: int) -> Iterator[Doubt]:
@@ -94,7 +99,7 @@ def _to_carbanion(case: Case, attack: Shift, centre: int, carbanion: int) -> Ite
     aromatic = case.before.GetAtomWithIdx(centre).GetIsAromatic()
     intramolecular = same_molecule(case.before, attack.pivot, centre)
     if _is_strong(case, attack) and (intramolecular or (acid.value <= _CONJUGATED_CARBANION and not aromatic)):
-        penalty = min(penalty, _UNUSUAL)
+        penalty = min(penalty, UNUSUAL)
     anion = f"a carbanion at {case.name(carbanion)} whose conjugate acid, {acid.name}, has pKa {acid.value:g}"
     atoms = (attack.pivot, centre, carbanion)
     if not aromatic and case.matches(_BESIDE_ACCEPTOR, centre):
@@ -117,45 +122,3 @@ def _is_strong(case: Case, attack: Shift) -> bool:
     else:
         return False
     return acid is not None and acid.value >= _STRONG_NUCLEOPHILE
-
-
-def unpushed_pairs(case: Case) -> Iterator[Doubt]:
-    """A bond that gives up its pair with nothing to take its place, which leaves one end short of electrons."""
-    for shift in case.flow.shifts:
-        loser = shift.loser
-        if loser is None or case.flow.previous(shift) or shell_electrons(case.after.GetAtomWithIdx(loser)) >= 8:
-            continue
-        chain = [shift, *case.flow.downstream(shift)]
-        drawn_by_cation = chain[-1].gainer is not None or case.charge(chain[-1].pivot) > 0
-        if case.element(loser) in _ELECTRONEGATIVE:
-            if not drawn_by_cation or (shift.makes and case.element(loser) in (7, 8, 9)):
-                yield from _against_polarity(case, shift, loser)
-        elif case.element(loser) == 6 and case.charge_after(loser) > 0 and not drawn_by_cation:
-            yield from _weak_nucleophile(case, chain, loser)
-
-
-def _against_polarity(case: Case, shift: Shift, loser: int) -> Iterator[Doubt]:
-    ours, theirs = (electronegativity(case.element(index)) for index in (loser, shift.pivot))
-    if ours > theirs or (ours == theirs and shift.breaks and case.element(loser) != 7):
-        message = (
-            f"The bond {case.name(loser)}–{case.name(shift.pivot)} breaks against its polarity: {case.name(loser)}"
-            f" (electronegativity {ours:g}, against {theirs:g}) gives up the pair and is left without an octet."
-        )
-        yield Doubt("wrong-polarity", _ABSURD, message, (loser, shift.pivot))
-
-
-def _weak_nucleophile(case: Case, chain: list[Shift], cation: int) -> Iterator[Doubt]:
-    """A plain C=C, C–C or C–H bond, against a neutral carbon electrophile."""
-    attack = next((shift for shift in chain if shift.makes), None)
-    if not attack or attack.gainer is None or case.element(attack.gainer) != 6:
-        return
-    if same_molecule(case.before, cation, attack.gainer) or case.matches_after(_PUSHED_CATION, cation):
-        return
-    if any(case.charge(n) > 0 for shift in case.flow.downstream(attack) for n in case.neighbours(shift.pivot)):
-        return
-    known = case.matches(_EAGER_ELECTROPHILE, attack.gainer)
-    message = (
-        f"The bond at {case.name(attack.pivot)} is too weak a nucleophile for the neutral {case.name(attack.gainer)}:"
-        " it would leave a carbocation beside an anion. An acid must activate the electrophile first."
-    )
-    yield Doubt("weak-nucleophile", _UNUSUAL if known else _UNLIKELY, message, (cation, attack.pivot, attack.gainer))

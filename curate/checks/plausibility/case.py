@@ -12,6 +12,8 @@ from ...molecules.tables import Row, Tables, starts_at
 from ...steps.flow import Flow
 
 WARNING_PENALTY = 1.0  # a doubt this grave is a finding
+UNUSUAL = 0.6  # known, but it needs special partners
+UNLIKELY, ABSURD = 1.2, 2.0
 
 
 class Doubt(NamedTuple):

@@ -10,7 +10,8 @@ from .case import WARNING_PENALTY, Case, Doubt
 
 _SUPERB = -12  # the pKa of the conjugate acid: dinitrogen, triflate and iodobenzene
 _WHEN_FORCED = 0.5  # the most that is charged where such a group leaves, or an alkyne has no better way to react
-_FAR_BETTER = 0.28  # about a secondary cation against an allylic one, or one with a lone pair beside it
+_ANTI_MARKOVNIKOV = 0.7
+_CLEARLY_BETTER = 0.2  # as a tertiary cation is than a secondary one
 
 
 def unstable_cations(case: Case) -> Iterator[Doubt]:
@@ -30,8 +31,8 @@ def unstable_cations(case: Case) -> Iterator[Doubt]:
         elif not shift.breaks:
             if case.before.GetAtomWithIdx(centre).GetTotalDegree() == 2:
                 penalty = min(penalty, _WHEN_FORCED)
-            if shift.makes and penalty > _FAR_BETTER and _other_end_is_better(case, shift, centre, penalty):
-                penalty += _WHEN_FORCED
+            elif shift.makes and penalty > _CLEARLY_BETTER and _other_end_is_better(case, shift, centre, penalty):
+                penalty += _ANTI_MARKOVNIKOV
                 reason = f" Addition the other way round would leave a better cation at {case.name(shift.pivot)}."
         if penalty:
             message = f"The step makes {cation.name} at {case.name(centre)}.{reason}"
@@ -49,4 +50,4 @@ def _other_end_is_better(case: Case, shift: Shift, centre: int, penalty: float) 
     other.GetBondBetweenAtoms(centre, shift.pivot).SetBondType(Chem.BondType.SINGLE)
     other.UpdatePropertyCache(strict=False)
     rival = case.tables.cations.at(other, shift.pivot)
-    return rival is not None and rival.value < penalty - 0.2
+    return rival is not None and rival.value < penalty - _CLEARLY_BETTER

@@ -20,6 +20,8 @@ def _crowding(case: Case) -> float:
     """Many bonds changing at once, or three molecules meeting."""
     shifts = case.flow.shifts
     changes = sum(shift.breaks + shift.makes for shift in shifts)
+    if len({shift.pivot for shift in shifts}) < len(shifts):  # one atom is handed over, by a peracid or carbenoid
+        changes -= 2
     penalty = min(_MOST, _PER_EXTRA_CHANGE * max(0, changes - _USUAL_SIGMA_CHANGES))
     if sum(shift.makes for shift in shifts) > 1:
         atoms = {atom for shift in shifts for atom in shift[:3]}

@@ -9,12 +9,13 @@ from ...steps.moves import Move
 from ...steps.step import Step
 from ..findings import Finding, refs
 from ..species import Rules, default_rules
-from .attack import unactivated_additions, unpushed_pairs, unreactive_sites
+from .attack import unactivated_additions, unreactive_sites
 from .case import WARNING_PENALTY, Case, Doubt
 from .cations import unstable_cations
 from .effort import effort
 from .leaving import poor_leaving_groups
 from .pericyclic import forbidden_rings
+from .polarity import reduced_metals, unpushed_pairs
 from .protons import uphill_proton_transfers
 from .radicals import uphill_radical_steps
 
@@ -24,6 +25,7 @@ _POLAR_CHECKS = (
     unreactive_sites,
     unactivated_additions,
     unpushed_pairs,
+    reduced_metals,
     unstable_cations,
 )
 _SPECIES_PENALTY = 1.5 * WARNING_PENALTY
@@ -85,6 +87,6 @@ def _doubts(case: Case, move: Move) -> Iterator[Doubt]:
         yield from uphill_radical_steps(case, move.arrows)
     elif case.flow.is_ring:
         yield from forbidden_rings(case)
-    else:
+    elif not case.flow.is_insertion:
         for check in _POLAR_CHECKS:
             yield from check(case)

@@ -16,7 +16,7 @@ class Push(NamedTuple):
 _NOTHING = Push(9, "by itself")
 _CHARGE_RELIEF = Push(13, "from a cation")
 _SUBSTITUTION = Push(14, "in a substitution")
-_SUBSTITUTION_OF_CARBON = Push(8, "in a substitution")
+_SUBSTITUTION_OF_SOFT_GROUP = Push(8, "in a substitution")  # cyanide and thiolates hold on harder than their pKa says
 _ELIMINATION = Push(14, "in an elimination")
 _ETHER = Push(14, "with only a neutral lone pair to push it")
 _AMINE = Push(22, "with only a neutral amine to push it")
@@ -30,6 +30,7 @@ _RING_STRAIN = {3: 23, 4: 15}  # in pKa units: about 27 kcal/mol is released, le
 _CLOSE_RIVAL, _FAR_BETTER_RIVAL = 10, 30  # pKa units
 _ACIDIC = 30  # a proton below this pKa is as good as gone before the group leaves
 _STRONG_BASE = 34
+_AMIDE_HYDRATE = "[CX4]([O;H1,-])([O;H1,-])N"
 _CHICHIBABIN_ADDUCT = "[CX4]1[$([N-]),$(N[Li,Na,K])][#6]=,:[#6][#6]=,:[#6]1"  # aromaticity pays for the hydride
 _LOSES_GROUPS_TO_ANIONS = {5, 14, 15, 32, 33}  # B, Si, P, Ge and As, through their ate complexes
 
@@ -88,8 +89,8 @@ def _push_on(case: Case, shift: Shift, centre: int) -> Push | None:
         if case.is_metal(arriving.pivot):
             return None
         if case.before.GetAtomWithIdx(centre).GetTotalDegree() < 4:  # short for addition and elimination
-            return _ANION if _is_anionic(case, case.flow.origin(arriving)) else _SUBSTITUTION
-        return _SUBSTITUTION_OF_CARBON if case.element(shift.pivot) == 6 else _SUBSTITUTION
+            return _ANION if _is_anionic(case, case.flow.origin(arriving).pivot) else _SUBSTITUTION
+        return _SUBSTITUTION_OF_SOFT_GROUP if case.element(shift.pivot) in (6, 16) else _SUBSTITUTION
     origin = case.flow.origin(arriving)
     if origin.loser is None:
         return _push_of_lone_pair(case, origin.pivot, shift)
@@ -103,10 +104,10 @@ def _has_lone_pair(case: Case, index: int) -> bool:
     return donor and case.charge(index) <= 0 and free_electrons(case.before.GetAtomWithIdx(index)) >= 2
 
 
-def _is_anionic(case: Case, origin: Shift) -> bool:
+def _is_anionic(case: Case, index: int) -> bool:
     """An anion, or its salt written with a bond to the metal."""
-    atoms = [origin.pivot, *case.neighbours(origin.pivot)]
-    return case.charge(origin.pivot) < 0 or any(case.is_metal(n) or _is_ate_centre(case, n) for n in atoms)
+    atoms = [index, *case.neighbours(index)]
+    return case.charge(index) < 0 or any(case.is_metal(n) or _is_ate_centre(case, n) for n in atoms)
 
 
 def _is_ate_centre(case: Case, index: int) -> bool:
@@ -114,27 +115,25 @@ def _is_ate_centre(case: Case, index: int) -> bool:
 
 
 def _push_of_lone_pair(case: Case, donor: int, leaving: Shift) -> Push:
-    if _is_anionic(case, Shift(None, donor, None, False, False)):
-        return _push_of_anion(case, donor, leaving)
+    if _is_anionic(case, donor):
+        return _push_of_anion(case, leaving)
     return _AMINE if case.element(donor) == 7 else _ETHER
 
 
-def _push_of_anion(case: Case, donor: int, leaving: Shift) -> Push:
+def _push_of_anion(case: Case, leaving: Shift) -> Push:
     assert leaving.loser is not None
-    heteroatoms = [n for n in case.neighbours(leaving.loser) if case.element(n) in (7, 8)]
-    if case.element(leaving.pivot) == 7 and donor in heteroatoms and len(heteroatoms) >= 3:
-        return _AMIDE_HYDROLYSIS
-    return _ANION
+    is_hydrolysis = case.element(leaving.pivot) == 7 and case.matches(_AMIDE_HYDRATE, leaving.loser)
+    return _AMIDE_HYDROLYSIS if is_hydrolysis else _ANION
 
 
 def _push_of_bond(case: Case, origin: Shift, electrofuge: int, leaving: Shift) -> Push:
     if case.is_metal(electrofuge):
-        return _push_of_anion(case, origin.pivot, leaving)
+        return _push_of_anion(case, leaving)
     if case.element(electrofuge) != 1:
         return _STRONG_ELIMINATION if case.element(origin.pivot) == 6 else _ANION
     acid = case.tables.acids.at(case.before, origin.pivot)
     if acid and acid.value < _ACIDIC:
-        return _STRONG_ELIMINATION if case.element(origin.pivot) == 6 else _push_of_anion(case, origin.pivot, leaving)
+        return _STRONG_ELIMINATION if case.element(origin.pivot) == 6 else _push_of_anion(case, leaving)
     taking = case.flow.previous(origin)
     base = taking and case.tables.acids.at(case.after, taking.pivot)
     return _STRONG_ELIMINATION if base and base.value >= _STRONG_BASE else _ELIMINATION
@@ -146,11 +145,13 @@ def _push_at_heteroatom(case: Case, arriving: Shift | None, centre: int) -> Push
     origin = arriving and case.flow.origin(arriving)
     if case.element(centre) in _LOSES_GROUPS_TO_ANIONS:
         hypervalent = case.charge(centre) < 0 or case.before.GetAtomWithIdx(centre).GetTotalDegree() > 4
-        if hypervalent or (origin and _is_anionic(case, origin) and case.element(origin.pivot) in (1, 6, 7, 8, 9)):
+        if hypervalent or (
+            origin and _is_anionic(case, origin.pivot) and case.element(origin.pivot) in (1, 6, 7, 8, 9)
+        ):
             return None
     if origin and case.is_metal(origin.pivot):
         return None
-    if origin and case.element(origin.pivot) == 6 and _is_anionic(case, origin):
+    if origin and case.element(origin.pivot) == 6 and _is_anionic(case, origin.pivot):
         return None  # one carbanion for another, as in halogen–metal exchange
     return _AT_HETEROATOM
 

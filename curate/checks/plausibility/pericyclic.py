@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from .case import Case, Doubt
+from .case import ABSURD, Case, Doubt
 
-_FORBIDDEN = 2.0
 _ANTARAFACIAL = 0.3  # allowed with a twist, which a long enough chain can make
 _THROUGH_LONE_PAIR = 0.6  # drawn as a ring, but really an attack by a heteroatom's lone pair
 
@@ -19,7 +18,7 @@ def forbidden_rings(case: Case) -> Iterator[Doubt]:
     if len(atoms) < electrons:  # an atom that the arrows pass twice uses two orbitals, and breaks the ring
         return
     rows = (case.tables.four_electron_rings.at(side, atom) for atom in atoms for side in (case.before, case.after))
-    penalty = min([_FORBIDDEN, *(row.value for row in rows if row)])
+    penalty = min([ABSURD, *(row.value for row in rows if row)])
     if made == broken == 1:
         if electrons > 4:
             penalty = min(penalty, _ANTARAFACIAL)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...molecules.tables import Row
+from ...steps.flow import Shift
 from .case import Case, Doubt, graded
 
 # In pKa units. Enolisation by an amine or acetate is some 15 uphill, and leads on to a product.
@@ -13,20 +14,34 @@ _TAKES_BARE_PROTON = Row("", 16, "an unnamed base")
 
 
 def uphill_proton_transfers(case: Case) -> Iterator[Doubt]:
-    flow = case.flow
-    for shift in flow.shifts:
+    for shift in case.flow.shifts:
         if shift.breaks and shift.loser is not None and case.element(shift.loser) == 1:
-            if shift.makes or not flow.resting_place(shift):  # an elimination or addition pays for the proton
-                continue
-            taking = flow.previous(shift)
-            if taking and any(earlier.makes for earlier in flow.upstream(taking)):
-                continue
-            acid = case.tables.acids.at(case.before, shift.pivot)
-            made = case.tables.acids.at(case.after, taking.pivot) if taking else _TAKES_BARE_PROTON
-            yield from _compare(case, acid, made, (shift.pivot, shift.loser, *([taking.pivot] if taking else [])))
-        elif shift.makes and shift.gainer is not None and case.element(shift.gainer) == 1 and not flow.following(shift):
+            yield from _deprotonation(case, shift, shift.loser)
+        elif (
+            shift.makes
+            and shift.gainer is not None
+            and case.element(shift.gainer) == 1
+            and not case.flow.following(shift)
+        ):
             made = case.tables.acids.at(case.after, shift.pivot)
             yield from _compare(case, _GIVES_BARE_PROTON, made, (shift.gainer, shift.pivot))
+
+
+def _deprotonation(case: Case, shift: Shift, proton: int) -> Iterator[Doubt]:
+    # An elimination or addition that follows pays for the proton, but a C–H pair that attacks is just a carbanion.
+    is_paid_for = case.element(shift.pivot) != 6 if shift.makes else not case.flow.resting_place(shift)
+    if is_paid_for:
+        return
+    acid = case.tables.acids.at(case.before, shift.pivot)
+    if not (taking := case.flow.previous(shift)):
+        yield from _compare(case, acid, _TAKES_BARE_PROTON, (shift.pivot, proton))
+        return
+    *_, first = chain = [taking, *case.flow.upstream(taking)]
+    if first == taking or not (taking.breaks or any(earlier.makes for earlier in chain[1:])):
+        made = case.tables.acids.at(case.after, taking.pivot)
+        yield from _compare(case, acid, made, (shift.pivot, proton, taking.pivot))
+    elif first.loser is None and case.element(shift.pivot) == 6:  # a relay is no stronger than what drives it
+        yield from _compare(case, acid, case.basicity(case.before, first.pivot), (shift.pivot, proton, first.pivot))
 
 
 def _compare(case: Case, acid: Row | None, made: Row | None, atoms: tuple[int, ...]) -> Iterator[Doubt]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from ...steps.arrows import Arrows
-from .case import Case, Doubt, graded
+from .case import UNLIKELY, Case, Doubt, graded
 
 # In kcal/mol. A bromine atom takes hydrogen from methane, 18 uphill; an iodine atom, at 25 to 34, takes none.
 _HARMLESS, _LIMIT = 6, 22
+_EXCITED_CARBONYL = "[OX1+0]-[#6X3v3+0]"  # which has the light's energy to spend
 _WEAK_BOND, _STRONG_BOND = 55, 85  # heat alone splits peroxides and halogens, but not an alkane
 
 
@@ -35,7 +36,9 @@ def _abstraction(case: Case, radical: int, moving: int, left: int) -> Iterator[D
     atom = case.before.GetAtomWithIdx(moving)
     if atom.GetAtomicNum() == 6 and atom.GetTotalDegree() == 4 and case.smallest_ring(moving, left) not in (3, 4):
         message = f"A radical takes an outer atom, and cannot displace a group from the saturated {case.name(moving)}."
-        yield Doubt("unreactive-site", 1.5, message, (radical, moving, left))
+        yield Doubt("unreactive-site", UNLIKELY, message, (radical, moving, left))
+    if case.matches(_EXCITED_CARBONYL, radical):
+        return
     old = case.tables.bonds.between(case.before, moving, left)
     new = case.tables.bonds.between(case.after, moving, radical)
     if old and new and (uphill := old.value - new.value) > _HARMLESS:
