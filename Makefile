@@ -12,10 +12,11 @@ test: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@# mypy cannot follow the editable install's package mapping, so it gets a folder of links.
+	@# mypy and import-linter cannot follow the editable install's package mapping, so they get a folder of links.
 	mkdir -p .mypy_links/curlyarrow
 	for package in apps curate db train; do ln -sfn ../../$$package .mypy_links/curlyarrow/$$package; done
 	$(BIN)/mypy
+	PYTHONPATH=.mypy_links $(BIN)/lint-imports --no-cache
 
 # Runs the built wheel away from the checkout, where a file that is missing from it shows.
 wheel-check: install

@@ -5,6 +5,7 @@ import ipaddress
 import os
 import secrets
 import socket
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -13,9 +14,10 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..curate.errors import CurlyarrowError
+from ..curate.errors import InvalidError
 
 TOKEN_VARIABLE = "CURLYARROW_TOKEN"
+_COOKIE_SECONDS = 90 * 24 * 3600
 
 
 def is_loopback(host: str) -> bool:
@@ -25,6 +27,10 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def _nobody(token: str) -> None:
+    return None
+
+
 @dataclass(frozen=True)
 class Access:
     host: str
@@ -32,14 +38,43 @@ class Access:
     token: str | None = None
     identity_header: str | None = None
     public: bool = False
+    invited: Callable[[str], str | None] = _nobody  # whose personal token this is
 
     @classmethod
-    def choose(cls, host: str, port: int, settings: dict[str, Any], public: bool = False) -> "Access":
+    def choose(
+        cls,
+        host: str,
+        port: int,
+        settings: dict[str, Any],
+        public: bool = False,
+        invited: Callable[[str], str | None] = _nobody,
+    ) -> "Access":
         """Beyond loopback a token is needed, unless a proxy names the user. A token that is set holds everywhere."""
         _require_free(host, port)
         header = None if public else settings.get("server", {}).get("identity_header")
         token = os.environ.get(TOKEN_VARIABLE) or (None if is_loopback(host) else secrets.token_urlsafe(24))
-        return cls(host, port, None if public or header else token, header, public)
+        return cls(host, port, None if public or header else token, header, public, invited)
+
+    @property
+    def cookie(self) -> str:
+        return f"curlyarrow-{self.port}"
+
+    def admits(self, token: str | None) -> bool:
+        shared = self.token and hmac.compare_digest((token or "").encode(), self.token.encode())
+        return bool(shared or (token and self.invited(token)))
+
+    def reviewer(self, headers: Mapping[str, str], cookies: Mapping[str, str]) -> str | None:
+        """The name that the proxy or a personal link fixes, or None if the visitor may type one.
+
+        A page that is open outlives its link, so a link that has been revoked is an error here.
+        """
+        if self.identity_header:
+            return _as_utf8(headers.get(self.identity_header, ""))
+        if not (token := cookies.get(self.cookie)) or token == self.token:
+            return None
+        if (name := self.invited(token)) is None and self.token:
+            raise InvalidError("Your link has been revoked: ask for a new one.")
+        return name
 
     @property
     def url(self) -> str:
@@ -48,14 +83,20 @@ class Access:
         return f"{address}?{urlencode({'token': self.token})}" if self.token else address
 
 
+def _as_utf8(header: str) -> str:
+    """Servers hand headers over as Latin-1, but proxies send names in UTF-8."""
+    try:
+        return header.encode("latin-1").decode()
+    except UnicodeError:
+        return header
+
+
 def _require_free(host: str, port: int) -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-        raise CurlyarrowError(
-            f"Cannot listen on {host}, port {port} ({cause}): choose another --port or --host."
-        ) from None
+        raise InvalidError(f"Cannot listen on {host}, port {port} ({cause}): choose another port or host.") from None
 
 
 class Gate:
@@ -80,25 +121,20 @@ class Gate:
             return (
                 None if request.headers.get(access.identity_header) else _refusal("Sign in through your group's proxy.")
             )
-        if not access.token:
-            # Any web page can point a name of its own at 127.0.0.1, but not change the name that the browser sends.
-            local = access.public or is_loopback(request.url.hostname or "")
-            return None if local else _refusal("Open this page as localhost.")
-
-        def is_token(offered: str | None) -> bool:
-            return hmac.compare_digest((offered or "").encode(), str(access.token).encode())
-
-        cookie = f"curlyarrow-{access.port}"
-        if is_token(request.cookies.get(cookie)) or is_token(
-            request.headers.get("authorization", "").removeprefix("Bearer ")
-        ):
-            if "token" not in request.query_params:
-                return None
-        elif not is_token(request.query_params.get("token")):
-            return _refusal("Open the link with the access token that curlyarrow printed when it started.")
+        # Any web page can point a name of its own at 127.0.0.1, but not change the name that the browser sends.
+        if not access.token and not access.public and not is_loopback(request.url.hostname or ""):
+            return _refusal("Open this page as localhost.")
+        offered = request.query_params.get("token")
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        let_in = not access.token or access.admits(request.cookies.get(access.cookie)) or access.admits(bearer)
+        if offered is None and let_in:
+            return None
+        # A link that no longer works must not let its holder carry on under whatever name the browser had.
+        if offered is None or not access.admits(offered):
+            return _refusal("Open your personal link, or the one that curlyarrow printed when it started.")
         rest = request.url.remove_query_params("token")
-        response = RedirectResponse("/" + rest.path.lstrip("/\\") + f"?{rest.query}" * bool(rest.query), 303)
-        response.set_cookie(cookie, access.token, httponly=True, samesite="lax")
+        response = RedirectResponse("/" + rest.path.lstrip("/\\") + (f"?{rest.query}" if rest.query else ""), 303)
+        response.set_cookie(access.cookie, offered, _COOKIE_SECONDS, httponly=True, samesite="lax")
         return response
 
 

@@ -10,7 +10,6 @@ from common import DATA, WORK, measure, percent, pmechdb, project_of, run_parts,
 
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.steps.step import Step
-from curlyarrow.db import decisions
 from curlyarrow.train.prediction import Predictor
 
 TRAIN, VAL = texts("pmechdb/train.txt"), texts("pmechdb/val.txt")
@@ -50,7 +49,7 @@ def suspects():
     found = [row["id"] for row in queue[: len(queue) // 10] if row["step"] in poor]
     print("planted steps in the queue's first tenth:", percent(len(found), len(poor)), run, flush=True)
     quick(project, "with the planted steps:")
-    decisions.reject(Workbench(project[1]).project, dict.fromkeys(found, 1), "benchmark")
+    Workbench(project[1], "benchmark").reject(found)
     quick(project, "with those of the first tenth rejected:")
 
 

@@ -8,13 +8,11 @@ from tempfile import TemporaryDirectory
 from common import measure, varied_steps
 
 from curlyarrow.apps.api import Workbench
-from curlyarrow.db import decisions
-from curlyarrow.db.search import fetch_step
 
 
 def run(size, folder):
     steps, bench = varied_steps(size), Workbench.create(folder, "reviewer")
-    project, option, waits = bench.project, ("--project", folder), []
+    option, waits = ("--project", folder), []
     bench.add(next(steps))
     with (folder / "steps.txt").open("w") as file:
         file.writelines(f"{step}\n" for step in steps)
@@ -22,7 +20,7 @@ def run(size, folder):
     def review():
         time.sleep(0.25)
         started = time.perf_counter()
-        decisions.accept(project, {1: len(waits) + 1}, "reviewer")
+        bench.accept({1: 1})
         waits.append(time.perf_counter() - started)
 
     imported = measure("import", folder / "steps.txt", *option, meanwhile=review)
@@ -33,7 +31,7 @@ def run(size, folder):
         made := measure("snapshot", "create", "a", "--json", *option),
         f"({made.rows()[0]['steps']:,} steps)",
     )
-    decisions.tag(project, {n: fetch_step(project, n)["revision"] for n in range(2, 102)}, "edited", "reviewer")
+    bench.tag(range(2, 102), "edited")
     print("  diff against the live data:", measure("snapshot", "diff", "a", *option))
     print("  second snapshot:", measure("snapshot", "create", "b", *option))
     print("  diff of two snapshots:", measure("snapshot", "diff", "a", "b", *option))

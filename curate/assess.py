@@ -52,6 +52,8 @@ class Assessment:
     sink: str | None = None
     orbital_pair: str | None = None
     reaction_type: str | None = None
+    plain_reactants: str | None = None  # canonical and without maps
+    plain_products: str | None = None
 
     @property
     def severity(self) -> Severity | None:
@@ -178,6 +180,8 @@ def _identified(step: Reaction, identity: Identity, mode: Mode) -> Assessment:
         relatives=relatives_of(identity),
         structures=structures_of(step, identity),
         mode=mode,
+        plain_reactants=step.plain_reactants,
+        plain_products=step.plain_products,
     )
 
 

@@ -14,9 +14,10 @@ from .checks.species import Rules
 from .describe.identity import digest
 from .describe.relatives import Relatives
 from .describe.structures import Structures
+from .metadata import metadata_text
 from .parallel import map_items
 from .record import Record
-from .vocabulary import Split
+from .vocabulary import Mode, Split
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,7 +26,10 @@ Row = dict[str, Any]
 
 RECORD_COLUMNS = ("text", "file", "line", "given_source", "given_sink", "given_split", "metadata", "problem")
 _COPIED = tuple(field.name for field in fields(Assessment) if field.name not in ("findings", "relatives", "structures"))
-ASSESSED_COLUMNS = (*_COPIED, *Relatives._fields, *Structures._fields, "findings", "codes", "severity", "checked_with")
+ASSESSED_COLUMNS = (
+    *(*_COPIED, *Relatives._fields, *Structures._fields),
+    *("findings", "codes", "severity", "fingerprint", "checked_with"),
+)
 
 
 def assessed_rows(records: Iterable[Record], rules: Rules) -> Iterator[Row]:
@@ -67,19 +71,22 @@ def _assessed_row(rules: Rules, stamp: str, record: Record) -> Row:
     row["checked_with"] = stamp
     row["severity"] = result.severity
     row["spectators"] = list(result.spectators)
-    # Two records with one fingerprint say exactly the same, so the second has nothing to add.
-    said = (result.step or record.text, str(result.source), str(result.sink), metadata)
-    row["fingerprint"] = digest(*said, *(f"{record.source} {record.sink}",) * ("label-mismatch" in row["codes"]))
+    # Two records with one fingerprint are the same step, word for word.
+    said = [result.step or record.text, str(result.source), str(result.sink), record.problem or ""]
+    if "label-mismatch" in row["codes"]:
+        said += [str(record.source), str(record.sink)]
+    row["fingerprint"] = digest(*said)
     return row
 
 
-def metadata_text(metadata: Mapping[str, str]) -> str:
-    return json.dumps(metadata, ensure_ascii=False, sort_keys=True)
-
-
-def origin_mark(origin: str) -> str:
-    """What the metadata's text holds if the step has this origin. Looking for it is far faster than parsing."""
-    return metadata_text({"origin": origin}).strip("{}")
+def assessment_fields(row: Mapping[str, Any]) -> dict[str, Any]:
+    """What makes an `Assessment` of a row again, but for its structures."""
+    return {name: row[name] for name in _COPIED} | {
+        "findings": tuple(findings_of(row)),
+        "spectators": tuple(row["spectators"]),
+        "mode": row["mode"] and Mode(row["mode"]),
+        "relatives": row["key"] and Relatives(*(row[name] for name in Relatives._fields)),
+    }
 
 
 def to_record(row: Mapping[str, Any]) -> Record:
@@ -90,9 +97,10 @@ def to_record(row: Mapping[str, Any]) -> Record:
 def to_frame(rows: list[Row]) -> "pl.DataFrame":
     import polars as pl  # workers and single checks do without it
 
-    texts = pl.List(pl.String)
-    types: dict[str, Any] = {"inferred": pl.Boolean, "spectators": texts, "codes": texts, "kept_distinct": texts}
+    types: dict[str, Any] = dict.fromkeys(("inferred", "removed", "settles", "doubted"), pl.Boolean)
+    types |= dict.fromkeys(("spectators", "codes", "kept_distinct", "lineage", "numbers"), pl.List(pl.String))
     types |= dict.fromkeys(Structures._fields, pl.Binary)
-    types |= dict.fromkeys(("id", "revision", "change", "line"), pl.Int64)
-    names = rows[0] if rows else (*RECORD_COLUMNS, *ASSESSED_COLUMNS, "fingerprint")
+    types |= dict.fromkeys(("id", "revision", "change", "line", "step_id", "mechanism_id", "merged_into"), pl.Int64)
+    types |= {"step_ids": pl.List(pl.Int64), "cast_at": pl.Datetime}
+    names = rows[0] if rows else (*RECORD_COLUMNS, *ASSESSED_COLUMNS)
     return pl.DataFrame(rows, {name: types.get(name, pl.String) for name in names})

@@ -1,6 +1,9 @@
 """The words that every layer shares."""
 
 from enum import StrEnum
+from typing import TypeVar
+
+from .errors import InvalidError
 
 
 class Mode(StrEnum):
@@ -54,3 +57,44 @@ class DrawingFormat(StrEnum):
     PDF = "pdf"
     CDXML = "cdxml"
     MRV = "mrv"
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    ACCEPTED = "accepted"
+    DISPUTED = "disputed"
+    REJECTED = "rejected"
+    MERGED = "merged"
+    REMOVED = "removed"
+
+
+# The steps that a project still counts as its own.
+ACTIVE_STATUSES = (Status.PENDING, Status.ACCEPTED, Status.DISPUTED)
+
+
+class Verdict(StrEnum):
+    ACCEPT = "accept"
+    REJECT = "reject"
+
+
+class Scheme(StrEnum):
+    """What a split keeps together, besides the steps of a mechanism."""
+
+    FAMILY = "family"  # a step with its duplicates, spectator variants, resonance forms, stereoisomers and reverse
+    SCAFFOLD = "scaffold"  # families that share a ring skeleton
+
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def chosen(choices: type[Choice], value: object) -> Choice:
+    try:
+        return choices(str(value))
+    except ValueError:
+        raise InvalidError(
+            f"'{value}' is not a {choices.__name__.lower()}: choose from {', '.join(choices)}."
+        ) from None
+
+
+def chosen_or_none(choices: type[Choice], value: object) -> Choice | None:
+    return None if value is None else chosen(choices, value)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ..curate.errors import CurlyarrowError
+from ..curate.errors import InvalidError, NotFoundError
 from ..curate.formats.read import read_file
 from ..curate.record import Record
 from ..curate.vocabulary import Split
+from .versions.snapshot import file_hash
 
 
 @dataclass(frozen=True)
@@ -21,21 +22,30 @@ class Dataset:
     terms: str
 
     def download(self, folder: Path, mirror: str | None = None) -> dict[str, Callable[[], Iterator[Record]]]:
-        """A reader for each file by name, once all have been verified."""
+        """A reader for each file by name, once all have been verified. A mirror is an address or a folder."""
         paths = {split: self._retrieve(split, folder, mirror) for split in self.files}
         return {path.name: partial(self._records, path, split) for split, path in paths.items()}
 
     def _retrieve(self, split: Split, folder: Path, mirror: str | None) -> Path:
         import pooch
 
+        if mirror and "://" not in mirror:
+            return self._from_folder(Path(mirror) / f"{split}.txt", split)
         url = f"{(mirror or self.url).rstrip('/')}/{split}.txt"
         pooch.get_logger().setLevel("ERROR")
         try:
             return Path(pooch.retrieve(url, f"sha256:{self.files[split]}", f"{self.name}-{split}.txt", folder))
         except OSError:  # requests' errors among them
-            raise CurlyarrowError(f"Cannot download {url}, so nothing was imported: check the connection.") from None
+            raise NotFoundError(f"Cannot download {url}, so nothing was imported: check the connection.") from None
         except ValueError:
-            raise CurlyarrowError(f"{url} is not the published file, so nothing was imported: try again.") from None
+            raise InvalidError(f"{url} is not the published file, so nothing was imported: try again.") from None
+
+    def _from_folder(self, path: Path, split: Split) -> Path:
+        if not path.is_file():
+            raise NotFoundError(f"There is no {path}, so nothing was imported: copy the published file there.")
+        if file_hash(path) != self.files[split]:
+            raise InvalidError(f"{path} is not the published file, so nothing was imported: fetch it again.")
+        return path
 
     def _records(self, path: Path, split: Split) -> Iterator[Record]:
         about = {"origin": self.credit, "licence": self.licence}

@@ -1,104 +1,185 @@
-"""Adding records to the store."""
+"""Adding records to the store. A record is a source of a step, which is either new or stored already."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import count, islice
 
-import polars as pl
+from ..curate.metadata import Unpacked, unpack
+from ..curate.rows import ASSESSED_COLUMNS, Row
+from ..curate.vocabulary import GENERATED, HELD_OUT_FIRST, MODEL_MADE, Mode, Status
+from .mechanisms.placing import Arrival, Placer
+from .records import Imported, ImportSummary
+from .steps import SAME_SOURCE
+from .store import among, fetch_frame, fetch_rows
+from .tables import CHEMISTRY_COLUMNS, SOURCES, STEPS, TAGS, chemistry_of, source_columns, source_fingerprint
+from .writer import Writer
 
-from ..curate.record import Record
-from ..curate.rows import Row, assessed_rows, to_frame
-from ..curate.vocabulary import Mode
-from .history import Change, record_change, write_revisions
-from .project import Project
-from .store import Connection, fetch_value
-
-_BATCH = 2_000  # one turn at the store: short enough that a reviewer hardly waits
-
-
-@dataclass
-class ImportSummary:
-    added: int = 0
-    skipped: int = 0  # already stored, word for word
-    errors: int = 0
-    warnings: int = 0
-    inferred: int = 0
-    overall: int = 0  # records, new or not, that were read as overall reactions
-    split_set: int = 0  # skipped steps that had no split and took the one given
-    split_kept: int = 0  # skipped steps that stay in another split than the one given
-    codes: Counter[str] = field(default_factory=Counter)
-    change: int | None = None
-
-    @property
-    def level(self) -> str:
-        """What the records were taken for."""
-        if self.overall in (0, self.added + self.skipped):
-            return "overall reactions" if self.overall else "elementary steps"
-        return f"overall reactions ({self.overall:,}) and elementary steps"
-
-
-def import_records(
-    project: Project, records: Iterable[Record], change: Change, each: Callable[[Row], None] = lambda row: None
-) -> ImportSummary:
-    """Each batch is its own transaction, so an interrupted import keeps what it has added and a rerun ends the job.
-
-    `each` is told what became of every record, once that is safely stored.
-    """
-    return import_rows(project, assessed_rows(records, project.rules), change, each)
+BATCH_SIZE = 2_000  # one transaction: short enough that a reviewer hardly waits
+_COPY_BATCH_SIZE = 50_000
 
 
 def import_rows(
-    project: Project, rows: Iterator[Row], change: Change, each: Callable[[Row], None] = lambda row: None
+    writer: Writer, rows: Iterable[Row], each: Callable[[Imported], None] | None = None, *, drawn: bool = False
 ) -> ImportSummary:
-    """For records that have been assessed already, under the project's rules."""
-    summary = ImportSummary()
-    while batch := list(islice(rows, _BATCH)):
-        frame = to_frame(batch)
-        with project.store.turn() as connection:
-            ids = _store_batch(connection, frame, change, summary)
-        for row in batch:
-            number, added = ids[row["fingerprint"]]
-            ids[row["fingerprint"]] = number, False
-            about = {name: row[name] for name in ("file", "line", "step", "key", "core_key", "findings")}
-            each({"id": number, "added": added, **about})
-    return summary
+    """Each batch is its own transaction, so an interrupted import keeps what it has added and a rerun ends the job.
+
+    The rows have been assessed under the project's rules. `each` is told what became of every record, once that is
+    safely stored. A record that was imported before stands for its step however that has been edited, unless it
+    has been `drawn` afresh.
+    """
+    importer, remaining = Importer(writer, drawn), iter(rows)
+    while batch := list(islice(remaining, BATCH_SIZE)):
+        with writer.transaction():
+            stored = importer.store(batch)
+        if each:
+            for imported in stored:
+                each(imported)
+    importer.copy_repeated_sources()
+    importer.summary.change = writer.number
+    return importer.summary
 
 
-def _store_batch(
-    connection: Connection, batch: pl.DataFrame, change: Change, summary: ImportSummary
-) -> dict[str, tuple[int, bool]]:
-    """By fingerprint, each step's id and whether it is new."""
-    connection.register("batch", batch.select("fingerprint", "given_split"))
-    known = connection.sql("""
-        SELECT DISTINCT ON (id) id, revision, fingerprint, batch.given_split,
-               coalesce((SELECT min(split) FROM splits WHERE splits.id = steps.id), steps.given_split) AS split
-        FROM steps JOIN batch USING (fingerprint) WHERE status != 'removed'""").pl()
-    new = batch.join(known, "fingerprint", how="anti", maintain_order="left").filter(
-        pl.col("fingerprint").is_first_distinct()
-    )
-    unsplit = known.filter(pl.col("split").is_null() & pl.col("given_split").is_not_null())
-    new = new.with_row_index("id", fetch_value(connection, "SELECT coalesce(max(id), 0) + 1 FROM steps"))
-    if len(new) or len(unsplit):
-        summary.change = summary.change or record_change(connection, change)
-        write_revisions(connection, unsplit.select("id", "revision", "given_split"), summary.change)
-        connection.register("new", new)
-        connection.execute(
-            """INSERT INTO steps BY NAME
-               SELECT *, 1 AS revision, ? AS change, 'pending' AS status, [] AS kept_distinct FROM new""",
-            [summary.change],
-        )
-    summary.added += len(new)
-    summary.skipped += len(batch) - len(new)
-    summary.errors += int((new["severity"] == "error").sum())
-    summary.warnings += int((new["severity"] == "warning").sum())
-    summary.inferred += int(new["inferred"].sum())
-    summary.overall += int((batch["mode"] == Mode.OVERALL.value).sum())
-    summary.split_set += len(unsplit)
-    summary.split_kept += int((known["split"] != known["given_split"]).sum())
-    summary.codes.update(code for codes in new["codes"].to_list() for code in set(codes))
-    return {
-        fingerprint: (number, steps is new)
-        for steps in (known, new)
-        for fingerprint, number in steps.select("fingerprint", "id").iter_rows()
+@lru_cache(1024)
+def _unpacked(metadata: str) -> Unpacked:
+    return unpack(json.loads(metadata))
+
+
+class Importer:
+    def __init__(self, writer: Writer, drawn: bool = False) -> None:
+        self.writer, self.drawn, self.summary = writer, drawn, ImportSummary()
+        self._placer = Placer(writer, self.summary)
+        self._repeated: set[int] = set()  # sources that an earlier import of the same file has stored
+
+    def store(self, batch: list[Row], mechanism: int | None = None) -> list[Imported]:
+        """Inside one of the writer's transactions. The records are for `mechanism`, if they name none."""
+        fingerprints = list(map(source_fingerprint, batch))
+        earlier = self._earlier_sources(fingerprints)
+        by_fingerprint, states = self._stored_steps(batch, earlier)
+        fresh_ids, stored = count(self.writer.next_id(STEPS)), []
+        new_steps: list[Row] = []
+        sources: list[Row] = []
+        tags: list[Row] = []
+        arrivals: list[Arrival] = []
+        for row, fingerprint in zip(batch, fingerprints, strict=True):
+            said = _unpacked(row["metadata"])
+            known = earlier[fingerprint]
+            if self.drawn:
+                same = by_fingerprint.get(row["fingerprint"]), mechanism
+                known = [source for source in known if (source["step_id"], source["mechanism_id"]) == same]
+            number = known[0]["step_id"] if known else by_fingerprint.get(row["fingerprint"])
+            if number is None:
+                number = by_fingerprint[row["fingerprint"]] = next(fresh_ids)
+                new_steps.append(_new_step(number, row, said))
+                states[number] = {"status": Status.REMOVED, "split": None, "frozen": None}
+            added = states[number]["status"] == Status.REMOVED
+            moves = self._count(row, states[number], added)
+            stored.append(Imported(number, added, Status(states[number]["status"]), row))
+            repeats = [source for source in known if source["file"] == row["file"]]
+            if repeats and said.place:
+                self._placer.resume(said.place.name, repeats[0]["mechanism_id"])
+            if repeats and not moves:
+                self._repeated.update(source["id"] for source in repeats if source["change"] != self.writer.number)
+                continue
+            where = {"step_id": number, "mechanism_id": repeats[0]["mechanism_id"] if repeats else mechanism}
+            where |= {"file": row["file"], "line": row["line"], "split": row["given_split"], "fingerprint": fingerprint}
+            own = [where | source_columns(fields) for fields in said.sources]
+            sources += own
+            earlier[fingerprint].append(where | {"id": 0, "change": self.writer.record()})
+            if not repeats:
+                self.summary.new_sources += not added
+                tags += [{"step_id": number, "tag": tag} for tag in said.tags]
+                if said.place:
+                    arrivals.append(Arrival(said.place, number, row["key"], row["fingerprint"], own))
+        self.writer.insert(STEPS, self._with_uids(new_steps))
+        self._placer.place(arrivals)
+        self.writer.insert(SOURCES, sources)
+        self.writer.insert(TAGS, tags)
+        return stored
+
+    def _earlier_sources(self, fingerprints: list[str]) -> dict[str, list[Row]]:
+        connection, found = self.writer.connection, defaultdict(list)
+        sql = f"""
+            SELECT id, change, step_id, mechanism_id, file, fingerprint FROM sources
+            WHERE NOT removed AND {among(connection, "fingerprint", fingerprints)} ORDER BY id"""
+        for source in fetch_rows(connection, sql):
+            found[source["fingerprint"]].append(source)
+        return found
+
+    def _stored_steps(self, batch: list[Row], earlier: dict[str, list[Row]]) -> tuple[dict[str, int], dict[int, Row]]:
+        """The step that stands for each fingerprint, and the status and split of every step that the batch meets."""
+        connection = self.writer.connection
+        sql = f"""
+            SELECT fingerprint, coalesce(merged_into, id) FROM steps
+            WHERE {among(connection, "fingerprint", [row["fingerprint"] for row in batch])}
+            ORDER BY status IN ('removed', 'merged') DESC, id DESC"""
+        by_fingerprint = dict(connection.execute(sql).fetchall())  # the last row of each wins
+        met = {*by_fingerprint.values(), *(source["step_id"] for own in earlier.values() for source in own)}
+        sql = f"""
+            SELECT id, any_value(status) AS status, any_value(given_split) AS split, max(split) AS frozen
+            FROM steps LEFT JOIN (FROM frozen_splits WHERE scheme = 'family') USING (uid)
+            WHERE {among(connection, "id", met)} GROUP BY id"""
+        return by_fingerprint, {row["id"]: row for row in fetch_rows(connection, sql)}
+
+    def _count(self, row: Row, state: Row, added: bool) -> bool:
+        """Updates the summary and the step's state. Returns whether the record holds the step out further."""
+        summary, given = self.summary, row["given_split"]
+        summary.overall += row["mode"] == Mode.OVERALL
+        order = [*HELD_OUT_FIRST, None]
+        moves = order.index(given) < order.index(state["split"])
+        if moves:
+            state["split"] = given
+        if added:
+            state["status"] = Status.PENDING
+            summary.added += 1
+            summary.errors += row["severity"] == "error"
+            summary.warnings += row["severity"] == "warning"
+            summary.inferred += row["inferred"]
+            summary.codes.update(set(row["codes"]))
+        else:
+            summary.skipped += 1
+            summary.skipped_by_status[Status(state["status"])] += 1
+            summary.split_set += moves and not state["frozen"]
+        summary.split_kept += bool(given) and given != (state["frozen"] or state["split"])
+        return moves
+
+    def _with_uids(self, steps: list[Row]) -> list[Row]:
+        """A step is known by the chemistry that it was first given, unless one that was edited since had the same."""
+        connection = self.writer.connection
+        sql = f"SELECT uid FROM steps WHERE {among(connection, 'uid', [step['uid'] for step in steps])}"
+        taken = {uid for (uid,) in connection.execute(sql).fetchall()}
+        for step in steps:
+            if step["uid"] in taken:
+                step["uid"] = f"{self.writer.uid}:{step['id']}"
+            taken.add(step["uid"])
+        return steps
+
+    def copy_repeated_sources(self) -> None:
+        """If this import changed anything, it also supplies the steps that it skipped, should the first be undone."""
+        repeated = iter(sorted(self._repeated) if self.writer.number else ())
+        while ids := list(islice(repeated, _COPY_BATCH_SIZE)):
+            with self.writer.transaction() as writer:
+                own = f"NOT removed AND {among(writer.connection, 'id', ids)}"
+                sources = f"""
+                    SELECT DISTINCT ON ({", ".join(SAME_SOURCE)}, split, fingerprint) {", ".join(SOURCES.columns)}
+                    FROM sources WHERE {own} ORDER BY id"""
+                tags = f"""
+                    SELECT DISTINCT step_id, tag FROM tags SEMI JOIN (FROM sources WHERE {own}) USING (step_id, change)
+                    WHERE NOT removed"""
+                writer.insert(TAGS, fetch_frame(writer.connection, tags))
+                writer.insert(SOURCES, fetch_frame(writer.connection, sources))
+
+
+def _new_step(number: int, row: Row, said: Unpacked) -> Row:
+    """With what its first source implies filled in, so that it need not be updated or checked again at once."""
+    fields = said.sources[0]
+    return {name: row[name] for name in (*CHEMISTRY_COLUMNS, *ASSESSED_COLUMNS, "given_split")} | {
+        "id": number,
+        "uid": chemistry_of(row),
+        "kept_distinct": [],
+        "status": Status.PENDING.value,
+        "doubted": False,
+        "origin": fields["origin"] if fields.get("origin") in (GENERATED, MODEL_MADE) else None,
+        "conditions": fields.get("conditions") or None,
     }

@@ -4,11 +4,15 @@ import getpass
 import os
 import shutil
 import tomllib
-from functools import cached_property
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ..curate.errors import CurlyarrowError
+from ..curate.errors import ConflictError, CurlyarrowError, InvalidError, NotFoundError, Remedy, StorageError
 from ..curate.formats.atomic import atomic_write
 from .store import Store
 
@@ -31,6 +35,11 @@ off = []
 # message = "We keep azides in a separate set."
 # smarts = "[#6]N=[N+]=[N-]"
 
+# [review]
+# How many reviewers must agree before a step is accepted or rejected. With two or more, nobody sees another's vote
+# on an undecided step before casting their own, unless blind is false.
+# votes = 2
+
 # [server]
 # Behind a proxy that signs users in: the header that carries their name. It replaces the access token.
 # identity_header = "X-Forwarded-User"
@@ -44,6 +53,12 @@ off = []
 """
 
 
+@dataclass(frozen=True)
+class ReviewPolicy:
+    votes: int = 1
+    blind: bool = True  # which hides nothing while one vote decides
+
+
 def default_reviewer() -> str:
     return os.environ.get("CURLYARROW_REVIEWER") or getpass.getuser()
 
@@ -52,15 +67,20 @@ class Project:
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
         if not self.exists(self.folder):
-            raise CurlyarrowError(
-                f"There is no project in {self.folder.resolve()}: make one with `curlyarrow init DIR`, "
-                "or point to yours with --project."
-            )
+            raise NotFoundError(f"There is no project in {self.folder.resolve()}.", Remedy.MAKE_PROJECT)
+        _refuse_question_mark(self.folder)
         self.store = Store(self.folder / STORE_FILE)
         self.snapshots = self.folder / "snapshots"
         self.models = self.folder / "models"
         self.jobs = self.folder / "jobs"
         self.cache = self.folder / "cache"  # all of it can be made again
+        self.is_read_only = not _is_writable(self.folder)
+        if self.is_read_only:
+            # Even reading takes locks, and may migrate or check again, so it is done on a private copy.
+            self._scratch = TemporaryDirectory(prefix="curlyarrow-")
+            self.cache = Path(self._scratch.name)
+            self.store.copy_into(self.cache)
+            self.store = Store(self.cache / STORE_FILE)
 
     @staticmethod
     def exists(folder: Path) -> bool:
@@ -70,7 +90,8 @@ class Project:
     def create(cls, folder: Path | str) -> "Project":
         folder = Path(folder)
         if cls.exists(folder):
-            raise CurlyarrowError(f"{folder} is already a project: add steps to it with `curlyarrow import`.")
+            raise ConflictError(f"{folder} is already a project.", Remedy.IMPORT_STEPS)
+        _refuse_question_mark(folder)
         folder.mkdir(parents=True, exist_ok=True)
         if not (folder / SETTINGS_FILE).exists():
             (folder / SETTINGS_FILE).write_text(_NEW_SETTINGS, "utf-8")
@@ -78,36 +99,85 @@ class Project:
             pass
         return cls(folder)
 
-    @cached_property
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise StorageError(f"{self.folder.resolve()} is read-only, so nothing was saved: work on a copy of it.")
+
+    @property
     def settings(self) -> dict[str, Any]:
-        path = self.folder / SETTINGS_FILE
-        try:
-            return tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
-        except ValueError as error:
-            raise CurlyarrowError(f"{path} is not valid TOML: mend it ({error}).") from None
+        """As the file is now, so that a running app follows it."""
+        return _settings(*self._settings_file())
 
-    @cached_property
+    @property
     def rules(self) -> "Rules":
-        from ..curate.checks.species import default_rules  # RDKit is slow to load, and not every command needs it
+        return _rules(*self._settings_file())
 
+    @property
+    def review_policy(self) -> ReviewPolicy:
         try:
-            return default_rules().extended(self.settings.get("checks", {}))
-        except CurlyarrowError as error:
-            raise CurlyarrowError(f"{self.folder / SETTINGS_FILE}: {error}") from None
+            policy = ReviewPolicy(**self.settings.get("review", {}))
+            valid = type(policy.votes) is int and policy.votes >= 1 and isinstance(policy.blind, bool)
+        except TypeError:
+            valid = False
+        if not valid:
+            where = self.folder / SETTINGS_FILE
+            raise InvalidError(f"{where}, [review]: votes is a whole number from 1, and blind is true or false.")
+        return policy
+
+    def _settings_file(self) -> tuple[Path, bytes]:
+        path = self.folder / SETTINGS_FILE
+        return path, path.read_bytes() if path.exists() else b""
 
     def back_up(self, target: Path) -> None:
         """A consistent copy that is itself a project. Others may go on working, and wait only for the store's copy."""
         if target.resolve().is_relative_to(self.folder.resolve()):
-            raise CurlyarrowError("A backup inside the project would be lost with it: choose a folder elsewhere.")
+            raise InvalidError("A backup inside the project would be lost with it: choose a folder elsewhere.")
         with atomic_write(target) as draft:
             draft.mkdir()
             # Snapshots and models go first, so that the store knows of everything that they refer to.
             for folder in (self.snapshots, self.models):
                 if folder.exists():
                     shutil.copytree(folder, draft / folder.name, ignore=shutil.ignore_patterns(".*"))
-            if (self.folder / SETTINGS_FILE).exists():
-                shutil.copy(self.folder / SETTINGS_FILE, draft)
-            with self.store.locked():
-                with self.store.opened() as connection:
-                    connection.execute("CHECKPOINT store")
-                shutil.copy(self.store.path, draft)  # only once closed: the log is merged and DuckDB's lock is gone
+            self._copy_store_and_settings(draft)
+
+    @contextmanager
+    def scratch_copy(self) -> Iterator["Project"]:
+        """The store and settings in a temporary folder, to try a change on, or to read without migrating."""
+        with TemporaryDirectory(prefix="curlyarrow-") as folder:
+            self._copy_store_and_settings(Path(folder))
+            yield Project(folder)
+
+    def _copy_store_and_settings(self, folder: Path) -> None:
+        if (self.folder / SETTINGS_FILE).exists():
+            shutil.copyfile(self.folder / SETTINGS_FILE, folder / SETTINGS_FILE)
+        with self.store.locked():
+            self.store.copy_into(folder)
+
+
+def _is_writable(folder: Path) -> bool:
+    return os.access(folder, os.W_OK) and os.access(folder / STORE_FILE, os.W_OK)
+
+
+def _refuse_question_mark(folder: Path) -> None:
+    """DuckDB takes what follows it for a web address's query, and looks for its log in a folder that is not there."""
+    if "?" in str(folder.resolve()):
+        raise InvalidError(f"The store cannot be kept under a path with a ? in it: rename {folder.resolve()}.")
+
+
+@lru_cache(8)
+def _settings(path: Path, contents: bytes) -> dict[str, Any]:
+    try:
+        return tomllib.loads(contents.decode("utf-8-sig"))
+    except ValueError as error:
+        raise InvalidError(f"{path} is not valid TOML: mend it ({error}).") from None
+
+
+@lru_cache(8)
+def _rules(path: Path, contents: bytes) -> "Rules":
+    from ..curate.checks.species import default_rules  # RDKit is slow to load, and not every command needs it
+
+    settings = _settings(path, contents)
+    try:
+        return default_rules().extended(settings.get("checks", {}))
+    except CurlyarrowError as error:
+        raise InvalidError(f"{path}: {error}") from None

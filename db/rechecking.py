@@ -1,12 +1,51 @@
-"""Keeping stored findings and keys in step with the project's rules and the installed versions."""
+"""Keeping findings, keys and statuses in step with the project's settings and the installed versions."""
 
-from ..curate.rows import checks_stamp
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from ..curate.record import Record
+from ..curate.rows import ASSESSED_COLUMNS, assessed_rows, checks_stamp, to_frame
+from .derived import derive
 from .project import Project
+from .store import fetch_frame, fetch_value
+from .tables import CHEMISTRY_COLUMNS
+
+ASSESSED_FROM = (*CHEMISTRY_COLUMNS, "origin", "conditions")
+_BATCH = 20_000
+
+
+def record_of(step: Mapping[str, Any]) -> Record:
+    """All of a stored step that the checks read."""
+    metadata = {name: step[name] for name in ("origin", "conditions") if step[name]}
+    return Record(step["text"], "", 0, step["given_source"], step["given_sink"], None, metadata, step["problem"])
+
+
+def reassessed(project: Project, steps: pl.DataFrame) -> pl.DataFrame:
+    """The steps, which have the columns `ASSESSED_FROM`, with their assessment worked out afresh."""
+    fresh = to_frame(list(assessed_rows(map(record_of, steps.iter_rows(named=True)), project.rules)))
+    return steps.with_columns(fresh.select(ASSESSED_COLUMNS))
 
 
 def recheck(project: Project) -> None:
-    stamp = checks_stamp(project.rules)
-    while project.store.rows("SELECT id FROM steps WHERE checked_with != ? LIMIT 1", [stamp]):
-        from .history import refresh  # loads Polars, which an up-to-date project does without
-
-        refresh(project, stamp)
+    """This makes no revision, as nobody decided anything."""
+    stamp, votes = checks_stamp(project.rules), project.review_policy.votes
+    outdated = f"SELECT id, revision, {', '.join(ASSESSED_FROM)} FROM steps WHERE checked_with != ? LIMIT {_BATCH}"
+    with project.store.transaction() as connection:
+        if fetch_value(connection, "FROM policy") != votes:
+            connection.execute("UPDATE policy SET votes_needed = ?", [votes])
+            derive(connection, None)
+        if not fetch_value(connection, f"SELECT EXISTS ({outdated})", [stamp]):
+            return
+        steps = fetch_frame(connection, outdated, [stamp])
+    values = ", ".join(f"{name} = fresh.{name}" for name in ASSESSED_COLUMNS)
+    unchanged = " AND ".join(
+        f"steps.{name} IS NOT DISTINCT FROM fresh.{name}" for name in ("revision", "origin", "conditions")
+    )
+    while len(steps):
+        fresh = reassessed(project, steps)
+        with project.store.transaction() as connection:
+            connection.register("fresh", fresh)
+            connection.execute(f"UPDATE steps SET {values} FROM fresh WHERE steps.id = fresh.id AND {unchanged}")
+            steps = fetch_frame(connection, outdated, [stamp])

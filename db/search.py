@@ -1,27 +1,25 @@
-"""Finding stored steps. The pages, `curlyarrow search` and the Python API all come here."""
+"""Finding stored steps."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, get_args
 
 import polars as pl
 
 from ..curate.assess import assess
-from ..curate.describe.structures import Scope, Structures, matching, molecule_bits, read_pattern, tanimoto
-from ..curate.errors import CurlyarrowError
+from ..curate.checks.findings import Severity
+from ..curate.describe.structures import Scope, matching, molecule_bits, read_pattern, tanimoto
+from ..curate.errors import InvalidError
 from ..curate.formats.cells import holds_step
+from ..curate.metadata import SOURCE_FIELDS
 from ..curate.molecules.smiles import read_smiles
-from ..curate.rows import origin_mark
-from ..curate.vocabulary import GENERATED, MODEL_MADE
-from .overview import ACTIVE, FLAGGED, HAS_ELEMENT, STATUSES
+from ..curate.vocabulary import Mode, Status, chosen_or_none
+from .derived import ACTIVE, FLAGGED, why_not_curated
+from .overview import HAS_ELEMENT
 from .project import Project
+from .tables import CHEMISTRY, LIVE_MECHANISMS, STEPS
 
-_SHOWN = f"steps.* EXCLUDE ({', '.join(Structures._fields)})"
-
-_CURATED = f"""severity IS DISTINCT FROM 'error' AND NOT contains(metadata, '{origin_mark(GENERATED)}')
-    AND (status = 'accepted' OR NOT list_contains(codes, '{MODEL_MADE}'))"""
-
-_CONDITIONS = {
+_SAID = f"concat_ws(' ', file, {', '.join(SOURCE_FIELDS)}, array_to_string(details ->> '$.*', ' '))"
+_BY_VALUE = {
     "severity": "severity = $severity",
     "code": "list_contains(codes, $code)",
     "mode": "mode = $mode",
@@ -29,11 +27,28 @@ _CONDITIONS = {
     "reaction_type": "reaction_type = $reaction_type",
     "element": f"list_contains({HAS_ELEMENT}, upper($element[1]) || lower($element[2:]))",
     "resonance_key": "resonance_key = $resonance_key",
-    "tag": "list_contains(string_split(metadata ->> 'tags', '; '), $tag)",
-    "text": """contains(lower(concat_ws(' ', text, file, reaction_type,
-                                        array_to_string(metadata ->> '$.*', ' '))), lower($text))""",
-    "reviewer": """id IN (SELECT id FROM (SELECT id, change FROM steps UNION ALL SELECT id, change FROM history)
-                          WHERE change IN (SELECT id FROM changes WHERE who = $reviewer AND action != 'import'))""",
+    "tag": "id IN (SELECT step_id FROM tags WHERE NOT removed AND tag = $tag)",
+    "mechanism": f"id IN (SELECT unnest(step_ids) FROM {LIVE_MECHANISMS} WHERE lower(name) = lower($mechanism))",
+    "text": f"""(contains(lower(concat_ws(' ', text, reaction_type)), lower($text))
+        OR id IN (SELECT step_id FROM sources WHERE NOT removed AND contains(lower({_SAID}), lower($text)))
+        OR id IN (SELECT step_id FROM tags WHERE NOT removed AND contains(lower(tag), lower($text)))
+        OR id IN (SELECT unnest(step_ids) FROM {LIVE_MECHANISMS}
+                  WHERE contains(lower(concat_ws(' ', name, conditions, citation)), lower($text))))""",
+    "reviewer": f"""id IN (
+        SELECT step FROM (SELECT id AS step, author, change FROM {STEPS.all_revisions}
+                          UNION ALL SELECT step_id, author, change FROM sources
+                          UNION ALL SELECT step_id, author, change FROM tags
+                          UNION ALL SELECT step_id, reviewer, change FROM votes WHERE NOT removed)
+        WHERE author = $reviewer AND change NOT IN (SELECT id FROM changes WHERE action = 'import'))""",
+    # A step with an error waits for everyone, as no vote can pass it.
+    "awaiting": f"""(status = 'pending' OR status = 'accepted' AND severity = 'error') AND NOT EXISTS (
+        FROM votes WHERE NOT votes.removed AND reviewer = $awaiting AND step_id = steps.id AND chemistry = {CHEMISTRY}
+                     AND (verdict = 'reject' OR severity IS DISTINCT FROM 'error'))""",
+}
+_BY_SWITCH = {
+    "flagged": FLAGGED,
+    "without_spectators": "spectators = [] AND mode != 'overall' AND severity IS DISTINCT FROM 'error'",
+    "curated": f"{why_not_curated()} IS NULL",
 }
 
 
@@ -41,15 +56,15 @@ _CONDITIONS = {
 class Query:
     """Every field that is set must hold."""
 
-    text: str | None = None  # in the SMILES, file name, reaction type or any metadata
+    text: str | None = None  # in the SMILES, reaction type, tags, mechanisms' names, or anything that a source says
     substructure: str | None = None  # SMILES or SMARTS
     scope: Scope = "reactants"
     similar: str | None = None  # SMILES, compared with the reactants; or a step, compared by reaction centre
     min_similarity: float = 0.3
-    status: str | None = None  # pending or accepted if not set
-    flagged: bool = False  # waiting for review, the worst first
+    status: str | None = None  # pending, accepted or disputed if not set
+    flagged: bool = False  # with a finding that waits for review, the worst first
     without_spectators: bool = False
-    curated: bool = False  # sound, and neither generated nor a prediction that nobody has accepted
+    curated: bool = False  # fit for a snapshot
     severity: str | None = None
     code: str | None = None
     mode: str | None = None
@@ -58,20 +73,39 @@ class Query:
     element: str | None = None
     resonance_key: str | None = None  # shared by all four kinds of duplicate
     tag: str | None = None
-    reviewer: str | None = None
+    mechanism: str | None = None  # its name
+    reviewer: str | None = None  # has voted on the step, or changed it
+    awaiting: str | None = None  # undecided, and this reviewer has yet to vote
+    shuffle: int | None = None  # the seed of a random order, in which a step keeps its place as others come and go
+
+    def __post_init__(self) -> None:
+        chosen_or_none(Status, self.status or None)
+        chosen_or_none(Mode, self.mode or None)
+        for name, allowed in (("scope", get_args(Scope)), ("severity", get_args(Severity))):
+            if (value := getattr(self, name)) and value not in allowed:
+                raise InvalidError(f"'{value}' is not a {name}: choose from {', '.join(allowed)}.")
+        for name in (*_BY_VALUE, "substructure", "similar"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InvalidError(f"The condition {name} takes text.")
+        if not isinstance(self.min_similarity, int | float) or not 0 <= self.min_similarity <= 1:
+            raise InvalidError("The least similarity is a number from 0 to 1.")
+        if not isinstance(self.shuffle, int | None):
+            raise InvalidError("The seed of a shuffle is a whole number.")
+
+    @classmethod
+    def of(cls, **conditions: Any) -> "Query":
+        known = [field.name for field in fields(cls)]
+        if unknown := conditions.keys() - known:
+            raise InvalidError(f"'{min(unknown)}' is not a condition: choose from {', '.join(known)}.")
+        return cls(**conditions)
 
 
 def search(project: Project, query: Query) -> pl.DataFrame:
     """The `id` and `revision` of each match in order, and its `similarity` if that was asked for."""
-    parameters: dict[str, Any] = {name: getattr(query, name) for name in _CONDITIONS if getattr(query, name)}
-    conditions = [_CONDITIONS[name] for name in parameters]
-    if query.status and query.status not in STATUSES:
-        raise CurlyarrowError(f"'{query.status}' is not a status: choose one of {', '.join(STATUSES)}.")
-    conditions.append(f"status = '{query.status}'" if query.status else ACTIVE)
-    conditions += [FLAGGED] * query.flagged + [
-        "spectators = [] AND mode != 'overall' AND severity IS DISTINCT FROM 'error'"
-    ] * query.without_spectators
-    conditions += [_CURATED] * query.curated
+    parameters = {name: str(getattr(query, name)) for name in _BY_VALUE if getattr(query, name)}
+    conditions = [_BY_VALUE[name] for name in parameters]
+    conditions += [condition for name, condition in _BY_SWITCH.items() if getattr(query, name)]
+    conditions.append(f"status = '{Status(query.status)}'" if query.status else ACTIVE)
     columns = ["id", "revision"]
     if query.substructure:
         pattern = read_pattern(query.substructure)
@@ -79,8 +113,11 @@ def search(project: Project, query: Query) -> pl.DataFrame:
     if query.similar:
         column, bits = _fingerprint(query.similar)
         columns.append(f"{column} AS bits")
-    conditions += ["key IS NOT NULL"] * (len(columns) > 2)
+    if query.substructure or query.similar:
+        conditions.append("key IS NOT NULL")
     order = "severity, len(codes) DESC, id" if query.flagged else "id"
+    if query.shuffle is not None:
+        order = f"hash(id, {query.shuffle:d}), id"
     sql = f"SELECT {', '.join(columns)} FROM steps WHERE {' AND '.join(conditions)} ORDER BY {order}"
     found = project.store.frame(sql, parameters)
     if query.substructure:
@@ -98,34 +135,11 @@ def _fingerprint(text: str) -> tuple[str, bytes]:
         return "reactant_bits", molecule_bits(read_smiles(text.strip()))
     result = assess(text)
     if not result.structures:
-        raise CurlyarrowError(f"The step to compare with cannot be used. {result.findings[0].message}")
+        raise InvalidError(f"The step to compare with cannot be used. {result.findings[0].message}")
     return "centre_bits", result.structures.centre_bits
 
 
-def fetch_steps(project: Project, ids: Sequence[int]) -> pl.DataFrame:
-    """Whole rows in the order asked for, each with its latest change's `who`, `action` and `why`."""
-    wanted = pl.DataFrame({"id": ids}, {"id": pl.Int64})
-    with project.store.turn() as connection:
-        connection.register("wanted", wanted)
-        sql = f"""
-            SELECT {_SHOWN}, who, action, why FROM steps SEMI JOIN wanted USING (id)
-            JOIN changes ON changes.id = steps.change"""
-        found = connection.sql(sql).pl()
-    return wanted.join(found, "id", maintain_order="left")
-
-
-def fetch_found(project: Project, found: pl.DataFrame) -> pl.DataFrame:
-    """Whole rows for a search's result, or part of it, with their `similarity` if it has any."""
-    return fetch_steps(project, found["id"].to_list()).join(found.drop("revision"), "id", maintain_order="left")
-
-
-def still_pending(project: Project, steps: pl.DataFrame) -> pl.DataFrame:
-    """Those rows, with their `id` and `step`, that nobody has judged or edited since."""
-    live = project.store.frame("SELECT id, step FROM steps WHERE status = 'pending'")
+def unchanged_and_awaiting(project: Project, steps: pl.DataFrame, reviewer: str) -> pl.DataFrame:
+    """Those rows, with their `id` and `step`, that nobody has edited since and this reviewer has yet to judge."""
+    live = project.store.frame(f"SELECT id, step FROM steps WHERE {_BY_VALUE['awaiting']}", {"awaiting": reviewer})
     return steps.join(live, ["id", "step"], how="semi", maintain_order="left")
-
-
-def fetch_step(project: Project, step: int) -> dict[str, Any]:
-    if not len(found := fetch_steps(project, [step])):
-        raise CurlyarrowError(f"There is no step {step}: find its number with `curlyarrow search`.")
-    return found.row(0, named=True)

@@ -26,6 +26,7 @@ COMMAND = [sys.executable, "-m", "curlyarrow.apps.cli"]
 SN2 = "[OH-:10].[CH3:20][Br:21]>>[CH3:20][OH:10].[Br-:21] 10=20;20,21=21"
 PROTONATION = "[NH3:10].[H:20][Cl:21]>>[NH3+:10][H:20].[Cl-:21] 10=20;20,21=21"
 PRIMARY_CATION = "CC[CH2:1][Cl:2]>>CC[CH2+:1].[Cl-:2] 1,2=2"
+SN1 = ["CC(C)(C)Br>>C[C+](C)C.[Br-]", "C[C+](C)C.O>>CC(C)(C)[OH2+]", "CC(C)(C)[OH2+].O>>CC(C)(C)O.[OH3+]"]
 MISSING_ARROW = "[OH-:1].C[CH2:2][Cl:3]>>C[CH2:2][OH:1].[Cl-:3] 1=2"
 
 

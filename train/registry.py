@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
-from ..curate.errors import CurlyarrowError
+from ..curate.errors import ConflictError, CurlyarrowError
 from ..curate.formats.atomic import atomic_write
 from .presets import DEFAULT_KIND, KINDS
 
@@ -148,7 +148,7 @@ def current_models(root: Path, name: str = DEFAULT_KIND) -> dict[str, SavedModel
     raise CurlyarrowError(f"There is no trained {name} model yet: run `curlyarrow train{option}`.")
 
 
-class StaleModelError(CurlyarrowError):
+class StaleModelError(ConflictError):
     """The current model is no longer the one that the user saw."""
 
 

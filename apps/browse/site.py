@@ -1,8 +1,6 @@
 """Building and serving the read-only site."""
 
-import sqlite3
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +8,8 @@ import uvicorn
 from datasette.app import Datasette
 from datasette.plugins import pm
 
-from ...curate.describe.structures import structures_from_text
-from ...curate.formats.atomic import atomic_write
-from ...curate.formats.write import write_sqlite
-from ...curate.parallel import map_items
-from ...db.versions.snapshot import Snapshot
 from ..serving import Access, Gate
+from ..workbench import Snapshot
 from . import plugin
 
 _FACETS = ["mode", "split", "reaction_type", "orbital_pair", "status"]
@@ -41,13 +35,13 @@ _QUERIES = {
     ),
     "mechanisms": (
         "The steps of a named mechanism",
-        f"{_LISTED} from steps where metadata ->> 'mechanism' like '%' || :name || '%' "
-        "order by metadata ->> 'mechanism', cast(metadata ->> 'step_number' as integer) limit 200",
+        "select mechanism, position, id, step, source, sink, reaction_type, split from mechanism_steps "
+        "join steps on id = step_id where mechanism like '%' || :name || '%' order by mechanism, position limit 200",
     ),
 }
 
 
-def serve(snapshot: Snapshot, cache: Path, access: Access, announce: Callable[[], None]) -> None:
+def serve(database: Path, snapshot: Snapshot, access: Access, announce: Callable[[], None]) -> None:
     pm.register(plugin, "curlyarrow")
     settings = {
         "default_page_size": 25,
@@ -55,31 +49,11 @@ def serve(snapshot: Snapshot, cache: Path, access: Access, announce: Callable[[]
         "suggest_facets": False,
         "facet_time_limit_ms": 2_000,
     }
-    site = Datasette([], immutables=[_database(snapshot, cache)], metadata=_metadata(snapshot), settings=settings)
+    site = Datasette([], metadata=_metadata(snapshot), settings=settings)
+    site.remove_database("_memory")  # which stands in where it is given no file
+    site.add_database(plugin.ChemistryDatabase(site, str(database), is_mutable=False))
     announce()
     uvicorn.run(Gate(site.app(), access), host=access.host, port=access.port, log_level="warning")
-
-
-def _database(snapshot: Snapshot, cache: Path) -> Path:
-    """The SQLite export, with binary molecules and a text index added. It is built once for each snapshot."""
-    path = cache / f"browse-{snapshot.manifest['file_hash'][:16]}" / "data.sqlite"
-    if path.exists():
-        return path
-    path.parent.mkdir(parents=True, exist_ok=True)
-    steps = snapshot.steps()
-    with atomic_write(path, overwrite=True) as draft:
-        write_sqlite(steps, draft)
-        with closing(sqlite3.connect(draft)) as database, database:
-            database.executescript("""
-                CREATE TABLE structures (id INTEGER PRIMARY KEY, reactants BLOB, products BLOB, fingerprint BLOB);
-                CREATE VIRTUAL TABLE steps_fts USING fts5(reaction_type, metadata, content="steps");
-                INSERT INTO steps_fts (steps_fts) VALUES ('rebuild');
-            """)
-            structures = zip(steps["id"], map_items(structures_from_text, steps["step"]), strict=True)
-            database.executemany(
-                "INSERT INTO structures VALUES (?, ?, ?, ?)", ((n, *found[:3]) for n, found in structures)
-            )
-    return path
 
 
 def _metadata(snapshot: Snapshot) -> dict[str, Any]:
@@ -90,7 +64,11 @@ def _metadata(snapshot: Snapshot) -> dict[str, Any]:
         "license": "; ".join(licences),
         "databases": {
             "data": {
-                "tables": {"steps": {"facets": _FACETS}, "structures": {"hidden": True}},
+                "tables": {
+                    "steps": {"facets": _FACETS},
+                    "sources": {"facets": ["licence", "file"]},
+                    "structures": {"hidden": True},
+                },
                 "queries": {name: {"title": title, "sql": sql} for name, (title, sql) in _QUERIES.items()},
             }
         },

@@ -15,6 +15,7 @@ from . import (
     generate,
     history,
     jobs,
+    mechanisms,
     models,
     pathway,
     prediction,
@@ -23,12 +24,16 @@ from . import (
     serve,
     snapshots,
     training,
+    votes,
 )
+from .advice import with_advice
 from .options import PROJECT_VARIABLE
 from .output import note
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (projects, files, curation, search, history, serve, export, training, prediction, pathway, generate):
+for module in (projects, files, curation, search, votes, mechanisms, history, serve, export):
+    app.add_typer(module.commands)
+for module in (training, prediction, pathway, generate):
     app.add_typer(module.commands)
 app.add_typer(snapshots.commands, name="snapshot")
 app.add_typer(models.commands, name="models")
@@ -65,7 +70,7 @@ def main() -> None:
     try:
         app(prog_name="curlyarrow")
     except CurlyarrowError as error:
-        note(f"Error: {error}")
+        note(f"Error: {with_advice(error)}")
         sys.exit(1)
     except OSError as error:
         note(

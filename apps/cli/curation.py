@@ -1,16 +1,14 @@
 """Commands for duplicates and spectators."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import ConflictError, Remedy
 from ...curate.wording import counted
-from .files import checked_rows
-from .options import HERE, AsJson, ProjectFolder, Reviewer, open_project, reviewer_name
-from .output import emit, say, table
+from .options import HERE, AsJson, ProjectFolder, Reviewer, workbench
+from .output import emit, note, say, table
 
 commands = Typer()
 
@@ -28,24 +26,19 @@ def duplicates(
 
     Example: curlyarrow duplicates --kind exact --kind spectators
     """
-    from ...curate.duplicates import RELATIONS, groups_in_rows
-    from ...curate.formats.read import read_file
-    from ...db.related import duplicate_groups
+    from ...curate.duplicates import relations_named
 
-    relations = tuple(relation for relation in RELATIONS if not kind or relation.name in kind)
-    if len(relations) < len(set(kind or ())):
-        raise CurlyarrowError(f"Choose each --kind from {', '.join(relation.name for relation in RELATIONS)}.")
-    if file:
-        groups = groups_in_rows(checked_rows(read_file(file), project), relations)
-    else:
-        groups = duplicate_groups(open_project(project, checked=True), relations)
-    for group in groups if as_json else ():
-        emit(group.to_json())
-    for relation in () if as_json else relations:
+    bench, kinds = workbench(project, required=not file), kind or ()
+    groups = bench.duplicates_in_file(file, kinds) if file else bench.duplicates(kinds)
+    if as_json:
+        for group in groups:
+            emit(group.to_json())
+        return
+    for relation in relations_named(kinds):
         found = [group for group in groups if group.relation == relation]
         say(f"{relation.name}: {counted(len(found), 'group')}. {relation.reason}")
         for group in found:
-            say(f"  {', '.join(map(str, sorted(group.ids)))}" + f" (keep {group.keeper})" * relation.is_duplicate)
+            say(f"  {', '.join(map(str, sorted(group.ids)))}" + (f" (keep {group.keeper})" if group.keeper else ""))
 
 
 @commands.command()
@@ -61,26 +54,26 @@ def spectators(
 
     Example: curlyarrow spectators 12 --add THF
     """
-    from ...db.decisions import change_spectator
-    from ...db.related import spectator_suggestions
-    from ...db.search import fetch_step
-
-    opened = open_project(project, checked=True)
-    row = fetch_step(opened, step)
-    if not row["key"]:
-        raise CurlyarrowError(f"Step {step} has no usable arrows: mend it first in `curlyarrow review`.")
+    bench = workbench(project, reviewer)
+    stored = bench.step(step)
+    if not stored.key:
+        raise ConflictError(f"Step {step} has no usable arrows, and must be mended first.", Remedy.REVIEW_STEPS)
     for molecule, removing in ((remove, True), (add, False)):
         if molecule:
-            change_spectator(opened, {step: row["revision"]}, molecule, reviewer_name(reviewer), removing)
-            row = fetch_step(opened, step)
-    suggestions, findings = spectator_suggestions(opened, row), json.loads(row["findings"])
+            if bench.change_spectator(stored, molecule, removing).reopened:
+                note(f"Step {step} had been decided, and is pending again.")
+            stored = bench.step(step)
+    suggestions = bench.suggest_spectators(stored)
     if as_json:
-        about = {name: row[name] for name in ("id", "step", "spectators")}
-        emit(about | {"findings": findings, "suggestions": [suggestion._asdict() for suggestion in suggestions]})
+        emit(
+            {"id": step, "step": stored.step, "spectators": stored.spectators}
+            | {"findings": [finding.to_json() for finding in stored.findings]}
+            | {"suggestions": [suggestion._asdict() for suggestion in suggestions]}
+        )
         return
-    say(f"{row['step']}\nSpectators: {', '.join(row['spectators']) or 'none'}")
-    for finding in findings:
-        say(f"{finding['severity']} {finding['code']}: {finding['message']}")
+    say(f"{stored.step}\nSpectators: {', '.join(stored.spectators) or 'none'}")
+    for finding in stored.findings:
+        say(f"{finding.severity} {finding.code}: {finding.message}")
     if not add and not remove:
         table(
             ("Suggestion", "Name", "Why"),

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option, Typer
 
 from ...curate.vocabulary import Format, Mode, Split
-from ...curate.wording import counted
-from .options import HERE, ProjectFolder, open_project
+from ...curate.wording import counted, named
+from .options import HERE, ProjectFolder, workbench
 from .output import say
 from .snapshots import Name
 
@@ -28,11 +28,9 @@ def export(
 
     Example: curlyarrow export v1 --output train.parquet --split train
     """
-    from ...db.versions import export as exporting
-    from ...db.versions.snapshot import find_snapshot
-
-    snapshot = find_snapshot(open_project(project).snapshots, name)
-    written, left_out = exporting.export(snapshot, output, form, split=split, mode=mode, overwrite=force)
-    say(f"Wrote {counted(written, 'step') if written or left_out else 'the dataset card'} to {output}.")
-    if left_out:
-        say(f"Left out {counted(left_out, 'step')} with single electrons or product stereo: MechSMILES has neither.")
+    exported = workbench(project).export(name, output, form, split, mode, force)
+    say(f"Wrote {counted(exported.steps, 'step') if exported.steps else 'the dataset card'} to {output}.")
+    if exported.left_out:
+        say(f"Left out {counted(exported.left_out, 'step')} that this format cannot hold.")
+    if exported.incomplete:
+        say(f"Not written as whole mechanisms, since some of their steps are left out: {named(exported.incomplete)}.")

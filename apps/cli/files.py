@@ -2,16 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer, confirm
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import InvalidError
 from ...curate.record import Record
-from ...curate.vocabulary import GENERATED, Level, Mode, Split
+from ...curate.vocabulary import Level, Mode, Split, Status
 from ...curate.wording import counted, tally
 from .options import (
     HERE,
@@ -21,24 +20,16 @@ from .options import (
     ProjectFolder,
     ReactionColumn,
     Reviewer,
-    open_project,
-    reviewer_name,
-    rules_in,
+    workbench,
 )
-from .output import emit, note, say, tracked
+from .output import emit, note, progress, say
 
 if TYPE_CHECKING:
-    from ...db.project import Project
+    from ..workbench import Imported, ImportSummary
 
 commands = Typer()
 
 _REPORTED = ("key", "core_key", "inferred", "mode", "source", "sink", "orbital_pair", "reaction_type", "spectators")
-
-
-def checked_rows(records: Iterator[Record], project: Path) -> Iterator[dict[str, Any]]:
-    from ...curate.rows import assessed_rows
-
-    return assessed_rows(records, rules_in(project))
 
 
 @commands.command()
@@ -55,12 +46,12 @@ def check(
     Example: curlyarrow check steps.csv
     """
     from ...curate.formats.columns import ColumnChoice
-    from ...curate.formats.read import read_file
 
+    bench = workbench(project, required=False)
     severities: Counter[str | None] = Counter()
     first_lines: dict[str, int] = {}
     overall = 0
-    for row in checked_rows(read_file(file, ColumnChoice(reaction_column, arrows_column, kind)), project):
+    for row in bench.check_file(file, ColumnChoice(reaction_column, arrows_column, kind)):
         findings, twin = json.loads(row["findings"]), first_lines.get(row["key"])
         severities[row["severity"]] += 1
         overall += row["mode"] == Mode.OVERALL
@@ -86,7 +77,8 @@ def check(
         if twin is not None:
             say(f"{place}: duplicate: The same step as line {twin}.")
     totals = f"{severities['error']:,} with errors, {severities['warning']:,} with warnings only"
-    totals += f"; {overall:,} read as overall reactions" * bool(overall)
+    if overall:
+        totals += f"; {overall:,} read as overall reactions"
     (note if as_json else say)(f"Checked {counted(severities.total(), 'step')}: {totals}.")
     raise Exit(int(severities["error"] > 0))
 
@@ -95,24 +87,20 @@ def check(
 def arrows(
     reaction: Annotated[str | None, Argument(metavar="[REACTION]", help="reactants>>products")] = None,
     file: Annotated[Path | None, Option("--input", metavar="FILE", help="Reactions, one a line or in a table.")] = None,
+    project: ProjectFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Find the maps and arrows of single steps, with no project and no trained model.
 
     Example: curlyarrow arrows 'CBr.[OH-]>>CO.[Br-]'
     """
-    from itertools import tee
-
-    from ...curate.assess import find_arrows
     from ...curate.formats.columns import ColumnChoice
     from ...curate.formats.read import read_file
-    from ...curate.parallel import map_items
 
     if (reaction is None) == (file is None):
-        raise CurlyarrowError("Give either a reaction or --input FILE.")
+        raise InvalidError("Give either a reaction or --input FILE.")
     records = read_file(file, ColumnChoice(level=Level.ELEMENTARY)) if file else [Record(reaction or "", line=1)]
-    records, given = tee(records)
-    for record, found in zip(given, map_items(find_arrows, records), strict=True):
+    for record, found in workbench(project, required=False).find_arrows(records):
         step, steps = found.step and str(found.step), list(map(str, found.steps))
         if as_json:
             arrows = {"step": step, "steps": steps, "added": found.added, "message": found.message}
@@ -120,7 +108,7 @@ def arrows(
         elif steps or file:
             say("\n".join([f"# line {record.line}: {found.message}", *steps] if found.message else steps))
         else:
-            raise CurlyarrowError(found.message)
+            raise InvalidError(found.message)
 
 
 @commands.command("import")
@@ -141,60 +129,51 @@ def import_files(
     Example: curlyarrow import train.txt --split train
     """
     from ...curate.formats.columns import ColumnChoice
-    from ...curate.formats.read import file_reader
 
-    def as_given(record: Record) -> Record:
-        marks = ({"licence": licence} if licence else {}) | ({"origin": GENERATED} if generated else {})
-        return replace(record, split=split or record.split, metadata=record.metadata | marks)
-
-    opened, choice = open_project(project), ColumnChoice(reaction_column, arrows_column, kind)
-    import_all(opened, {str(file): file_reader(file, choice) for file in files}, reviewer, as_json, as_given)
+    bench, choice = workbench(project, reviewer), ColumnChoice(reaction_column, arrows_column, kind)
+    with progress() as report:
+        each = _emit_record if as_json else None
+        tell_imports(bench.import_files(files, choice, split, licence, generated, each, report), as_json)
 
 
-def import_all(
-    project: "Project",
-    readers: dict[str, Callable[[], Iterator[Record]]],
-    reviewer: str | None,
-    as_json: bool,
-    adjust: Callable[[Record], Record] = lambda record: record,
-) -> None:
-    """Every file is read through before any is stored, so a wrong file among them changes nothing."""
-    from ...curate.formats.read import records_to_import
-    from ...db.history import Change
-    from ...db.importing import import_records
+def _emit_record(imported: "Imported") -> None:
+    about = {name: imported.row[name] for name in ("file", "line", "step", "key", "core_key")}
+    findings = json.loads(imported.row["findings"])
+    emit({"id": imported.id, "added": imported.added, "status": imported.status, **about, "findings": findings})
 
-    def show(row: dict[str, Any]) -> None:
-        if as_json:
-            emit(row | {"findings": json.loads(row["findings"])})
 
-    for name, (records, total) in {name: records_to_import(read) for name, read in readers.items()}.items():
-        change = Change(reviewer_name(reviewer), "import", Path(name).name)
-        records = tracked(map(adjust, records), total, f"Importing {name}")
-        summary = import_records(project, records, change, show)
-        tell = note if as_json else say
+def tell_imports(summaries: Iterable[tuple[str, "ImportSummary"]], as_json: bool = False) -> None:
+    tell = note if as_json else say
+    for name, summary in summaries:
         tell(f"{name}: added {counted(summary.added, 'step')}, skipped {summary.skipped:,} already stored.")
-        tell(
-            f"  Read as {summary.level}."
-            + " If that is wrong, undo and give --kind." * bool(summary.overall or summary.codes["no-single-step"])
-        )
+        doubtful = summary.overall or summary.codes["no-single-step"]
+        tell(f"  Read as {summary.level}." + (" If that is wrong, undo and give --kind." if doubtful else ""))
         tell(f"  Flagged: {summary.errors:,} with errors, {summary.warnings:,} with warnings only.")
         if summary.codes:
             tell(f"  Findings: {tally(dict(summary.codes.most_common()))}. See them with `curlyarrow review`.")
         remarks = {
             "had no arrows, which were inferred": summary.inferred,
-            "had no split and took the one given": summary.split_set,
+            "that you had gained a source": summary.new_sources,
+            "that you had rejected stayed so": summary.skipped_by_status[Status.REJECTED],
+            "took the split given, having had none or one less held out": summary.split_set,
             "already had another split, which stays": summary.split_kept,
         }
         for remark, count in remarks.items():
             if count:
                 tell(f"  {counted(count, 'step')} {remark}.")
+        if summary.mechanisms:
+            tell(f"  Made or extended {counted(len(summary.mechanisms), 'mechanism')}: see `curlyarrow mechanisms`.")
+        for taken, used in summary.renamed.items():
+            tell(f"  The mechanism '{taken}' that you had has other steps, so this one is '{used}'.")
 
 
 @commands.command()
 def fetch(
     name: Annotated[str, Argument(metavar="DATASET", help="pmechdb")],
     yes: Annotated[bool, Option("--yes", "-y", help="Accept the licence without being asked.")] = False,
-    mirror: Annotated[str | None, Option(metavar="URL", help="Another address that holds the same files.")] = None,
+    mirror: Annotated[
+        str | None, Option(metavar="URL|DIR", help="Another address, or a folder, with the same files.")
+    ] = None,
     reviewer: Reviewer = None,
     project: ProjectFolder = HERE,
     as_json: AsJson = False,
@@ -203,12 +182,10 @@ def fetch(
 
     Example: curlyarrow fetch pmechdb
     """
-    from ...db.fetch import DATASETS
-
-    if name.lower() not in DATASETS:
-        raise CurlyarrowError(f"There is no dataset '{name}' to fetch: choose {' or '.join(DATASETS)}.")
-    opened, dataset = open_project(project), DATASETS[name.lower()]
+    bench = workbench(project, reviewer)
+    dataset = bench.dataset(name)
     note(f"{dataset.credit}. Licence: {dataset.licence}.\n{dataset.terms}")
     if not yes:
         confirm("Download it under these terms? (--yes skips this question)", abort=True, err=True)
-    import_all(opened, dataset.download(opened.folder / "downloads", mirror), reviewer, as_json)
+    with progress() as report:
+        tell_imports(bench.fetch(name, mirror, _emit_record if as_json else None, report), as_json)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import InvalidError
 from ...curate.formats.atomic import refuse_existing
 from ...curate.vocabulary import Format, Level
 from ...curate.wording import counted
-from .options import HERE, AsJson, Force, ProjectFolder, Reviewer, open_project, reviewer_name, rules_in
+from .options import HERE, AsJson, Force, ProjectFolder, Reviewer, workbench
 from .output import emit, note, progress, say
 
 if TYPE_CHECKING:
@@ -45,39 +45,34 @@ def generate(
 
     Example: curlyarrow generate --kind elementary --sample 200 --output generated.csv
     """
-    from ...curate.formats.write import format_of, write_steps
-    from ...curate.generation.sampling import sample_templates, unstored_frame
-    from ...db.history import Change
-    from ...db.importing import import_rows
+    from ...curate.formats.write import format_of
 
     if templates if kind == Level.OVERALL else substrates:
-        raise CurlyarrowError("--templates goes with --kind elementary, and --substrates with --kind overall.")
+        raise InvalidError("--templates goes with --kind elementary, and --substrates with --kind overall.")
     if output:
         form = format_of(output)
         refuse_existing(output, force)
-    else:
-        opened = open_project(project)
+    bench = workbench(project, reviewer, required=not output)
     chosen = _overall(substrates, atoms, seed) if kind == Level.OVERALL else _elementary(templates or ())
     with progress() as report:
-        samples = sample_templates(chosen, sample, seed, rules_in(project), partial(report, "Generating"))
+        samples = bench.generate(chosen, sample, seed, partial(report, "Generating"))
     for name, made in samples.items():
         if not made.rows and made.dropped and not substrates:
             note(f"The template '{name}' gave nothing. {made.dropped.most_common(1)[0][0]}")
-    if not (rows := [row for made in samples.values() for row in made.rows]):
-        raise CurlyarrowError("No template gave a reaction, so nothing was saved.")
     tell = note if as_json else say
     if output:
-        written = write_steps(unstored_frame(rows), output, form, force)
+        written = bench.write_generated(samples, output, force)
         tell(f"Wrote {counted(written, 'reaction')} from {counted(len(chosen), 'template')} to {output}.")
         if form in (Format.TXT, Format.MECHSMILES, Format.TOKENS):
             note("This format cannot mark them as generated: import it with --generated.")
     else:
-        summary = import_rows(opened, iter(rows), Change(reviewer_name(reviewer), "generate", kind))
+        summary = bench.add_generated(samples, kind)
         tell(f"Added {counted(summary.added, 'generated reaction')}, and skipped {summary.skipped:,} already stored.")
         tell("To train on them, give --generated to `train` or `snapshot create`.")
-    for name, made in samples.items() if as_json else ():
-        for row in made.rows:
-            emit({"template": name, **{field: row[field] for field in ("step", "key", "mode")}})
+    if as_json:
+        for name, made in samples.items():
+            for row in made.rows:
+                emit({"template": name, **{field: row[field] for field in ("step", "key", "mode")}})
 
 
 def _elementary(files: Sequence[Path]) -> Sequence["Template"]:
@@ -86,7 +81,7 @@ def _elementary(files: Sequence[Path]) -> Sequence["Template"]:
 
     found = [template for file in files for template in read_templates(str(file), read_text(file))]
     if len({template.name for template in found}) < len(found):
-        raise CurlyarrowError("Two of the templates have the same name: rename one.")
+        raise InvalidError("Two of the templates have the same name: rename one.")
     return found or built_in_templates()
 
 
@@ -96,7 +91,7 @@ def _overall(file: Path | None, atoms: str, seed: int) -> Sequence["Template"]:
 
     limits = re.fullmatch(r"(?:([0-9]{1,3})[-–])?([0-9]{1,3})", atoms.strip())
     if not limits or not 1 <= int(limits[1] or limits[2]) <= int(limits[2]) <= _MAX_ATOMS:
-        raise CurlyarrowError(f"'{atoms}' is not a range of up to {_MAX_ATOMS} atoms: write one like 11-16.")
+        raise InvalidError(f"'{atoms}' is not a range of up to {_MAX_ATOMS} atoms: write one like 11-16.")
     sizes = range(int(limits[1] or limits[2]), int(limits[2]) + 1)
     if not file:
         return reaction_types(enumerated(sizes, seed))

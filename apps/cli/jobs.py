@@ -1,12 +1,15 @@
 """Commands for background jobs."""
 
 import time
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option, Typer
 
-from .options import HERE, AsJson, ProjectFolder, open_project, pass_down
+from .options import HERE, AsJson, ProjectFolder, pass_down, workbench
 from .output import emit, say, table
+
+if TYPE_CHECKING:
+    from ..workbench import Job
 
 commands = Typer(help="List, wait for and cancel background jobs.")
 
@@ -27,24 +30,21 @@ def list_all(
 
     Example: curlyarrow jobs list --wait
     """
-    from ...train.registry import REPORT_FILE
-    from ..jobs.queue import OPEN_STATES, Queue
-
-    queue = Queue(open_project(project))
-    while (jobs := queue.jobs()) and wait and any(job["state"] in OPEN_STATES or job["mail"] == "due" for job in jobs):
+    bench = workbench(project)
+    while (jobs := bench.jobs()) and wait and not all(job.is_settled for job in jobs):
         time.sleep(0.5)
-    rows = []
-    for job in jobs:
-        report = path if (path := queue.folder(job["id"]) / REPORT_FILE).exists() else None
-        if as_json:
-            emit(
-                {name: value for name, value in job.items() if name not in ("arguments", "place")} | {"report": report}
-            )
-        news = f"{job['stage']} {job['done']:.0%}" if job["state"] == "running" else job["outcome"].split("\n")[0]
-        rows.append((job["id"], job["kind"], job["state"], job["title"][:40], report or "", job["mail"], news))
-    if not as_json:
-        header = "Job", "Kind", "State", "Title", "Report", "Mail", "Outcome"
-        table(header, rows) if rows else say("There is no job: submit one with `curlyarrow pathway --background`.")
+    if as_json:
+        for job in jobs:
+            emit({name: value for name, value in vars(job).items() if name != "arguments"})
+    elif jobs:
+        rows = ((j.id, j.kind, j.state, j.who, j.title[:40], j.report or "", j.mail, _news(j)) for j in jobs)
+        table(("Job", "Kind", "State", "By", "Title", "Report", "Mail", "Outcome"), rows)
+    else:
+        say("There is no job: submit one with `curlyarrow pathway --background`.")
+
+
+def _news(job: "Job") -> str:
+    return f"{job.stage} {job.done:.0%}" if job.state == "running" else job.outcome.split("\n")[0]
 
 
 @commands.command()
@@ -56,8 +56,7 @@ def cancel(
 
     Example: curlyarrow jobs cancel 12 13
     """
-    from ..jobs.queue import Queue
-
+    bench = workbench(project)
     for number in numbers:
-        Queue(open_project(project)).cancel(number)
+        bench.cancel_job(number)
         say(f"Cancelled job {number}.")

@@ -6,7 +6,7 @@ from typer import Argument, Context, Option, Typer
 
 from ...curate.vocabulary import Mode
 from ...train.presets import DEFAULT_KIND
-from .options import HERE, AsJson, ProjectFolder, open_project, pass_down
+from .options import HERE, AsJson, ProjectFolder, Reviewer, pass_down, workbench
 from .output import emit, say, table
 
 commands = Typer(help="List the trained models, promote one, or roll back.")
@@ -24,14 +24,14 @@ def list_all(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
 
     Example: curlyarrow models list
     """
-    from ..training import model_rows
-
-    rows = model_rows(open_project(project))
+    rows = [vars(model) for model in workbench(project).models()]
     if as_json:
         for row in rows:
             emit(row)
     elif rows:
-        shown = [{name: value for name, value in row.items() if name not in ("model", "mode")} for row in rows]
+        shown = [
+            {name: value for name, value in row.items() if name not in ("model", "mode", "report")} for row in rows
+        ]
         table([name.capitalize() for name in shown[0]], (map(_cell, row.values()) for row in shown))
     else:
         say("There is no model yet: run `curlyarrow train`.")
@@ -44,28 +44,25 @@ def _cell(value: object) -> object:
 @commands.command()
 def promote(
     name: Annotated[str, Argument(metavar="NAME", help="As `curlyarrow models` lists it.")],
+    reviewer: Reviewer = None,
     project: ProjectFolder = HERE,
 ) -> None:
     """Make a model the current one of its kind and mode.
 
     Example: curlyarrow models promote chain-polar-20270102-093000
     """
-    from ...train import registry
-
-    say(f"{registry.promote(open_project(project).models, name).name} is now current.")
+    say(f"{workbench(project, reviewer).promote(name)} is now current.")
 
 
 @commands.command()
 def rollback(
     model: Annotated[str, Option(help="The kind of model.")] = DEFAULT_KIND,
     mode: Annotated[Mode | None, Option(help="By default polar, or overall for seq2seq.")] = None,
+    reviewer: Reviewer = None,
     project: ProjectFolder = HERE,
 ) -> None:
     """Go back to the model that was current before. Nothing is deleted.
 
     Example: curlyarrow models rollback --mode radical
     """
-    from ...train.presets import Run
-    from ...train.registry import roll_back
-
-    say(f"{roll_back(open_project(project).models, model, Run(model, mode=mode).modes[0]).name} is current again.")
+    say(f"{workbench(project, reviewer).roll_back(model, mode)} is current again.")

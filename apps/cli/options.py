@@ -8,8 +8,7 @@ from typer import Context, Option
 from ...curate.vocabulary import Level
 
 if TYPE_CHECKING:
-    from ...curate.checks.species import Rules
-    from ...db.project import Project
+    from ..workbench import Workbench
 
 PROJECT_VARIABLE = "CURLYARROW_PROJECT"
 HERE = Path()
@@ -36,16 +35,10 @@ Port = Annotated[int, Option(min=1, max=65535, help="The port to listen on.")]
 OpenBrowser = Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")]
 
 
-def open_project(folder: Path, *, checked: bool = False) -> "Project":
-    """`checked` first brings the findings up to date with the project's rules."""
-    from ...db.project import Project
+def workbench(folder: Path, reviewer: str | None = None, *, required: bool = True) -> "Workbench":
+    from ..workbench import Workbench  # here, so that `--help` loads no library
 
-    project = Project(folder)
-    if checked:
-        from ...db.rechecking import recheck
-
-        recheck(project)
-    return project
+    return Workbench(folder, reviewer, required=required)
 
 
 def pass_down(context: Context) -> bool:
@@ -53,17 +46,3 @@ def pass_down(context: Context) -> bool:
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: context.params}
     return bool(context.invoked_subcommand)
-
-
-def rules_in(folder: Path) -> "Rules":
-    """The project's, if there is a project."""
-    from ...curate.checks.species import default_rules
-    from ...db.project import Project
-
-    return Project(folder).rules if Project.exists(folder) else default_rules()
-
-
-def reviewer_name(given: str | None) -> str:
-    from ...db.project import default_reviewer
-
-    return given or default_reviewer()

@@ -6,9 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # users' text must not steer the terminal
 
@@ -60,11 +58,3 @@ def progress(silent: bool = False) -> Iterator[Callable[[str, float], None]]:
             bars.update(tasks[stage], completed=done)
 
         yield show
-
-
-def tracked(items: Iterable[Item], total: int, stage: str) -> Iterator[Item]:
-    with progress() as report:
-        for done, item in enumerate(items):
-            if done % 100 == 0:
-                report(stage, done / total)
-            yield item

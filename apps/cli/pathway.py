@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import InvalidError
 from ...curate.formats.atomic import atomic_write, refuse_existing
 from ...curate.vocabulary import Mode
-from ...curate.wording import counted
+from ...curate.wording import counted, tally
 from ...train.pathways.question import Question, peaks_in, questions_in
-from ...train.pathways.report import about_route, pathway_report, route_records, routes_by_target
-from .options import HERE, AsJson, Device, Force, ModelName, ProjectFolder, Reviewer, open_project, reviewer_name
+from ...train.pathways.report import about_route, pathway_report, routes_by_target
+from .options import HERE, AsJson, Device, Force, ModelName, ProjectFolder, Reviewer, workbench
 from .output import emit, note, progress, say
 
 if TYPE_CHECKING:
-    from ...train.prediction import Predictor
+    from ..workbench import Workbench
 
 commands = Typer()
 
@@ -62,32 +62,32 @@ def pathway(
     Example: curlyarrow pathway 'CC(=O)Cl.NCc1ccccc1' --mz 150.0913 --output routes.html
     """
     from ...curate.formats.read import contents_of
-    from ...train.prediction import Predictor
 
     if (smiles is None) == (file is None):
-        raise CurlyarrowError("Give either the reactants' SMILES or --input FILE.")
+        raise InvalidError("Give either the reactants' SMILES or --input FILE.")
     if (output or add) and (background or email):
-        raise CurlyarrowError("A background job saves its own report: leave out --output and --add.")
+        raise InvalidError("A background job saves its own report: leave out --output and --add.")
     if output and output.suffix.lower() not in (".html", ".json"):
-        raise CurlyarrowError(f"The format of {output} is unclear: end its name in .html or .json.")
+        raise InvalidError(f"The format of {output} is unclear: end its name in .html or .json.")
     if output:
         refuse_existing(output, force)
-    opened, mzs = open_project(project), [*(mz or ()), *(peaks_in(str(peaks), contents_of(peaks)) if peaks else ())]
+    bench, mzs = (
+        workbench(project, reviewer),
+        [*(mz or ()), *(peaks_in(str(peaks), contents_of(peaks)) if peaks else ())],
+    )
     sought = target or (), formula or (), mzs, mass or (), tolerance, adduct or ()
     shared = Question(smiles or "", *sought, branching, depth, seconds, equivalents, model, mode)
     replace(shared, reactants=smiles or "C").read()
     questions = questions_in(str(file), contents_of(file), shared) if file else {1: shared}
-    predictor = Predictor(opened.models, model, device)
     if background or email:
-        from ..jobs.tasks import submit_searches
-
-        numbers = submit_searches(opened, str(file or ""), questions, reviewer_name(reviewer), email)
-        for number, question in zip(numbers, questions.values(), strict=True) if as_json else ():
-            emit({"id": question.id, "job": number})
+        numbers = bench.submit_searches(questions, str(file or ""), email)
+        if as_json:
+            for number, question in zip(numbers, questions.values(), strict=True):
+                emit({"id": question.id, "job": number})
         (note if as_json else say)(f"Submitted {counted(len(numbers), 'job')}: follow them with `curlyarrow jobs`.")
         return
     answers = []
-    for answer in _answers(predictor, questions, file):
+    for answer in _answers(bench, questions, file, device):
         answers.append(answer)
         emit(answer) if as_json else _show(answer)
     if output:
@@ -95,25 +95,22 @@ def pathway(
             as_html = output.suffix.lower() == ".html"
             draft.write_text(pathway_report(answers) if as_html else json.dumps(answers, indent=2), "utf-8")
     if add:
-        from ...db.history import Change
-        from ...db.importing import import_records
-
         chosen = [(answer, answer["routes"][add - 1]) for answer in answers if len(answer["routes"]) >= add]
         if not chosen:
-            raise CurlyarrowError(f"There is no route {add}, so nothing was added.")
-        records = (record for pair in chosen for record in route_records(*pair))
-        added = import_records(opened, records, Change(reviewer_name(reviewer), "add route")).added
-        note(f"Added {counted(added, 'model-made step')} to the Mechanisms queue.")
+            raise InvalidError(f"There is no route {add}, so nothing was added.")
+        summary = bench.add_routes(chosen)
+        stored = f" Stored already: {tally(summary.skipped_by_status)}." if summary.skipped else ""
+        note(f"Added {counted(summary.added, 'model-made step')} for review.{stored}")
 
 
-def _answers(predictor: "Predictor", questions: dict[int, Question], file: Path | None) -> Iterator[dict[str, Any]]:
-    from ...train.pathways.answer import answer_each, find_pathways
-
+def _answers(
+    bench: "Workbench", questions: dict[int, Question], file: Path | None, device: str
+) -> Iterator[dict[str, Any]]:
     if file:
-        answers = predictor.in_chunks(answer_each, questions.values(), 1)
+        answers = bench.answers(list(questions.values()), device)
     else:
         with progress() as report:
-            answers = iter([find_pathways(predictor, questions[1], partial(report, "Searching"))])
+            answers = iter([bench.answer(questions[1], device, partial(report, "Searching"))])
     for line, answer in zip(questions, answers, strict=True):
         if "error" in answer:
             note(f"{file}:{line}: {answer['error']}")

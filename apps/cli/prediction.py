@@ -6,11 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import InvalidError
 from ...curate.vocabulary import Mode
 from ...train.presets import DEFAULT_KIND
-from .files import checked_rows
-from .options import HERE, AsJson, Device, ModelName, ProjectFolder, Threshold, open_project
+from .options import HERE, AsJson, Device, ModelName, ProjectFolder, Threshold, workbench
 from .output import emit, note, say, table
 
 commands = Typer()
@@ -35,20 +34,19 @@ def predict(
     Example: curlyarrow predict 'CC(=O)Cl.C[O-]' --top 3
     """
     from ...curate.formats.read import read_lines
-    from ...train.prediction import Predictor
 
     if (smiles is None) == (file is None):
-        raise CurlyarrowError("Give either the reactants' SMILES or --input FILE.")
+        raise InvalidError("Give either the reactants' SMILES or --input FILE.")
     model = "seq2seq" if (model, mode) == (DEFAULT_KIND, Mode.OVERALL) else model
-    predictor = Predictor(open_project(project).models, model, device, threshold)
+    predictor = workbench(project).predictor(model, device, threshold)
     lines = dict(read_lines(file)) if file else {1: smiles or ""}
     if not lines:
-        raise CurlyarrowError(f"{file} is empty: write one mixture a line, as SMILES.")
+        raise InvalidError(f"{file} is empty: write one mixture a line, as SMILES.")
     for line, outcome in zip(lines, predictor.predict(lines.values(), top, mode), strict=True):
         if as_json:
             emit({"line": line, **outcome._asdict(), "predictions": [found._asdict() for found in outcome.predictions]})
         if outcome.error and not file:
-            raise CurlyarrowError(outcome.error)
+            raise InvalidError(outcome.error)
         if outcome.error:
             note(f"{file}:{line}: {outcome.error}")
         elif not as_json:
@@ -69,11 +67,9 @@ def score(
 
     Example: curlyarrow score steps.txt
     """
-    from ...curate.formats.read import read_file
-    from ...train.prediction import Predictor
-
-    predictor = Predictor(open_project(project).models, model, device)
-    rows, copies = tee(checked_rows(read_file(file), project))
+    bench = workbench(project)
+    predictor = bench.predictor(model, device)
+    rows, copies = tee(bench.check_file(file))
     for row, result in zip(rows, predictor.score(copies), strict=True):
         step = row["step"] or row["text"]
         if as_json:

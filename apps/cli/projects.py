@@ -6,10 +6,12 @@ from typing import Annotated
 from typer import Argument, Typer
 
 from ...curate.wording import counted, tally
-from .options import HERE, AsJson, ProjectFolder, open_project
+from .options import HERE, AsJson, ProjectFolder, workbench
 from .output import emit, say
 
 commands = Typer()
+
+_COVERAGE = ("by_orbital_pair", "by_reaction_type", "by_element")  # which `status` does not wait for
 
 
 @commands.command()
@@ -21,9 +23,9 @@ def init(
 
     Example: curlyarrow init my-steps
     """
-    from ...db.project import Project
+    from ..workbench import Workbench
 
-    made = Project.create(folder or project).folder
+    made = Workbench.create(folder or project).folder
     say(f"Made a project in {made.resolve()}. From that folder, add steps with `curlyarrow import FILE`.")
 
 
@@ -33,23 +35,21 @@ def status(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
 
     Example: curlyarrow status --project my-steps
     """
-    from ...db.overview import overview
-    from ...db.versions.snapshot import list_snapshots
-    from ...train.registry import list_models
-
-    opened = open_project(project, checked=True)
-    counts = overview(opened)
-    snapshots = [snapshot.name for snapshot in list_snapshots(opened.snapshots)]
-    models = [model.name for model in list_models(opened.models)]
+    bench = workbench(project)
+    counts = bench.overview()
+    snapshots, models = [snapshot.name for snapshot in bench.snapshots()], [model.name for model in bench.models()]
     if as_json:
-        emit(counts | {"snapshots": snapshots, "models": models})
+        emit(
+            {name: value for name, value in vars(counts).items() if name not in _COVERAGE}
+            | {"snapshots": snapshots, "models": models}
+        )
         return
-    say(f"{counted(counts['steps'], 'step')} in {opened.folder.resolve()}")
-    say(f"Status      {tally(counts['by_status'])}")
-    say(f"Mode        {tally(counts['by_mode'])}")
-    say(f"To review   {tally({f'with {severity}s': count for severity, count in counts['flagged'].items()})}")
-    say(f"Findings    {tally(counts['by_finding'])}")
-    say(f"Duplicates  {counts['exact_duplicates']:,} exact")
+    say(f"{counted(counts.steps, 'step')} and {counted(counts.mechanisms, 'mechanism')} in {bench.folder.resolve()}")
+    say(f"Status      {tally(counts.by_status)}")
+    say(f"Mode        {tally(counts.by_mode)}")
+    say(f"To review   {tally({f'with {severity}s': count for severity, count in counts.flagged.items()})}")
+    say(f"Findings    {tally(counts.by_finding)}")
+    say(f"Duplicates  {counts.exact_duplicates:,} exact")
     say(f"Snapshots   {', '.join(snapshots) or 'none'}")
     say(f"Models      {', '.join(models) or 'none'}")
 
@@ -63,5 +63,5 @@ def backup(
 
     Example: curlyarrow backup ../my-steps-monday
     """
-    open_project(project).back_up(target)
+    workbench(project).back_up(target)
     say(f"Copied the project to {target}. It opens like any other, with --project.")

@@ -1,17 +1,21 @@
 """The `search` command."""
 
 import json
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from ...curate.vocabulary import Mode
 from ...curate.wording import counted
-from .options import HERE, AsJson, ProjectFolder, open_project
+from .options import HERE, AsJson, ProjectFolder, workbench
 from .output import emit, note, table
+
+if TYPE_CHECKING:
+    from ..workbench import StoredStep
 
 commands = Typer()
 
+_CHUNK = 20_000  # steps whose records are in memory at once
 _REPORTED = (
     *("id", "revision", "step", "text", "status", "key", "core_key", "mode", "source", "sink", "orbital_pair"),
     *("reaction_type", "spectators", "inferred", "file", "line"),
@@ -20,13 +24,15 @@ _REPORTED = (
 
 @commands.command()
 def search(
-    text: Annotated[str | None, Argument(metavar="[TEXT]", help="In the SMILES, file name or any metadata.")] = None,
+    text: Annotated[
+        str | None, Argument(metavar="[TEXT]", help="In the SMILES, tags, or anything that a source says.")
+    ] = None,
     substructure: Annotated[str | None, Option(metavar="SMARTS", help="SMILES or SMARTS.")] = None,
     scope: Annotated[
         Literal["reactants", "products", "centre"], Option("--in", help="Where the substructure must be.")
     ] = "reactants",
     similar: Annotated[str | None, Option(metavar="SMILES", help="Reactants, or a whole step, to rank by.")] = None,
-    status: Annotated[str | None, Option(help="pending, accepted, rejected, merged or removed.")] = None,
+    status: Annotated[str | None, Option(help="pending, accepted, disputed, rejected, merged or removed.")] = None,
     flagged: Annotated[bool, Option("--flagged", help="Only steps that wait for review, the worst first.")] = False,
     code: Annotated[str | None, Option(help="A finding's code.")] = None,
     mode: Annotated[Mode | None, Option(help="The kind of step.")] = None,
@@ -34,7 +40,10 @@ def search(
     reaction_type: Annotated[str | None, Option("--type", help="Such as 'proton transfer'.")] = None,
     element: Annotated[str | None, Option(help="An element's symbol.")] = None,
     tag: Annotated[str | None, Option(help="A tag.")] = None,
-    reviewer: Annotated[str | None, Option(metavar="NAME", help="Steps that this person has changed.")] = None,
+    mechanism: Annotated[str | None, Option(metavar="NAME", help="The steps of this mechanism.")] = None,
+    reviewer: Annotated[
+        str | None, Option(metavar="NAME", help="Steps that this person has voted on or changed.")
+    ] = None,
     limit: Annotated[int | None, Option(min=1, help="Show this many; by default 50, or all with --json.")] = None,
     project: ProjectFolder = HERE,
     as_json: AsJson = False,
@@ -43,10 +52,9 @@ def search(
 
     Example: curlyarrow search --substructure 'C(=O)Cl' --in centre
     """
-    from ...db.search import Query, fetch_found
-    from ...db.search import search as run
+    from ..workbench import Query
 
-    opened = open_project(project, checked=True)
+    bench = workbench(project)
     query = Query(
         text=text,
         substructure=substructure,
@@ -60,15 +68,16 @@ def search(
         reaction_type=reaction_type,
         element=element,
         tag=tag,
+        mechanism=mechanism,
         reviewer=reviewer,
     )
-    found = run(opened, query)
-    shown = found.head(limit or (len(found) if as_json else 50))
-    rows = fetch_found(opened, shown)
+    found = bench.search(query)
+    rows = bench.rows_of(found.head(limit or (len(found) if as_json else 50)))
     if as_json:
-        for row in rows.iter_rows(named=True):
-            about = {name: row[name] for name in (*_REPORTED, "similarity") if name in row}
-            emit(about | {name: json.loads(row[name]) for name in ("metadata", "findings")})
+        for chunk in rows.iter_slices(_CHUNK):
+            for row, step in zip(chunk.iter_rows(named=True), bench.stored(chunk["id"]), strict=True):
+                about = {name: row[name] for name in (*_REPORTED, "similarity") if name in row}
+                emit(about | {name: json.loads(row[name]) for name in ("metadata", "findings")} | _records(step))
     elif len(rows):
         lines = rows.iter_rows(named=True)
         table(
@@ -79,3 +88,12 @@ def search(
         f"Found {counted(len(found), 'step')}"
         + (f"; --limit shows more than these {len(rows)}." if len(rows) < len(found) else ".")
     )
+
+
+def _records(step: "StoredStep") -> dict[str, object]:
+    return {
+        "sources": [source.to_json() for source in step.sources],
+        "tags": step.tags,
+        "mechanisms": [{"name": place.name, "position": place.position} for place in step.mechanisms],
+        "votes": [vars(vote) for vote in step.votes if vote.is_current],
+    }

@@ -1,16 +1,17 @@
 """Commands that serve pages."""
 
+import socket
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import ConflictError, InvalidError
 from ...train.presets import Preset, Run
-from .files import import_all
-from .options import HERE, PROJECT_VARIABLE, Host, OpenBrowser, Port, ProjectFolder, open_project
-from .output import note, say
+from .files import tell_imports
+from .options import HERE, PROJECT_VARIABLE, AsJson, Host, OpenBrowser, Port, ProjectFolder, workbench
+from .output import emit, note, say
 from .training import train
 
 if TYPE_CHECKING:
@@ -43,13 +44,44 @@ def review(
     """
     from ..serving import Access
 
-    opened = open_project(project, checked=True)
-    access = Access.choose(host, port, opened.settings)
+    bench = workbench(project)
+    access = Access.choose(host, port, bench.settings, invited=bench.invited)
+    bench.overview()  # any checking again is done now, and not in the first visitor's time
 
     from ..review.app import serve
 
+    bench.keep_jobs_running()
     _announce("The review app", access, open_browser)
-    serve(opened, access)
+    serve(bench, access)
+
+
+@commands.command()
+def invite(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="With none, list who is invited.")] = None,
+    revoke: Annotated[bool, Option("--revoke", help="End this person's link.")] = False,
+    address: Annotated[
+        str | None, Option("--url", metavar="URL", help="Where the app is served; by default this host, port 8501.")
+    ] = None,
+    project: ProjectFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Print a personal link to the review app, which fixes the reviewer's name. It replaces their earlier link.
+
+    Example: curlyarrow invite Ben --url https://lab.example.org
+    """
+    bench = workbench(project)
+    if name is None:
+        if revoke:
+            raise InvalidError("Say whose link to revoke.")
+        for invited in bench.invitees():
+            emit({"name": invited}) if as_json else say(invited)
+    elif revoke:
+        bench.revoke_invitation(name)
+        say(f"{name}'s link no longer works. Their votes stand.")
+    else:
+        link = f"{(address or f'http://{socket.gethostname()}:8501').rstrip('/')}/?token={bench.invite(name)}"
+        emit({"name": name, "link": link}) if as_json else say(link)
+        note(f"Whoever opens this link works as {name}. It cannot be shown again.")
 
 
 @commands.command()
@@ -65,13 +97,12 @@ def browse(
 
     Example: curlyarrow browse v1
     """
-    from ...db.versions.snapshot import find_snapshot
     from ..browse.site import serve
     from ..serving import Access
 
-    opened = open_project(project)
-    chosen, access = find_snapshot(opened.snapshots, snapshot), Access.choose(host, port, opened.settings, public)
-    serve(chosen, opened.cache, access, lambda: _announce(f"Snapshot {chosen.name}", access, open_browser))
+    bench = workbench(project)
+    chosen, access = bench.snapshot(snapshot), Access.choose(host, port, bench.settings, public, bench.invited)
+    serve(bench.browsable(chosen), chosen, access, lambda: _announce(f"Snapshot {chosen.name}", access, open_browser))
 
 
 @commands.command()
@@ -87,21 +118,18 @@ def demo(
 
     Example: curlyarrow demo
     """
-    from ...curate.starter import STARTER_FILE, flawed_records, starter_records
-    from ...db.overview import first_file
-    from ...db.project import Project
-    from ...train.registry import list_models
-    from ..jobs.tasks import submit_training
+    from ..workbench import Workbench
 
-    opened = Project(project) if Project.exists(project) else Project.create(project)
-    if first_file(opened) not in (None, STARTER_FILE):
-        raise CurlyarrowError(f"{project} holds steps of your own: give the demo a new folder with --project.")
-    import_all(opened, {STARTER_FILE: starter_records, "flawed submissions": flawed_records}, "demo", as_json=False)
+    bench = workbench(project, "demo", required=False)
+    bench = bench if bench.has_project else Workbench.create(project, "demo")
+    if not bench.holds_only_the_demo():
+        raise ConflictError(f"{project} holds steps of your own: give the demo a new folder with --project.")
+    tell_imports(bench.import_demo())
     note(f"Once the models are saved, try: curlyarrow predict 'CCCCBr.[C-]#N' --project {project}")
     if not app:
         train(preset=Preset.QUICK, reviewer="demo", project=project)
         return
-    if not list_models(opened.models):
-        submit_training(opened, "train", Run(preset=Preset.QUICK), None, "demo")
+    if not bench.models():
+        bench.submit_training(Run(preset=Preset.QUICK))
         note("Quick models are training: the Train page shows how far they are.")
     review(port, _LOOPBACK, open_browser, project)

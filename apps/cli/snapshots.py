@@ -1,18 +1,23 @@
 """Commands for dataset versions."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from ...curate.errors import CurlyarrowError
-from ...curate.wording import counted, tally
-from .options import HERE, AsJson, Generated, ProjectFolder, Reviewer, open_project, reviewer_name
+from ...curate.vocabulary import Scheme
+from ...curate.wording import counted, named, tally
+from .options import HERE, AsJson, Generated, ProjectFolder, Reviewer, workbench
 from .output import emit, say, table
 
 commands = Typer(help="Make, list, compare, restore and verify versions of the data.", no_args_is_help=True)
 
 Name = Annotated[str, Argument(metavar="NAME", help="A snapshot's name, or the start of its hash.")]
+_MECHANISM_REMARKS = {
+    "incomplete": "Incomplete, as some of their steps are left out",
+    "with_numbers_missing": "With gaps in their step numbers",
+    "parted": "Leaks: mechanisms with steps in more than one split",
+}
 
 
 def _summary(name: str, manifest: dict[str, Any]) -> dict[str, Any]:
@@ -25,8 +30,9 @@ def create(
     message: Annotated[str, Option("--message", "-m", help="What this version is.")] = "",
     accepted_only: Annotated[bool, Option("--accepted-only", help="Leave out steps that nobody has accepted.")] = False,
     split_by: Annotated[
-        Literal["family", "scaffold"], Option(help="Keep together related steps, or all with one ring skeleton.")
-    ] = "family",
+        Scheme | None,
+        Option(help="Keep together related steps, or all with one ring skeleton; by default as the latest snapshot."),
+    ] = None,
     generated: Generated = False,
     reviewer: Reviewer = None,
     project: ProjectFolder = HERE,
@@ -36,21 +42,21 @@ def create(
 
     Example: curlyarrow snapshot create v1 -m 'First reviewed set'
     """
-    from ...db.versions.create import Selection, create_snapshot
-    from ...db.versions.splits import Scheme
-
-    selection = Selection(accepted_only, Scheme(split_by), generated)
-    manifest = create_snapshot(open_project(project), name, reviewer_name(reviewer), message, selection).manifest
+    manifest = workbench(project, reviewer).create_snapshot(name, message, accepted_only, split_by, generated).manifest
     if as_json:
         emit(_summary(name, manifest))
         return
     say(f"Snapshot {name} holds {counted(manifest['counts']['steps'], 'step')}: {tally(manifest['counts']['split'])}.")
+    say(f"  Mechanisms: {manifest['counts']['mechanisms']:,} whole. Split by {manifest['filter']['scheme']}.")
     say(f"  Hash: {manifest['hash']}")
     say(f"  Left out: {tally(manifest['left_out'])}.")
     for split, leaks in manifest["leaks"].items():
         if leaks["any"]:
             kinds = tally({kind: count for kind, count in leaks.items() if count and kind != "any"})
             say(f"  Leaks: {counted(leaks['any'], f'{split} step')} with a relative in train ({kinds}).")
+    for kind, remark in _MECHANISM_REMARKS.items():
+        if names := manifest["mechanisms"][kind]:
+            say(f"  {remark}: {named(names)}.")
 
 
 @commands.command("list")
@@ -59,9 +65,7 @@ def list_all(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
 
     Example: curlyarrow snapshot list
     """
-    from ...db.versions.snapshot import list_snapshots
-
-    found = [_summary(snapshot.name, snapshot.manifest) for snapshot in list_snapshots(open_project(project).snapshots)]
+    found = [_summary(snapshot.name, snapshot.manifest) for snapshot in workbench(project).snapshots()]
     if as_json:
         for summary in found:
             emit(summary)
@@ -85,13 +89,7 @@ def diff(
 
     Example: curlyarrow snapshot diff v1 v2
     """
-    from ...db.versions import compare
-    from ...db.versions.snapshot import find_snapshot
-
-    opened = open_project(project)
-    found = compare.diff(
-        opened, find_snapshot(opened.snapshots, old), find_snapshot(opened.snapshots, new) if new else None
-    )
+    found = workbench(project).diff(old, new)
     for entry in found.entries():
         if as_json:
             emit(entry)
@@ -99,6 +97,18 @@ def diff(
         say(f"{entry['change']} {entry['id']}: {entry['step']}")
         for field, values in entry.get("fields", {}).items():
             say(f"    {field}: {values['before'] or '(none)'}  →  {values['after'] or '(none)'}")
+    for mechanism in found.mechanisms:
+        if as_json:
+            emit(
+                {
+                    "change": f"mechanism {mechanism.change}",
+                    "mechanism": mechanism.name,
+                    "before": mechanism.before,
+                    "after": mechanism.after,
+                }
+            )
+        else:
+            say(f"{mechanism.change} mechanism: {mechanism.name}")
     if not as_json:
         say(f"{len(found.added):,} added, {len(found.removed):,} removed, {len(found.changed):,} changed.")
 
@@ -109,12 +119,10 @@ def restore(name: Name, reviewer: Reviewer = None, project: ProjectFolder = HERE
 
     Example: curlyarrow snapshot restore v1
     """
-    from ...db.versions import compare
-    from ...db.versions.snapshot import find_snapshot
-
-    opened = open_project(project)
-    changed = compare.restore(opened, find_snapshot(opened.snapshots, name), reviewer_name(reviewer))
-    say(f"Restored {name}: {counted(changed, 'step')} changed. `curlyarrow undo` takes this back.")
+    restored = workbench(project, reviewer).restore(name)
+    say(f"Restored {name}: {counted(restored.steps, 'step')} changed. `curlyarrow undo` takes this back.")
+    if not restored.from_history:
+        say("The store's history does not reach that snapshot, so its own rows were used, which hold no votes.")
 
 
 @commands.command()
@@ -127,15 +135,9 @@ def verify(
 
     Example: curlyarrow snapshot verify v1
     """
-    from ...db.versions.snapshot import find_snapshot, snapshot_names
-
-    root, damaged = open_project(project).snapshots, False
-    for each in [name] if name else snapshot_names(root) or [find_snapshot(root, None).name]:
-        problem = None
-        try:
-            find_snapshot(root, each).verify()
-        except CurlyarrowError as error:
-            problem, damaged = str(error), True
+    damaged = False
+    for each, problem in workbench(project).verify(name):
+        damaged |= bool(problem)
         if as_json:
             emit({"name": each, "ok": not problem, "problem": problem})
         else:
@@ -145,14 +147,13 @@ def verify(
 
 @commands.command()
 def lock(
-    file: Annotated[Path, Argument(metavar="FILE", help="The benchmark's steps.")], project: ProjectFolder = HERE
+    file: Annotated[Path, Argument(metavar="FILE", help="The benchmark's steps.")],
+    reviewer: Reviewer = None,
+    project: ProjectFolder = HERE,
 ) -> None:
     """Lock a benchmark set, so that neither it nor its duplicates or reverses are in any later snapshot's train split.
 
     Example: curlyarrow snapshot lock exam.txt
     """
-    from ...curate.formats.read import read_file
-    from ...db.versions.benchmarks import lock_benchmark
-
-    locked = lock_benchmark(open_project(project), file.name, read_file(file))
+    locked = workbench(project, reviewer).lock(file)
     say(f"Locked {counted(locked, 'step')} from {file}. No new snapshot will train on them or their relatives.")

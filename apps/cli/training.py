@@ -1,18 +1,14 @@
 """Commands that train and measure models."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from ...curate.errors import CurlyarrowError
 from ...curate.formats.atomic import atomic_write, refuse_existing
 from ...curate.vocabulary import Mode, Split
 from ...curate.wording import counted
 from ...train.presets import DEFAULT_KIND, Preset, Run, Without
-from .files import checked_rows
 from .options import (
     HERE,
     AsJson,
@@ -22,13 +18,12 @@ from .options import (
     ProjectFolder,
     Reviewer,
     Threshold,
-    open_project,
-    reviewer_name,
+    workbench,
 )
 from .output import emit, note, progress, say, table
 
 if TYPE_CHECKING:
-    from ...train.evaluation.tables import Evaluation
+    from ..workbench import Comparison
 
 commands = Typer()
 
@@ -60,27 +55,16 @@ def train(
 
     Example: curlyarrow train v1 --preset quick
     """
-    run, opened = Run(model, preset, seed, device, mode, without), open_project(project)
-
-    from ...train.fitting.devices import choose_device, first_process_first, rank
-    from ...train.registry import REPORT_FILE
-    from ...train.retrain import Skipped, Trainer
-    from ..training import described, snapshot_to_train_on
-
-    choose_device(device)
-    with first_process_first():
-        chosen = snapshot_to_train_on(opened, snapshot, reviewer_name(reviewer), generated)
-    if not rank():
-        note(f"Training on snapshot {chosen.name} ({chosen.hash[:12]}).")
-    with progress(silent=bool(rank())) as report:
-        results = list(Trainer(opened.models, opened.cache, run, report).retrain(chosen))
+    run, bench = Run(model, preset, seed, device, mode, without), workbench(project, reviewer)
+    with progress() as report:
+        results = bench.train(snapshot, run, generated, report)
     for result in results:
-        if isinstance(result, Skipped):
-            note(*described(result))
+        if not result.model:
+            note(*result.lines)
         elif as_json:
-            emit({"name": result.saved.name, **result.saved.card})
+            emit({"name": result.model.name, **result.model.card})
         else:
-            say("\n".join((*described(result), f"  Report: {result.saved.folder / REPORT_FILE}")))
+            say("\n".join((*result.lines, f"  Report: {result.report}")))
 
 
 @commands.command()
@@ -105,27 +89,16 @@ def evaluate(
 
     Example: curlyarrow evaluate v1 --split test --model chain --model two-stage
     """
-    from ...curate.formats.read import read_file
-    from ...db.versions.snapshot import find_snapshot, snapshot_names
-    from ...train.evaluation import compare
-
-    opened = open_project(project)
-    models = compare.chosen_models(opened.models, model or ())
+    bench = workbench(project)
     if report:
         refuse_existing(report, force)
-    if snapshot and snapshot not in snapshot_names(opened.snapshots) and Path(snapshot).is_file():
+    if snapshot and Path(snapshot).is_file() and snapshot not in [each.name for each in bench.snapshots()]:
         file = Path(snapshot)
-    if file:
-        steps, on = compare.steps_of_file(checked_rows(read_file(file), project), mode), file.name
-    else:
-        chosen = find_snapshot(opened.snapshots, snapshot)
-        steps = chosen.steps().filter(split=split.value, **({"mode": mode.value} if mode else {}))
-        on = f"the {split} split of {chosen.name}"
     with progress() as show:
-        groups = list(compare.evaluate(models, steps, on, opened.snapshots, show, device, threshold))
-    if unscored := len(steps) - sum(len(group[0].results) for group in groups):
-        note(f"Left out {counted(unscored, 'step')} of modes for which there is no model.")
-    _compare(groups, report, as_json)
+        comparison = bench.evaluate(snapshot, split, file, model or (), mode, threshold, device, show)
+    if comparison.unscored:
+        note(f"Left out {counted(comparison.unscored, 'step')} of modes for which there is no model.")
+    _compare(comparison, report, as_json)
 
 
 @commands.command()
@@ -147,46 +120,28 @@ def ablate(
 
     Example: curlyarrow ablate --model two-stage --without generated
     """
-    run, opened = Run(model, preset, seed, device, mode, promote=False), open_project(project)
-
-    from ...db.versions.splits import is_generated
-    from ...train.retrain import Skipped, Trainer
-    from ..training import snapshot_to_train_on
-
+    run, bench = Run(model, preset, seed, device, mode), workbench(project, reviewer)
     if report:
         refuse_existing(report, force)
-    chosen = snapshot_to_train_on(opened, snapshot, reviewer_name(reviewer), without != Without.SPECTATORS)
-    if without != Without.SPECTATORS and not len(chosen.steps().filter(is_generated())):
-        raise CurlyarrowError(f"{chosen.name} has no generated steps: add some with `curlyarrow generate`.")
-    by_mode: dict[Mode, list[Evaluation]] = {}
-    for variant in (run, replace(run, without=without)):
-        with progress() as show:
-            for result in Trainer(opened.models, opened.cache, variant, show).retrain(chosen):
-                if not isinstance(result, Skipped):
-                    by_mode.setdefault(result.model.mode, []).append(result)
-    if not (groups := [group for group in by_mode.values() if len(group[0].results)]):
-        raise CurlyarrowError("The models are saved, but no real step is held out: use `curlyarrow evaluate FILE`.")
-    _compare(groups, report, as_json)
+    with progress() as show:
+        comparison = bench.ablate(snapshot, run, without, show)
+    _compare(comparison, report, as_json)
 
 
-def _compare(groups: Sequence[Sequence["Evaluation"]], report: Path | None, as_json: bool) -> None:
-    from ...train.evaluation.tables import side_by_side
-
-    for group in groups:
+def _compare(comparison: "Comparison", report: Path | None, as_json: bool) -> None:
+    for group in comparison.groups:
         if as_json:
             for each in group:
                 about = {name: each.saved.card[name] for name in ("model", "mode")}
                 emit({"name": each.saved.name, **about, "without": each.saved.without, "on": each.on, **each.figures})
             continue
         say(f"{group[0].model.mode.capitalize()} steps, on {group[0].on}\n")
-        for header, rows in side_by_side(group):
+        for header, rows in comparison.tables(group):
             table(header, rows)
             say()
     if report:
-        from ...train.evaluation.report import model_report
-
         with atomic_write(report, overwrite=True) as draft:
-            draft.write_text(model_report([each for group in groups for each in group]), "utf-8")
+            draft.write_text(comparison.html(), "utf-8")
 
 
 @commands.command()
@@ -205,13 +160,9 @@ def suspects(
 
     Example: curlyarrow suspects --top 50
     """
-    from ...train.suspects import find_suspects
-    from ..training import snapshot_to_train_on
-
-    opened, run = open_project(project), Run(DEFAULT_KIND, preset, seed, device, mode)
-    chosen = snapshot_to_train_on(opened, snapshot, reviewer_name(reviewer))
+    bench, run = workbench(project, reviewer), Run(DEFAULT_KIND, preset, seed, device, mode)
     with progress() as report:
-        found = find_suspects(chosen, opened.models, opened.cache, run, report).head(top).to_dicts()
+        found = bench.find_suspects(snapshot, run, report).head(top).to_dicts()
     if as_json:
         for row in found:
             emit(row)

@@ -7,9 +7,8 @@ import ssl
 from dataclasses import dataclass
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
-from pathlib import Path
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import CurlyarrowError, InvalidError
 from ...db.project import SETTINGS_FILE, Project
 from .queue import Job
 
@@ -36,17 +35,17 @@ class MailSettings:
             settings = cls(**project.settings["mail"])
         except TypeError:
             fields = "it needs host and sender, and may have to, username, security and port"
-            raise CurlyarrowError(f"{where}: {fields}. The password goes in {PASSWORD_VARIABLE}.") from None
+            raise InvalidError(f"{where}: {fields}. The password goes in {PASSWORD_VARIABLE}.") from None
         if not all(isinstance(value, int if name == "port" else str) for name, value in vars(settings).items()):
-            raise CurlyarrowError(f"{where}: port is a number, and the other values are text in quotes.")
+            raise InvalidError(f"{where}: port is a number, and the other values are text in quotes.")
         if settings.security not in _PORTS or (settings.username and settings.security == "none"):
-            raise CurlyarrowError(f"{where}: security is starttls or tls; or none, but then without a username.")
+            raise InvalidError(f"{where}: security is starttls or tls; or none, but then without a username.")
         return settings
 
 
 def _checked(address: str) -> str:
     if not _ADDRESS.fullmatch(address := address.strip()):
-        raise CurlyarrowError(f"{address[:60]!r} is not an email address: write one like ana@example.org.")
+        raise InvalidError(f"{address[:60]!r} is not an email address: write one like ana@example.org.")
     return address
 
 
@@ -54,25 +53,25 @@ def recipient(project: Project, given: str | None) -> str | None:
     """Checked as a job is submitted, while someone is there to mend it."""
     if not (settings := MailSettings.of(project)):
         if given:
-            raise CurlyarrowError(f"The project cannot send mail: fill in [mail] in {SETTINGS_FILE}.")
+            raise InvalidError(f"The project cannot send mail: fill in [mail] in {SETTINGS_FILE}.")
         return None
     _checked(settings.sender)
     return _checked(given or settings.to) if given or settings.to else None
 
 
-def send_report(project: Project, job: Job, report: Path) -> str:
+def send_report(project: Project, job: Job) -> str:
     """What became of the mail. The result is on disk by now, whatever happens here."""
     try:
-        if not job["email"] or not (settings := MailSettings.of(project)):
+        if not job.email or not (settings := MailSettings.of(project)):
             return ""
         message = EmailMessage()
-        message["From"], message["To"] = _checked(settings.sender), _checked(job["email"])
-        message["Subject"] = f"curlyarrow: {job['kind']} job {job['id']} is {job['state']}"  # no text of the user's
+        message["From"], message["To"] = _checked(settings.sender), _checked(job.email)
+        message["Subject"] = f"curlyarrow: {job.kind} job {job.id} is {job.state}"  # no text of the user's
         message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain=settings.sender.partition("@")[2])
-        message.set_content(f"{job['title']}\n\n{job['outcome']}\n")
-        if report.exists():
+        message.set_content(f"{job.title}\n\n{job.outcome}\n")
+        if job.report:
             message.add_attachment(
-                report.read_text("utf-8"), subtype="html", filename=f"job-{job['id']}.html", cte="base64"
+                job.report.read_text("utf-8"), subtype="html", filename=f"job-{job.id}.html", cte="base64"
             )
         _send(settings, message)
     except (CurlyarrowError, OSError, ValueError, OverflowError) as error:  # SMTP and TLS errors are OSErrors
@@ -92,6 +91,6 @@ def _send(settings: MailSettings, message: EmailMessage) -> None:
             server.starttls(context=context)
         if settings.username:
             if PASSWORD_VARIABLE not in os.environ:
-                raise CurlyarrowError(f"{PASSWORD_VARIABLE} is not set.")
+                raise InvalidError(f"{PASSWORD_VARIABLE} is not set.")
             server.login(settings.username, os.environ[PASSWORD_VARIABLE])
         server.send_message(message)

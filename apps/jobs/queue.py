@@ -1,6 +1,7 @@
 """The queue: a table of jobs, and a lock for each worker's place, which the system frees if the worker dies."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -13,12 +14,16 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import ConflictError, NotFoundError, Remedy
 from ...curate.parallel import core_count
 from ...db.project import Project
+from ...train.registry import REPORT_FILE
 
-OPEN_STATES = ("queued", "running")
+ANSWER_FILE = "answer.json"
+_OPEN_STATES = ("queued", "running")
 _ATTEMPTS = 2
+_WAITING = "state = 'queued' OR mail = 'due' AND place IS NULL"
+# Nothing here may need SQLite 3.35, as RHEL 9 has 3.34.
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS jobs (
         id INTEGER PRIMARY KEY, kind TEXT, title TEXT, arguments TEXT, who TEXT, email TEXT, submitted TEXT,
@@ -26,24 +31,77 @@ _SCHEMA = """
         stage TEXT DEFAULT '', done REAL DEFAULT 0, outcome TEXT DEFAULT '', mail TEXT DEFAULT ''
     )"""
 
-Job = dict[str, Any]
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    kind: str  # pathway, train or suspects
+    title: str
+    arguments: dict[str, Any]  # a search's `Question`, or a run with its snapshot
+    who: str
+    email: str | None
+    submitted: str  # in ISO form, UTC
+    state: str  # queued, running, done, failed or cancelled
+    attempts: int
+    stage: str
+    done: float  # the share of that stage
+    outcome: str
+    mail: str  # due, sent, why it was not sent, or nothing
+    report: Path | None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in _OPEN_STATES
+
+    @property
+    def is_settled(self) -> bool:
+        """Nothing about it will change any more, its mail included."""
+        return not self.is_open and self.mail != "due"
+
+
+def detached() -> dict[str, Any]:
+    """The options that let a process outlive the console that started it. Windows ignores `start_new_session`."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
 
 
 @dataclass(frozen=True)
 class Queue:
     project: Project
 
+    @property
+    def _path(self) -> Path:
+        return self.project.jobs / "jobs.sqlite"
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
+        self.project.require_writable()
         self.project.jobs.mkdir(exist_ok=True)
-        with closing(sqlite3.connect(self.project.jobs / "jobs.sqlite", timeout=60)) as database, database:
-            database.row_factory = sqlite3.Row
+        with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
             database.execute(_SCHEMA)
+            database.execute("BEGIN IMMEDIATE")
             yield database
 
-    def _run(self, sql: str, *values: object) -> list[Job]:
+    def _update(self, sql: str, *values: object) -> int:
+        """Gives how many jobs it changed."""
         with self._transaction() as database:
-            return [dict(row) for row in database.execute(sql, values)]
+            return database.execute(sql, values).rowcount
+
+    def _select(self, condition: str, *values: object) -> list[Job]:
+        if not self._path.exists():
+            return []
+        mode = "ro" if self.project.is_read_only else "rw"
+        with closing(sqlite3.connect(f"{self._path.resolve().as_uri()}?mode={mode}", timeout=60, uri=True)) as database:
+            database.row_factory = sqlite3.Row
+            database.execute(_SCHEMA)
+            rows = database.execute(f"SELECT * FROM jobs WHERE {condition} ORDER BY id DESC", values).fetchall()
+        return list(map(self._job, rows))
+
+    def _job(self, row: sqlite3.Row) -> Job:
+        values = {name: value for name, value in dict(row).items() if name not in ("place", "arguments")}
+        report = self.folder(row["id"]) / REPORT_FILE
+        return Job(**values, arguments=json.loads(row["arguments"]), report=report if report.exists() else None)
 
     def folder(self, number: int) -> Path:
         return self.project.jobs / str(number)
@@ -61,25 +119,25 @@ class Queue:
         return numbers
 
     def jobs(self) -> list[Job]:
-        """The newest first. Looking also restarts whatever a crash has stopped."""
-        if not self.project.jobs.exists():
-            return []
+        """The newest first."""
         self.tend()
-        return self._run("SELECT * FROM jobs ORDER BY id DESC")
+        return self._select("true")
 
     def job(self, number: int) -> Job:
-        if not (found := self._run("SELECT * FROM jobs WHERE id = ?", number)):
-            raise CurlyarrowError(f"There is no job {number}: `curlyarrow jobs` lists them.")
+        if not (found := self._select("id = ?", number)):
+            raise NotFoundError(f"There is no job {number}.", Remedy.LIST_JOBS)
         return found[0]
 
     def cancel(self, number: int) -> None:
-        """A running job stops at its next report of progress."""
-        if not self._run(
-            "UPDATE jobs SET state = 'cancelled' WHERE id = ? AND state IN (?, ?) RETURNING id", number, *OPEN_STATES
+        if not self._update(
+            "UPDATE jobs SET state = 'cancelled' WHERE id = ? AND state IN (?, ?)", number, *_OPEN_STATES
         ):
-            raise CurlyarrowError(f"Job {number} has ended already ({self.job(number)['state']}).")
+            raise ConflictError(f"Job {number} has ended already ({self.job(number).state}).")
 
     def tend(self) -> None:
+        """Start workers for the jobs that wait, those whose worker has died included."""
+        if self.project.is_read_only or not self._select(f"{_WAITING} OR place IS NOT NULL"):
+            return
         free = 0
         for place in range(core_count()):
             with self.holding(place) as held:
@@ -88,10 +146,11 @@ class Queue:
             with (self.project.jobs / "workers.log").open("ab") as log:
                 # -P: a script in the user's folder that is named like a library must not stand in for it.
                 command = [sys.executable, "-P", "-m", f"{__package__}.worker", str(self.project.folder.resolve())]
-                subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+                env = {"OMP_NUM_THREADS": "1"} | dict(os.environ)  # there is a worker for each core
+                subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, **detached())
 
     def waiting(self) -> int:
-        return len(self._run("SELECT id FROM jobs WHERE state = 'queued' OR mail = 'due' AND place IS NULL"))
+        return len(self._select(_WAITING))
 
     @contextmanager
     def holding(self, place: int) -> Iterator[bool]:
@@ -106,8 +165,8 @@ class Queue:
             crashed = "Its worker died twice, perhaps for lack of memory: see jobs/workers.log."
             failing = """UPDATE jobs SET state = 'failed', outcome = ?, mail = 'due'
                          WHERE attempts >= ? AND state = 'running' AND place = ?"""
-            self._run(failing, crashed, _ATTEMPTS, place)
-            self._run(
+            self._update(failing, crashed, _ATTEMPTS, place)
+            self._update(
                 "UPDATE jobs SET state = iif(state = 'running', 'queued', state), place = NULL WHERE place = ?", place
             )
             yield True
@@ -116,22 +175,23 @@ class Queue:
 
     def claim(self, place: int) -> Job | None:
         """The oldest job that is still to run, or whose mail is still to send."""
-        claimed = self._run(
-            """UPDATE jobs SET state = iif(state = 'queued', 'running', state), attempts = attempts + 1, place = ?
-               WHERE id = (SELECT min(id) FROM jobs WHERE state = 'queued' OR mail = 'due' AND place IS NULL)
-               RETURNING *""",
-            place,
-        )
-        return claimed[0] if claimed else None
+        sql = """UPDATE jobs SET state = iif(state = 'queued', 'running', state), attempts = attempts + 1, place = ?
+                 WHERE id = ?"""
+        with self._transaction() as database:
+            (number,) = database.execute(f"SELECT min(id) FROM jobs WHERE {_WAITING}").fetchone()
+            database.execute(sql, (place, number))
+        return self.job(number) if number else None
 
     def progress(self, number: int, stage: str, done: float) -> bool:
         """False if the job has been cancelled."""
-        sql = "UPDATE jobs SET stage = ?, done = ? WHERE id = ? AND state = 'running' RETURNING id"
-        return bool(self._run(sql, stage, done, number))
+        sql = "UPDATE jobs SET stage = ?, done = ? WHERE id = ? AND state = 'running'"
+        return bool(self._update(sql, stage, done, number))
 
     def end(self, number: int, state: str, outcome: str) -> None:
-        sql = "UPDATE jobs SET state = ?, outcome = ?, mail = 'due' WHERE id = ? AND state = 'running'"
-        self._run(sql, state, outcome, number)
+        """A job that was cancelled too late to stop has done its work, and says so."""
+        sql = """UPDATE jobs SET state = ?1, outcome = ?2, mail = 'due'
+                 WHERE id = ?3 AND (state = 'running' OR state = 'cancelled' AND ?1 = 'done')"""
+        self._update(sql, state, outcome, number)
 
     def release(self, number: int, mail: str) -> None:
-        self._run("UPDATE jobs SET mail = ?, place = NULL WHERE id = ?", mail, number)
+        self._update("UPDATE jobs SET mail = ?, place = NULL WHERE id = ?", mail, number)

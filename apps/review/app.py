@@ -1,7 +1,6 @@
 """The app's frame: its server, navigation, reviewer's name and undo."""
 
 from collections.abc import Callable
-from functools import partial
 from importlib import import_module
 from importlib.resources import files
 from urllib.parse import quote, unquote
@@ -10,9 +9,8 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from ...curate.errors import CurlyarrowError
-from ...db import history
-from ...db.project import Project, default_reviewer
 from ..serving import Access, Gate
+from ..workbench import Workbench
 from . import show
 from .visit import Visit
 
@@ -34,9 +32,9 @@ _NAME_COOKIE = "curlyarrow_reviewer"
 _STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
 
 
-def serve(project: Project, access: Access) -> None:
+def serve(bench: Workbench, access: Access) -> None:
     def main() -> None:
-        _frame(project, access)
+        _frame(bench, access)
 
     config = {
         "server.address": access.host,
@@ -54,10 +52,10 @@ def serve(project: Project, access: Access) -> None:
     st.App(main, middleware=[Middleware(Gate, access=access)]).run(config=config)
 
 
-def _frame(project: Project, access: Access) -> None:
+def _frame(bench: Workbench, access: Access) -> None:
     st.set_page_config(page_icon="⤻", layout="wide", initial_sidebar_state=220)
     st.html(f"<style>{_STYLE}</style>")
-    visit = Visit(project, _reviewer(access), {})
+    visit = Visit(bench.as_reviewer(_reviewer(bench, access)), {})
     for name, icon in (entry for section in _PAGES.values() for entry in section.items()):
         visit.pages[name] = st.Page(
             _bound(name, visit),
@@ -85,14 +83,14 @@ def _bound(name: str, visit: Visit) -> Callable[[], None]:
     return lambda: import_module(f".pages.{module}", __package__).page(visit)
 
 
-def _reviewer(access: Access) -> str:
+def _reviewer(bench: Workbench, access: Access) -> str:
     if access.identity_header:
         name = st.context.headers.get(access.identity_header, "")
         with st.sidebar:
             show.text(f"Signed in as {name}")
         return name
     # On a shared server the login is the server's, not the visitor's.
-    usual = unquote(st.context.cookies.get(_NAME_COOKIE, "")) or ("" if access.token else default_reviewer())
+    usual = unquote(st.context.cookies.get(_NAME_COOKIE, "")) or ("" if access.token else bench.reviewer)
     name = st.sidebar.text_input("Your name", usual, key="reviewer").strip()
     if name != usual:  # so that a reload does not lose it
         cookie = f"{_NAME_COOKIE}={quote(name, safe='')}; path=/; max-age=31536000; samesite=strict"
@@ -101,19 +99,18 @@ def _reviewer(access: Access) -> str:
 
 
 def _undo_button(visit: Visit) -> None:
-    latest = history.last_change(visit.project, visit.who)
+    latest, undone = visit.bench.undo_and_redo()
     with st.sidebar:
         visit.button(
             "Undo",
-            f"undo-{latest and latest['id']}",
-            lambda: latest and history.undo(visit.project, latest["id"], visit.who),
+            f"undo-{latest and latest.id}",
+            lambda: latest and visit.bench.undo(latest.id),
             "Undone.",
             shortcut="U",
             disabled=not latest,
             width="stretch",
         )
-        if undone := history.last_undo(visit.project, visit.who):
-            redo = partial(history.undo, visit.project, undone, visit.who)
-            visit.button("Redo", f"redo-{undone}", redo, "Redone.", width="stretch")
+        if undone:
+            visit.button("Redo", f"redo-{undone}", lambda: visit.bench.undo(undone), "Redone.", width="stretch")
         if latest:
-            show.text(f"Your last change: {latest['action']} {latest['why']}", muted=True)
+            show.text(f"Your last change: {latest.action} {latest.why}", muted=True)

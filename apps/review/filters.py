@@ -7,9 +7,8 @@ import streamlit as st
 
 from ...curate.checks.findings import ERROR_CODES, WARNING_CODES
 from ...curate.describe.classify import ORBITAL_PAIRS, REACTION_TYPES
-from ...curate.vocabulary import Mode
-from ...db.overview import STATUSES
-from ...db.search import Query, search
+from ...curate.vocabulary import Mode, Status
+from ..workbench import Query
 from .visit import Visit
 
 
@@ -31,12 +30,12 @@ def search_form(visit: Visit) -> tuple[Query, pl.DataFrame]:
         similar = _typed("Similar to", "similar", "Reactants, or a whole step")
     with st.expander("More filters", expanded=bool(st.query_params.keys() - {"text", "substructure", "similar"})):
         with st.container(horizontal=True):
-            status = choice("Status", "status", STATUSES, "Pending or accepted")
+            status = choice("Status", "status", (status.value for status in Status), "Pending or accepted")
             mode = choice("Mode", "mode", (mode.value for mode in Mode))
             reaction_type = choice("Reaction type", "reaction_type", REACTION_TYPES)
             orbital_pair = choice("Orbital pair", "orbital_pair", ORBITAL_PAIRS)
         with st.container(horizontal=True):
-            codes = ERROR_CODES | WARNING_CODES | {rule.code for rule in visit.project.rules.species}
+            codes = ERROR_CODES | WARNING_CODES | {rule.code for rule in visit.bench.rules.species}
             code = choice("Finding", "code", sorted(codes))
             element, tag, reviewer = _typed("Element", "element"), _typed("Tag", "tag"), _typed("Reviewer", "reviewer")
     query = Query(
@@ -53,11 +52,7 @@ def search_form(visit: Visit) -> tuple[Query, pl.DataFrame]:
         tag=tag,
         reviewer=reviewer,
     )
-    return query, visit.cached(query, lambda: search(visit.project, query))
-
-
-def seen_in(found: pl.DataFrame) -> dict[int, int]:
-    return dict(found.select("id", "revision").iter_rows())
+    return query, visit.cached(query, lambda: visit.bench.search(query))
 
 
 def seen_key(found: pl.DataFrame) -> str:

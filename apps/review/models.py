@@ -1,12 +1,9 @@
 """What the pages that use models share: choosing one, entering reactants, and following background jobs."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from ...train.presets import KINDS
-from ...train.registry import APP_ADDRESS, current_by_role, list_models
-from ..jobs.queue import OPEN_STATES, Job, Queue
+from ..workbench import Job
 from . import show
 from .sketch import sketched
 from .visit import Visit
@@ -14,9 +11,9 @@ from .visit import Visit
 
 def model_names(visit: Visit, overall: bool = True) -> list[str]:
     """The kinds that have a current model, then each saved one. With none, the page says what to do."""
-    root = visit.project.models
-    kinds = [kind for kind in KINDS if any(kind == own for own, _ in current_by_role(root))]
-    names = [*kinds, *(model.name for model in reversed(list_models(root)))]
+    models = visit.bench.models()
+    kinds = [kind for kind in KINDS if any(model.current and model.model == kind for model in models)]
+    names = [*kinds, *(model.name for model in reversed(models))]
     if not (names := [name for name in names if overall or not name.startswith("seq2seq")]):
         show.message("There is no trained model yet.")
         visit.link("train", "Train one")
@@ -39,25 +36,24 @@ def reactants_input(page: str, hint: str) -> str:
 
 def job_line(visit: Visit, job: Job) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        show.text(f"Job {job['id']}, {job['state']}: {job['kind']} {job['title']}")
-        if job["state"] in OPEN_STATES:
-            cancel = Queue(visit.project).cancel
-            visit.button("Cancel", f"cancel-{job['id']}", lambda: cancel(job["id"]), "Cancelled.")
-        elif job["state"] == "done" and job["kind"] == "pathway":
-            visit.link("pathways", "Open", job=job["id"])
-    if job["state"] == "running":
-        st.progress(min(job["done"], 1.0), job["stage"] or "Starting")
-    elif job["outcome"]:
-        show.text(job["outcome"] + f"\nMail: {job['mail']}" * bool(job["mail"]), muted=True)
+        show.text(f"Job {job.id}, {job.state}: {job.kind} {job.title}")
+        if job.is_open:
+            visit.button("Cancel", f"cancel-{job.id}", lambda: visit.bench.cancel_job(job.id), "Cancelled.")
+        elif job.state == "done" and job.kind == "pathway":
+            visit.link("pathways", "Open", job=job.id)
+    if job.state == "running":
+        st.progress(min(job.done, 1.0), job.stage or "Starting")
+    elif job.outcome:
+        show.text(f"{job.outcome}\nMail: {job.mail}" if job.mail else job.outcome, muted=True)
 
 
 def follow_jobs(visit: Visit, kind: str | None, ended: int) -> None:
     """The open jobs and the latest that have ended. The page is drawn afresh when the last one ends."""
 
     def read() -> tuple[list[Job], list[Job]]:
-        jobs = [job for job in Queue(visit.project).jobs() if kind in (None, job["kind"])]
-        waiting = [job for job in reversed(jobs) if job["state"] in OPEN_STATES]
-        return waiting, [job for job in jobs if job["state"] not in OPEN_STATES]
+        jobs = [job for job in visit.bench.jobs() if kind in (None, job.kind)]
+        waiting = [job for job in reversed(jobs) if job.is_open]
+        return waiting, [job for job in jobs if not job.is_open]
 
     were_open = bool(read()[0])
 
@@ -73,9 +69,3 @@ def follow_jobs(visit: Visit, kind: str | None, ended: int) -> None:
             st.caption(f"{len(waiting):,} open and {len(others):,} ended. `curlyarrow jobs` lists them all.")
 
     listing()
-
-
-def embedded_report(path: Path) -> None:
-    html = path.read_text("utf-8")
-    st.download_button("Download the report", html, f"{path.parent.name}.html")
-    st.iframe(html.replace(APP_ADDRESS, ""), height="content")

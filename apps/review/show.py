@@ -1,17 +1,19 @@
 """Pictures and text on a page. Users' text is always escaped here, and never passes through Markdown."""
 
-import json
 from collections.abc import Container, Iterable, Mapping
 from html import escape
-from typing import Any, Literal
+from typing import Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from ...curate.assess import Assessment
 from ...curate.checks.findings import AtomRef, Finding
-from ...curate.draw.picture import draw_molecules
+from ...curate.describe.labels import labelled_atom
+from ...curate.draw.picture import draw_molecules, draw_step
 from ...curate.molecules.smiles import read_smiles
-from ...curate.rows import findings_of
-from ..pictures import row_picture
+from ...curate.steps.step import parse_reaction
+from ..workbench import StoredStep
 
 Tone = Literal["error", "warning", "success", "info"]
 
@@ -22,6 +24,10 @@ def text(content: str, muted: bool = False) -> None:
 
 def message(content: str, tone: Tone = "info") -> None:
     st.html(f"<div class='plain message {tone}' role='status'>{escape(content)}</div>")
+
+
+def progress(bar: DeltaGenerator, stage: str, done: float) -> None:
+    bar.progress(min(done, 1.0), f"{stage}…")
 
 
 def findings(found: Iterable[Finding]) -> None:
@@ -46,14 +52,24 @@ def facts(values: Mapping[str, object], marked: Container[str] = ()) -> None:
     st.html(f"<table class='facts'>{''.join(rows)}</table>")
 
 
-def facts_of(row: Mapping[str, Any]) -> dict[str, object]:
-    described = {
-        "class": row["mode"] and " · ".join(filter(None, (row["mode"], row["reaction_type"], row["orbital_pair"]))),
-        "spectators": ", ".join(row["spectators"]),
-        "arrows": row["inferred"] and "inferred, not drawn",
-        "from": row["file"] + f", line {row['line']}" * bool(row["line"]),
+def facts_of(step: Assessment) -> dict[str, object]:
+    described: dict[str, object] = {
+        "class": step.mode and " · ".join(filter(None, (step.mode, step.reaction_type, step.orbital_pair))),
+        "spectators": ", ".join(step.spectators),
+        "arrows": step.inferred and "inferred, not drawn",
     }
-    return described | {name + "_" * (name in described): value for name, value in json.loads(row["metadata"]).items()}
+    if not isinstance(step, StoredStep):
+        return described
+    places = (f"{source.file}, line {source.line}" if source.line else source.file for source in step.sources)
+    described |= {
+        "from": "\n".join(dict.fromkeys(places)),
+        "mechanism": "\n".join(f"{place.name}, step {place.position}" for place in step.mechanisms),
+        "tags": ", ".join(step.tags),
+    }
+    for name in dict.fromkeys(name for source in step.sources for name in source.fields):
+        said = dict.fromkeys(source.fields[name] for source in step.sources if name in source.fields)
+        described[f"{name}_" if name in described else name] = "\n".join(said)
+    return described
 
 
 def svg(markup: str, small: bool = False) -> None:
@@ -62,14 +78,18 @@ def svg(markup: str, small: bool = False) -> None:
 
 
 def step(
-    row: Mapping[str, Any], ringed: Iterable[AtomRef] | None = None, small: bool = False, narrow: bool = False
+    shown: Assessment | str, ringed: Iterable[AtomRef] | None = None, small: bool = False, narrow: bool = False
 ) -> None:
-    """The atoms of the row's findings are ringed unless others are given. An unreadable record is shown as text."""
-    if not row["step"]:
-        st.code(row["text"][:3000], language=None, wrap_lines=True)
+    """The atoms of its findings are ringed unless others are given. An unreadable record is shown as text."""
+    if isinstance(shown, str):
+        shown = Assessment((), shown)
+    if not shown.step:
+        if isinstance(shown, StoredStep):
+            st.code(shown.text[:3000], language=None, wrap_lines=True)
         return
-    atoms = [atom for finding in findings_of(row) for atom in finding.atoms] if ringed is None else ringed
-    svg(row_picture(row, atoms, numbers=not small, max_width=700 if narrow else 1200), small)
+    atoms = [atom for finding in shown.findings for atom in finding.atoms] if ringed is None else ringed
+    source, sink, width = labelled_atom(shown.source), labelled_atom(shown.sink), 700 if narrow else 1200
+    svg(draw_step(parse_reaction(shown.step), source, sink, atoms, numbers=not small, max_width=width), small)
 
 
 def molecules(smiles: str) -> None:

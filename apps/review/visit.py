@@ -7,10 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from ...curate.errors import CurlyarrowError
-from ...db.history import StaleError
-from ...db.overview import latest_change
-from ...db.project import Project
-from ...db.search import fetch_step
+from ..workbench import StaleError, Workbench
 from . import show
 
 Value = TypeVar("Value")
@@ -23,13 +20,12 @@ def _remembered(key: str, _compute: Callable[[], Any]) -> Any:
 
 @dataclass
 class Visit:
-    project: Project
-    who: str
+    bench: Workbench
     pages: dict[str, Any]
 
     def cached(self, what: Hashable, compute: Callable[[], Value]) -> Value:
         """Worked out again only once the store has changed."""
-        value: Value = _remembered(repr((what, latest_change(self.project))), compute)
+        value: Value = _remembered(repr((what, self.bench.version())), compute)
         return value
 
     def button(self, label: str, key: str, action: Callable[[], object], done: str, **options: Any) -> None:
@@ -40,7 +36,7 @@ class Visit:
         if st.session_state.get("acted_on") == key:
             return
         # A name typed just before the press arrives with it.
-        self.who = st.session_state.get("reviewer", self.who).strip()
+        self.bench = self.bench.as_reviewer(st.session_state.get("reviewer", self.bench.reviewer))
         try:
             action()
         except CurlyarrowError as error:
@@ -55,13 +51,10 @@ class Visit:
             st.toast(notice, duration=2)
         elif notice:
             show.message(str(notice), "error")
-        if isinstance(notice, StaleError):
-            theirs = fetch_step(self.project, notice.step_id)
+        if isinstance(notice, StaleError) and notice.step_id:
+            theirs = self.bench.step(notice.step_id)
             with st.container(border=True):
-                show.facts(
-                    {"now": theirs["status"], "changed by": theirs["who"], "reason": theirs["why"]}
-                    | show.facts_of(theirs)
-                )
+                show.facts({"now": theirs.status, "changed by": notice.who} | show.facts_of(theirs))
                 show.step(theirs, small=True)
 
     def link(self, page: str, label: str, **parameters: object) -> None:

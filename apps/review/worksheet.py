@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
 
 from ...curate.assess import assess, read_step
 from ...curate.checks.maps import arrows_are_placed
@@ -11,23 +10,18 @@ from ...curate.formats.mechsmiles import is_mechsmiles
 from ...curate.inference.infer import infer_step
 from ...curate.molecules.smiles import read_smiles
 from ...curate.record import Record
-from ...curate.rows import to_record
 from ...curate.steps.arrows import Site
 from ...curate.steps.draft import Draft
 from ...curate.steps.step import Step, reactants_of
 from ...curate.vocabulary import Mode
-from ...db import decisions
-from ...db.history import Change
-from ...db.importing import import_records
-from ...db.project import Project
+from ..workbench import StoredStep, Workbench
 
 _serial = count()
 
 
 @dataclass
 class Worksheet:
-    step: int | None = None  # the stored step that is being edited, and the revision that was opened
-    revision: int = 0
+    step: StoredStep | None = None  # the one that is being edited, as it was opened
     text: str = ""
     draft: Draft | None = None
     problem: str | None = None
@@ -40,11 +34,10 @@ class Worksheet:
     version: int = field(default_factory=_serial.__next__)
 
     @classmethod
-    def of(cls, row: dict[str, Any]) -> "Worksheet":
-        record = to_record(row)
-        sheet = cls(row["id"], row["revision"], metadata=record.metadata)
-        sheet.load(row["step"] or record.text)
-        sheet.labels = {"source": record.source and row["source"], "sink": record.sink and row["sink"]}
+    def of(cls, step: StoredStep) -> "Worksheet":
+        sheet = cls(step, metadata=dict(step.sources[0].fields) if step.sources else {})
+        sheet.load(step.step or step.text)
+        sheet.labels = {"source": step.given_source and step.source, "sink": step.given_sink and step.sink}
         return sheet
 
     def load(self, text: str) -> None:
@@ -97,16 +90,15 @@ class Worksheet:
         metadata = {name: value for name, value in self.metadata.items() if value}
         return Record(text, "editor", source=self.labels.get("source"), sink=self.labels.get("sink"), metadata=metadata)
 
-    def save(self, project: Project, who: str) -> int:
+    def save(self, bench: Workbench) -> int:
         """Returns the step's number."""
         if not (record := self.record()):
             raise CurlyarrowError("There is no arrow yet, so nothing was saved.")
-        if self.step:
-            decisions.edit(project, self.step, self.revision, record, Change(who, "edit"))
-            return self.step
-        stored: list[dict[str, Any]] = []
-        import_records(project, [record], Change(who, "draw"), stored.append)
-        return int(stored[0]["id"])
+        if not self.step:
+            return bench.add_drawn(record).id
+        fields = self.metadata if self.step.sources else None
+        bench.edit(self.step, record.text, source=record.source, sink=record.sink, fields=fields)
+        return self.step.id
 
     def next_step(self) -> "Worksheet":
         """The products as the reactants of the mechanism's next step."""

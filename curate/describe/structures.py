@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from rdkit import Chem, DataStructs, rdBase
 from rdkit.Chem import rdFingerprintGenerator, rdqueries, rdSubstructLibrary
 
-from ..errors import CurlyarrowError, UnreadableError
-from ..molecules.smiles import read_smiles, remapped
+from ..errors import InvalidError
+from ..molecules.smiles import remapped
 from ..steps.step import Reaction, parse_reaction
 from .identity import Identity, identify
 
@@ -55,17 +55,16 @@ def tanimoto(query: bytes, others: Sequence[bytes]) -> NDArray[np.float64]:
 
 
 def read_pattern(text: str) -> Chem.Mol:
-    """SMARTS, except that a ring in Kekulé form, as a sketcher writes it, still finds aromatic rings."""
+    """SMARTS, except that what a sketcher writes works too: rings in Kekulé form, and hydrogens as atoms."""
+    spelled = Chem.SmilesParserParams()
+    spelled.removeHs = False  # type: ignore[assignment]
     with rdBase.BlockLogs():
-        pattern = Chem.MolFromSmarts(text.strip())
-    if pattern is None or not pattern.GetNumAtoms():
-        raise CurlyarrowError(f"'{text[:60]}' is neither SMILES nor SMARTS: try something like C(=O)Cl.")
-    try:
-        mol = read_smiles(text.strip())
-    except UnreadableError:
-        return pattern
-    respelled = len(mol.GetAromaticAtoms()) != sum(atom.GetIsAromatic() for atom in pattern.GetAtoms())
-    return Chem.MolFromSmarts(Chem.MolToSmiles(mol)) if respelled else pattern
+        pattern, mol = Chem.MolFromSmarts(text.strip()), Chem.MolFromSmiles(text.strip(), spelled)
+        if pattern is None or not pattern.GetNumAtoms():
+            raise InvalidError(f"'{text[:60]}' is neither SMILES nor SMARTS: try something like C(=O)Cl.")
+        if mol and len(mol.GetAromaticAtoms()) > sum(atom.GetIsAromatic() for atom in pattern.GetAtoms()):
+            pattern = Chem.MolFromSmarts(Chem.MolToSmiles(mol))
+        return Chem.MergeQueryHs(pattern)
 
 
 def has_substructure(binary: bytes, pattern: Chem.Mol) -> bool:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from ..errors import CurlyarrowError
+from ..errors import ConflictError, Remedy, StorageError
 
 
 @contextmanager
@@ -28,11 +28,11 @@ def atomic_write(target: Path, overwrite: bool = False) -> Iterator[Path]:
         draft.replace(target)
     except OSError as error:
         cause = error.strerror or error
-        raise CurlyarrowError(f"Cannot write {target} ({cause}): check the folder and its free space.") from None
+        raise StorageError(f"Cannot write {target} ({cause}): check the folder and its free space.") from None
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
 def refuse_existing(target: Path, overwrite: bool) -> None:
     if target.exists() and not overwrite:
-        raise CurlyarrowError(f"{target} already exists: choose another name, or pass --force to replace a file.")
+        raise ConflictError(f"{target} already exists: choose another name.", Remedy.OVERWRITE)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ..errors import CurlyarrowError
+from ..errors import CurlyarrowError, Remedy
 from ..steps.notation import split_notation
 from ..vocabulary import Level
 from .cells import ARROW_CODE, holds_step, is_ranking, is_step, plain_name, read_split
@@ -87,12 +87,10 @@ def _reaction_columns(sample: _Sample, choice: str | None) -> dict[str, int]:
         found = sample.mostly(_has_arrows, found) or found
     if len(found) > 1:
         raise CurlyarrowError(
-            f"{sample.file} has reactions in columns {sample.listing(found)}: choose one with --reaction-column."
+            f"{sample.file} has reactions in columns {sample.listing(found)}: say which to read.", Remedy.NAME_COLUMN
         )
     if not found:
-        raise CurlyarrowError(
-            f"{sample.file} has no column of reactions (reactants>>products): name it with --reaction-column."
-        )
+        raise CurlyarrowError(f"{sample.file} has no column of reactions (reactants>>products).", Remedy.NAME_COLUMN)
     return {"reaction": found[0]}
 
 

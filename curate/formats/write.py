@@ -10,7 +10,7 @@ from typing import Any, Literal
 import polars as pl
 
 from ..describe.labels import labelled_atom
-from ..errors import CurlyarrowError
+from ..errors import CurlyarrowError, Remedy
 from ..molecules.smiles import remapped, write_smiles
 from ..molecules.tokens import tokenise
 from ..parallel import map_items
@@ -38,7 +38,9 @@ def format_of(path: Path) -> Format:
         return Format({"db": "sqlite", "src": "tokens"}.get(suffix, suffix))
     except ValueError:
         endings = ".txt, .csv, .xlsx, .jsonl, .parquet, .rdf, .sqlite, .mechsmiles or .src"
-        raise CurlyarrowError(f"The format of {path} is unclear: end its name in {endings}, or use --format.") from None
+        raise CurlyarrowError(
+            f"The format of {path} is unclear: end its name in {endings}.", Remedy.NAME_FORMAT
+        ) from None
 
 
 def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool = False) -> int:

@@ -1,4 +1,4 @@
-"""Differences between versions, and going back to one."""
+"""Differences between versions."""
 
 import json
 from collections.abc import Iterator
@@ -7,14 +7,21 @@ from typing import Any
 
 import polars as pl
 
-from ...curate.errors import CurlyarrowError
-from ..history import ALL_REVISIONS, Change, return_to
+from ...curate.vocabulary import Scheme
 from ..project import Project
-from .create import Selection, current_contents
-from .snapshot import CONTENT_COLUMNS, Snapshot
-from .splits import Scheme
+from .contents import Selection, current_contents
+from .create import freeze_splits
+from .snapshot import CONTENT_COLUMNS, Snapshot, list_snapshots, mechanisms_in
 
-_COMPARED = (*CONTENT_COLUMNS, "status")
+_COMPARED = (*CONTENT_COLUMNS, "other_places", "status")
+
+
+@dataclass(frozen=True)
+class MechanismChange:
+    change: str  # added, removed or changed
+    name: str
+    before: tuple[int, ...]  # its steps
+    after: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -22,8 +29,10 @@ class Diff:
     added: pl.DataFrame
     removed: pl.DataFrame
     changed: pl.DataFrame  # each compared column, and the same with `_after`
+    mechanisms: tuple[MechanismChange, ...]
 
     def entries(self) -> Iterator[dict[str, Any]]:
+        """The steps, as JSON."""
         for row in self.changed.iter_rows(named=True):
             yield {"change": "changed", "id": row["id"], "step": row["step_after"], "fields": _changed_fields(row)}
         for change, steps in (("added", self.added), ("removed", self.removed)):
@@ -39,29 +48,41 @@ def _changed_fields(row: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {name: {"before": before.get(name), "after": after.get(name)} for name in names}
 
 
+def selection_of(snapshot: Snapshot) -> Selection:
+    return Selection(**snapshot.manifest["filter"] | {"scheme": Scheme(snapshot.manifest["filter"]["scheme"])})
+
+
 def diff(project: Project, old: Snapshot, new: Snapshot | None) -> Diff:
     """Against the live data, under the old snapshot's filter, if `new` is None."""
-    selection = Selection(**old.manifest["filter"] | {"scheme": Scheme(old.manifest["filter"]["scheme"])})
-    before = old.steps().select("id", *_COMPARED)
-    after = (new.steps() if new else current_contents(project, selection).steps).select("id", *_COMPARED)
-    same_store = old.manifest["store"]["project"] == (new.manifest["store"]["project"] if new else _project_id(project))
-    by = "id" if same_store else "step"  # another project's step numbers mean nothing here
+    if new:
+        after, store = new.steps(["id", *_COMPARED]), new.manifest["store"]
+    else:
+        freeze_splits(project, list_snapshots(project.snapshots))
+        contents = current_contents(project, selection_of(old))
+        after, store = contents.steps.select("id", *_COMPARED), contents.store
+        del contents
+    before = old.steps(["id", *_COMPARED])
+    # Another project's step numbers mean nothing here.
+    by = "id" if old.manifest["store"]["project"] == store["project"] else "step"
     both = before.join(after, by, suffix="_after", coalesce=False)
     differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_after")) for name in _COMPARED)
     added, removed = after.join(before, by, how="anti"), before.join(after, by, how="anti")
-    return Diff(added.sort("id"), removed.sort("id"), both.filter(differs).sort("id"))
+    changed = both.filter(differs).sort("id")
+    return Diff(added.sort("id"), removed.sort("id"), changed, tuple(_mechanism_changes(before, after)))
 
 
-def _project_id(project: Project) -> str:
-    return str(project.store.rows("FROM project")[0]["id"])
-
-
-def restore(project: Project, snapshot: Snapshot, who: str) -> int:
-    """Put every step back as it was at the snapshot, those that it left out too. Returns how many changed."""
-    point = snapshot.manifest["store"]
-    if point["project"] != _project_id(project):
-        raise CurlyarrowError(f"{snapshot.name} was made in another project: export it and import that file instead.")
-    plan = f"""
-        SELECT id, max(revision) AS revision, coalesce(max(revision) FILTER (change <= ? AND id <= ?), 0) AS wanted
-        FROM {ALL_REVISIONS} GROUP BY id HAVING wanted != max(revision)"""
-    return return_to(project, plan, [point["change"], point["step"]], Change(who, "restore", snapshot.name))
+def _mechanism_changes(before: pl.DataFrame, after: pl.DataFrame) -> Iterator[MechanismChange]:
+    old, new = ({mechanism.about.name: mechanism for mechanism in mechanisms_in(steps)} for steps in (before, after))
+    old_texts, new_texts = (
+        dict(steps.filter(pl.col("id").is_in([n for m in own.values() for n in m.steps])).select("id", "step").rows())
+        for steps, own in ((before, old), (after, new))
+    )
+    for name in old | new:
+        if name not in old:
+            yield MechanismChange("added", name, (), new[name].steps)
+        elif name not in new:
+            yield MechanismChange("removed", name, old[name].steps, ())
+        elif old[name].about != new[name].about or [old_texts[n] for n in old[name].steps] != [
+            new_texts[n] for n in new[name].steps
+        ]:
+            yield MechanismChange("changed", name, old[name].steps, new[name].steps)

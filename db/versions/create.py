@@ -1,28 +1,27 @@
 """Making a snapshot from the live store."""
 
 import json
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
 import polars as pl
+from filelock import FileLock
 
-from ...curate.describe.scaffolds import scaffold_key
-from ...curate.duplicates import best_first
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import ConflictError, Remedy, StorageError
 from ...curate.formats.atomic import atomic_write
 from ...curate.formats.write import write_parquet
-from ...curate.parallel import map_items
-from ...curate.vocabulary import MODEL_MADE
-from ..history import require_name
+from ...curate.mechanisms.numbering import gaps
+from ...curate.vocabulary import MODEL_MADE, Scheme
 from ..project import Project
-from ..rechecking import recheck
-from ..store import Connection, fetch_rows
-from .benchmarks import recheck_benchmarks
+from ..writer import require_name
+from .contents import Contents, Selection, current_contents
 from .snapshot import (
     FORMAT,
     MANIFEST_FILE,
+    SOURCES_FILE,
     STEPS_FILE,
     Snapshot,
     check_name,
@@ -31,154 +30,97 @@ from .snapshot import (
     list_snapshots,
     manifest_seal,
 )
-from .splits import Scheme, assign_splits, has_origin, is_generated, leak_report
+from .splits import is_generated
 
-COLUMNS = (
-    *("id", "step", "source", "sink", "split", "mode", "orbital_pair", "reaction_type", "key", "core_key"),
-    *("family_key", "reactants_key", "status", "inferred", "metadata", "file", "line"),
-)
-_ALSO_READ = ("severity", "spectators", "kept_distinct", "given_split")
-_LEAK_KEYS = ("transformation_key", "reverse_key", "resonance_key")
+_CURATORS = """
+    SELECT list(DISTINCT author ORDER BY author) FROM (
+        SELECT author FROM steps UNION SELECT author FROM sources WHERE NOT removed
+        UNION SELECT author FROM mechanisms WHERE NOT removed UNION SELECT reviewer FROM votes WHERE NOT removed)"""
 
 
-@dataclass(frozen=True)
-class Selection:
-    accepted_only: bool = False
-    scheme: Scheme = Scheme.FAMILY
-    generated: bool = False
+def project_scheme(project: Project) -> Scheme:
+    """That of the latest snapshot. A model trained under another would have learnt some of its held-out steps."""
+    earlier = list_snapshots(project.snapshots)
+    return Scheme(earlier[-1].manifest["filter"]["scheme"]) if earlier else Scheme.FAMILY
 
 
-@dataclass(frozen=True)
-class Contents:
-    """What a snapshot made now would hold."""
-
-    steps: pl.DataFrame
-    selection: Selection
-    store: dict[str, Any]  # the point in the store's history
-    curation: dict[str, int]  # what was left out, and why
-
-
-def current_contents(project: Project, selection: Selection) -> Contents:
-    recheck(project)
-    recheck_benchmarks(project)
-    with project.store.turn() as connection:
-        known, store = _read(connection, selection.scheme)
-    known = known.with_columns(group=_groups(known, selection.scheme))
-    reasons = {
-        "rejected": pl.col("status") == "rejected",
-        "merged": pl.col("status") == "merged",
-        "errors": pl.col("severity").eq_missing("error"),
-        "not_accepted": (pl.col("status") != "accepted") & selection.accepted_only,
-        "unreviewed_predictions": (pl.col("status") != "accepted") & has_origin(MODEL_MADE),
-        "generated": is_generated() & (not selection.generated),
-    }
-    steps, curation = known.filter(pl.col("status") != "removed"), {}
-    for name, reason in reasons.items():
-        curation[name], steps = steps.select(reason.sum()).item(), steps.filter(~reason)
-    generated, steps, known = steps.filter(is_generated()), steps.filter(~is_generated()), known.filter(~is_generated())
-
-    twins = best_first(steps.filter(pl.col("key").is_duplicated()))
-    surplus = twins.filter(~pl.col("key").is_first_distinct() & ~pl.col("kept_distinct").list.contains("exact"))
-    steps = steps.filter(~pl.col("id").is_in(surplus["id"].implode()))
-    # A step that was undone has no say, unless a snapshot already holds it.
-    steps = assign_splits(steps, known.filter((pl.col("status") != "removed") | pl.col("frozen").is_not_null()))
-    barred = pl.col("benchmark") & (pl.col("split") == "train")
-    curation |= {"exact_duplicates": len(surplus), "benchmark_relatives": steps.select(barred.sum()).item()}
-    steps = steps.filter(~barred)
-    extra = _for_training(generated, steps)
-    curation["generated"] += len(generated) - len(extra)
-    return Contents(pl.concat([steps, extra]), selection, store, curation)
-
-
-def _for_training(generated: pl.DataFrame, real: pl.DataFrame) -> pl.DataFrame:
-    """Generated steps only ever join `train`, so one that repeats a real step or is like a held-out one is dropped."""
-    held_out = real.filter(pl.col("split") != "train")
-    distinct = best_first(generated.filter(~pl.col("benchmark"))).filter(pl.col("key").is_first_distinct())
-    new = distinct.join(real, "key", how="anti").join(held_out, "family_key", how="anti")
-    return new.with_columns(split=pl.lit("train"), frozen=pl.lit("train"))
-
-
-def _read(connection: Connection, scheme: Scheme) -> tuple[pl.DataFrame, dict[str, Any]]:
-    columns = ", ".join(name for name in (*COLUMNS, *_ALSO_READ, *_LEAK_KEYS) if name != "split")
-    steps = f"""
-        SELECT {columns}, split AS frozen,
-               coalesce(family_key IN (SELECT family_key FROM benchmark_families), false) AS benchmark
-        FROM steps LEFT JOIN (SELECT id, split FROM splits WHERE scheme = ?) USING (id)"""
-    point = """
-        SELECT (FROM project) AS project, (SELECT max(id) FROM changes) AS change, max(id) AS step FROM steps"""
-    known = connection.sql(steps, params=[scheme.value]).pl()
-    if scheme == Scheme.SCAFFOLD:  # asking for this split sets aside those given at import
-        known = known.with_columns(given_split=pl.lit(None, pl.String))
-    # A benchmark's relatives are held out if they can be; one that is already in `train` is dropped instead.
-    held_out = pl.when(pl.col("benchmark")).then(pl.lit("test"))
-    return known.with_columns(pl.coalesce("given_split", held_out)), fetch_rows(connection, point)[0]
-
-
-def _groups(known: pl.DataFrame, scheme: Scheme) -> pl.Expr:
-    if scheme == Scheme.FAMILY:
-        return pl.col("family_key")
-    families = known.drop_nulls("family_key").sort("step").unique("family_key", keep="first", maintain_order=True)
-    scaffolds = list(map_items(scaffold_key, families["step"]))
-    by_scaffold = pl.col("family_key").replace_strict(
-        families["family_key"], scaffolds, default=None, return_dtype=pl.String
-    )
-    return pl.coalesce(by_scaffold, "family_key")
-
-
-def create_snapshot(
-    project: Project, name: str | None, author: str, message: str = "", selection: Selection | None = None
-) -> Snapshot:
+def create_snapshot(project: Project, name: str | None, author: str, message: str, selection: Selection) -> Snapshot:
     """With no name, an existing snapshot of the same content is used, or one is named after its hash."""
     require_name(author)
+    project.require_writable()
     if name is not None:
         check_name(name)
-        if (project.snapshots / name).exists():
-            raise CurlyarrowError(f"There is already a snapshot '{name}', and it cannot change: choose another name.")
-    contents = _frozen_contents(project, selection or Selection())
-    steps, earlier = contents.steps.select(COLUMNS).sort("id"), list_snapshots(project.snapshots)
-    digest = content_hash(steps)
-    if name is None and (same := [snapshot for snapshot in earlier if snapshot.hash == digest]):
-        return same[-1]
-    folder = project.snapshots / (name or f"auto-{digest[:8]}")
-    project.snapshots.mkdir(exist_ok=True)
-    with atomic_write(folder) as draft:
-        draft.mkdir()
-        write_parquet(steps, draft / STEPS_FILE)
-        manifest = {
-            "format": FORMAT,
+    with FileLock(project.folder / "snapshots.lock"):  # two made at once could each split the same steps its own way
+        if name is not None and (project.snapshots / name).exists():
+            raise ConflictError(f"There is already a snapshot '{name}', and it cannot change: choose another name.")
+        earlier = list_snapshots(project.snapshots)
+        freeze_splits(project, earlier)
+        contents = current_contents(project, selection)
+        _refuse_empty(contents)
+        digest = content_hash(contents.steps)
+        if name is None and (same := [snapshot for snapshot in earlier if snapshot.hash == digest]):
+            return same[-1]
+        about = {
             "hash": digest,
-            "file_hash": file_hash(draft / STEPS_FILE),
-            "created": datetime.now(UTC).isoformat(),
             "author": author,
             "message": message,
             "parent": {"name": earlier[-1].name, "hash": earlier[-1].hash} if earlier else None,
+            "filter": asdict(selection),
+            "curators": project.store.value(_CURATORS),
+        }
+        made = _write(project, name or f"auto-{digest[:8]}", contents, about)
+        del contents
+        with suppress(StorageError):  # the snapshot stands, and the next one will catch up
+            freeze_splits(project, [made])
+        return made
+
+
+def _refuse_empty(contents: Contents) -> None:
+    if len(contents.steps):
+        return
+    if contents.left_out["not_accepted"]:
+        raise ConflictError("The snapshot would be empty, as no step has been accepted.", Remedy.REVIEW_STEPS)
+    if contents.left_out["generated"]:
+        raise ConflictError("The snapshot would be empty, as the steps are generated.", Remedy.INCLUDE_GENERATED)
+    raise ConflictError("The snapshot would be empty, as no step qualifies: import or mend some.")
+
+
+def _write(project: Project, name: str, contents: Contents, about: dict[str, Any]) -> Snapshot:
+    project.snapshots.mkdir(exist_ok=True)
+    with atomic_write(project.snapshots / name) as draft:
+        draft.mkdir()
+        write_parquet(contents.steps, draft / STEPS_FILE)
+        write_parquet(contents.sources.select("id", "file", "line", "fields"), draft / SOURCES_FILE)
+        manifest = {
+            "format": FORMAT,
+            "file_hash": file_hash(draft / STEPS_FILE),
+            "sources_hash": file_hash(draft / SOURCES_FILE),
+            "created": datetime.now(UTC).isoformat(),
             "curlyarrow": version("curlyarrow"),
+            **about,
             **_description(contents),
         }
         text = json.dumps(manifest | {"seal": manifest_seal(manifest)}, indent=2, ensure_ascii=False)
         (draft / MANIFEST_FILE).write_text(text + "\n", "utf-8")
-    return Snapshot.open(folder)
+    return Snapshot.open(project.snapshots / name)
 
 
-def _frozen_contents(project: Project, selection: Selection) -> Contents:
-    """Record each step's split for good. If another snapshot got in first with other splits, start again from those."""
-    while True:
-        contents = current_contents(project, selection)
-        if not len(contents.steps):
-            remedies = {
-                "not_accepted": "accept some in `curlyarrow review`",
-                "generated": "ask for the generated ones with --generated",
-            }
-            advice = next((remedy for why, remedy in remedies.items() if contents.curation[why]), "import or mend some")
-            raise CurlyarrowError(f"The snapshot would be empty, as no step qualifies: {advice}.")
-        fresh = contents.steps.filter(pl.col("frozen").is_null()).select(
-            "id", "split", scheme=pl.lit(selection.scheme.value)
-        )
-        with project.store.turn() as connection:
-            connection.register("fresh", fresh)
-            if not connection.execute("FROM splits SEMI JOIN fresh USING (id, scheme) LIMIT 1").fetchall():
-                connection.execute("INSERT INTO splits BY NAME FROM fresh")
-                return contents
+def freeze_splits(project: Project, snapshots: list[Snapshot]) -> None:
+    """Record the splits of any snapshot that the store has yet to hear of, so only one that exists can fix a split."""
+    counted = {row["seal"] for row in project.store.rows("FROM frozen_snapshots")}
+    for snapshot in snapshots:
+        # Those of format 1 recorded theirs as they were made.
+        if snapshot.manifest["format"] == 1 or snapshot.manifest["seal"] in counted:
+            continue
+        splits = snapshot.steps(["uid", "split", "origin"]).filter(~is_generated())
+        with project.store.transaction() as connection:
+            connection.register(
+                "fresh", splits.select("uid", "split", scheme=pl.lit(snapshot.manifest["filter"]["scheme"]))
+            )
+            connection.execute(
+                "INSERT INTO frozen_splits BY NAME FROM fresh ANTI JOIN frozen_splits USING (uid, scheme)"
+            )
+            connection.execute("INSERT INTO frozen_snapshots VALUES (?)", [snapshot.manifest["seal"]])
 
 
 def _description(contents: Contents) -> dict[str, Any]:
@@ -187,13 +129,26 @@ def _description(contents: Contents) -> dict[str, Any]:
     def tally(column: str) -> dict[str, int]:
         return dict(steps.group_by(column).len().sort(column).iter_rows())
 
-    about = [pl.col("metadata").str.json_path_match(f"$.{name}").alias(name) for name in ("licence", "origin")]
-    sources = steps.group_by("file", "metadata").len().group_by("file", *about).agg(steps=pl.col("len").sum())
+    whole = [mechanism for mechanism in contents.mechanisms if mechanism.is_whole]
+    members = steps.filter(pl.col("id").is_in([step for mechanism in whole for step in mechanism.steps]))
+    splits = dict(members.select("id", "split").rows())
+    sources = contents.sources.group_by("file", "licence", "origin").agg(steps=pl.col("id").n_unique())
     return {
-        "filter": asdict(contents.selection),
         "store": contents.store,
-        "counts": {"steps": len(steps), **{name: tally(name) for name in ("split", "mode", "status")}},
-        "left_out": contents.curation,
+        "counts": {
+            "steps": len(steps),
+            "mechanisms": len(whole),
+            "inferred": steps["inferred"].sum(),
+            "model_made": steps["origin"].eq_missing(MODEL_MADE).sum(),
+            "generated": steps.select(is_generated().sum()).item(),
+            **{name: tally(name) for name in ("split", "mode", "status")},
+        },
+        "left_out": contents.left_out,
         "sources": sources.sort(pl.all()).to_dicts(),
-        "leaks": leak_report(steps),
+        "leaks": contents.leaks,
+        "mechanisms": {
+            "incomplete": [mechanism.about.name for mechanism in contents.mechanisms if not mechanism.is_whole],
+            "with_numbers_missing": [mechanism.about.name for mechanism in whole if gaps(mechanism.numbers)],
+            "parted": [m.about.name for m in whole if len({splits[step] for step in m.steps}) > 1],
+        },
     }

@@ -1,76 +1,73 @@
-"""A snapshot as a file, or described in a dataset card."""
+"""A snapshot as a file."""
 
-import re
-from collections.abc import Iterable
+import json
+from dataclasses import dataclass
 from pathlib import Path
 
-from ...curate.errors import CurlyarrowError
+import polars as pl
+
+from ...curate.errors import ConflictError
 from ...curate.formats.atomic import atomic_write
 from ...curate.formats.write import format_of, write_steps
-from ...curate.vocabulary import Format
-from .snapshot import Snapshot
+from ...curate.metadata import as_incomplete, metadata_text
+from ...curate.vocabulary import Format, Mode, Split
+from .card import dataset_card
+from .snapshot import Snapshot, flat, mechanisms_in
+
+
+@dataclass(frozen=True)
+class Exported:
+    steps: int = 0  # none for a dataset card
+    left_out: int = 0  # steps that the format cannot hold
+    incomplete: tuple[str, ...] = ()  # mechanisms of which only some steps are in the file, and so not as mechanisms
 
 
 def export(
     snapshot: Snapshot,
     path: Path,
     form: Format | None = None,
-    *,
-    split: str | None = None,
-    mode: str | None = None,
+    split: Split | None = None,
+    mode: Mode | None = None,
     overwrite: bool = False,
-) -> tuple[int, int]:
-    """How many steps were written, and how many the format could not hold. A `.md` file gets the dataset card."""
+) -> Exported:
+    """A `.md` file gets the dataset card."""
     if path.suffix.lower() == ".md" and not form:
         with atomic_write(path, overwrite) as draft:
             draft.write_text(dataset_card(snapshot), "utf-8")
-        return 0, 0
-    form = form or format_of(path)
-    wanted = {name: str(value) for name, value in (("split", split), ("mode", mode)) if value}
-    steps = snapshot.steps().filter(**wanted) if wanted else snapshot.steps()
-    if not len(steps):
-        raise CurlyarrowError(
-            f"{snapshot.name} has no {' '.join(wanted.values())} steps: choose another split or mode."
-        )
-    written = write_steps(steps, path, form, overwrite)
-    return written, len(steps) - written
+        return Exported()
+    form, rows = form or format_of(path), in_reading_order(snapshot.steps())
+    wanted = {name: value.value for name, value in (("split", split), ("mode", mode)) if value}
+    incomplete = list(snapshot.manifest.get("mechanisms", {}).get("incomplete", ()))
+    if wanted:
+        rows, cut = _part(rows, pl.all_horizontal(pl.col(name) == value for name, value in wanted.items()))
+        incomplete += cut
+    if not len(rows):
+        raise ConflictError(f"{snapshot.name} has no {' '.join(wanted.values())} steps: choose another split or mode.")
+    written = write_steps(rows, path, form, overwrite)
+    if not written:
+        path.unlink()
+        raise ConflictError(f"None of these steps can be written as {form}: choose another format.")
+    return Exported(written, rows["id"].n_unique() - written, tuple(incomplete))
 
 
-def dataset_card(snapshot: Snapshot) -> str:
-    manifest = snapshot.manifest
-    counts, parent = manifest["counts"], manifest["parent"]
-    about = {
-        "Content hash (SHA-256)": snapshot.hash,
-        "Made": f"{manifest['created'][:10]} by {manifest['author']}, with curlyarrow {manifest['curlyarrow']}",
-        "Parent": f"{parent['name']} ({parent['hash'][:12]})" if parent else "none",
-        "Holds": "accepted steps only" if manifest["filter"]["accepted_only"] else "all sound steps not rejected",
-        "Split by": manifest["filter"]["scheme"],
-    }
-    contents = [(f"{kind}: {name}", n) for kind in ("mode", "split", "status") for name, n in counts[kind].items()]
-    sources = [(s["file"], s["steps"], s["origin"] or "", s["licence"] or "not stated") for s in manifest["sources"]]
-    left_out = [(reason.replace("_", " "), count) for reason, count in manifest["left_out"].items()]
-    leaks = [(split, *found.values()) for split, found in manifest["leaks"].items()]
-    sections = [
-        f"# {_text(snapshot.name)}",
-        f"{counts['steps']:,} reactions. Each elementary step has its curly arrows and its electron source and sink.",
-        _text(manifest["message"]),
-        _table(("Version", ""), about.items()),
-        "## Contents",
-        _table(("Part", "Steps"), contents),
-        "## Sources",
-        _table(("File", "Steps", "Origin", "Licence"), sources),
-        "## Left out in curation",
-        _table(("Reason", "Steps"), left_out),
-        "## Held-out steps with a relative in `train`",
-        _table(("Split", "Exact", "Other spectators", "Same transformation", "Reverse", "Any"), leaks),
+def in_reading_order(steps: pl.DataFrame) -> pl.DataFrame:
+    """Flat rows by step number, but with each `mechanism` together and in order, where its first step would be."""
+    places = [
+        (step, metadata, mechanism.about.name, min(mechanism.steps), position)
+        for mechanism in mechanisms_in(steps)
+        for position, (step, metadata) in enumerate(zip(mechanism.steps, mechanism.rows, strict=True))
     ]
-    return "\n\n".join(filter(None, sections)) + "\n"
+    schema = {"id": pl.Int64, "metadata": pl.String, "mechanism": pl.String, "start": pl.Int64, "position": pl.Int64}
+    rows = flat(steps).join(
+        pl.DataFrame(places, schema, orient="row").unique(["id", "metadata"]), ["id", "metadata"], "left"
+    )
+    return rows.sort(pl.coalesce("start", "id"), "mechanism", "position", "metadata").drop("start", "position")
 
 
-def _text(value: object) -> str:
-    return re.sub(r"[\\`*_\[\]<>|#&!]", r"\\\g<0>", " ".join(str(value).split()))
-
-
-def _table(header: tuple[str, ...], rows: Iterable[Iterable[object]]) -> str:
-    lines = [header, ["---"] * len(header), *([_text(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def _part(rows: pl.DataFrame, wanted: pl.Expr) -> tuple[pl.DataFrame, list[str]]:
+    """The wanted rows, and the names of the mechanisms that this cuts through."""
+    is_cut = pl.col("mechanism").is_not_null() & ~wanted.all().over("mechanism")
+    rows = rows.with_columns(is_cut=is_cut).filter(wanted)
+    cut = rows.filter("is_cut")
+    marked = {text: metadata_text(as_incomplete(json.loads(text))) for text in cut["metadata"]}
+    return rows.with_columns(pl.col("metadata").replace(marked)), cut["mechanism"].unique(maintain_order=True).to_list()

@@ -1,19 +1,18 @@
 """Which split each step is in. Related steps stay together, and no step ever changes sides."""
 
-from enum import StrEnum
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import polars as pl
 
-from ...curate.rows import origin_mark
 from ...curate.vocabulary import GENERATED, HELD_OUT_FIRST
 
+# A family in more mechanisms than this, such as the proton transfer from hydronium to water, does not tie them
+# together, or they would all be one group. Variants of a named reaction, which share their opening steps, are fewer.
+MOST_MECHANISMS_TIED = 5
+_TRAIN_SHARE, _VAL_SHARE = 0.8, 0.1
 _ORDERED = pl.Enum(HELD_OUT_FIRST)
-
-
-class Scheme(StrEnum):
-    FAMILY = "family"  # a step with its duplicates, spectator variants, resonance forms and reverse
-    SCAFFOLD = "scaffold"  # families that share a ring skeleton
 
 
 def hashed_share(column: str) -> pl.Expr:
@@ -21,12 +20,29 @@ def hashed_share(column: str) -> pl.Expr:
     return pl.col(column).str.head(8).str.to_integer(base=16) / 2**32
 
 
-def has_origin(origin: str) -> pl.Expr:
-    return pl.col("metadata").str.contains(origin_mark(origin), literal=True)
-
-
 def is_generated() -> pl.Expr:
-    return has_origin(GENERATED)
+    return pl.col("origin").eq_missing(GENERATED)
+
+
+def join_groups(known: pl.DataFrame, mechanisms: Sequence[Collection[int]]) -> pl.DataFrame:
+    """Make one `group` of those that a mechanism's steps are in, and mark the steps that are too `common` for that."""
+    members = known.filter(pl.col("id").is_in([step for steps in mechanisms for step in steps])).drop_nulls("group")
+    family, group = (dict(members.select("id", name).rows()) for name in ("family_key", "group"))
+    uses = Counter(key for steps in mechanisms for key in {family[step] for step in steps if step in family})
+    common = {key for key, count in uses.items() if count > MOST_MECHANISMS_TIED}
+    parents: dict[str, str] = {}
+
+    def root(key: str) -> str:
+        while (parent := parents.get(key, key)) != key:
+            parents[key] = parents.get(parent, parent)
+            key = parent
+        return key
+
+    for steps in mechanisms:
+        roots = {root(group[step]) for step in steps if step in family and family[step] not in common}
+        parents |= dict.fromkeys(roots, min(roots, default=""))  # the least, so that the order does not matter
+    joined = {key: root(key) for key in list(parents)}
+    return known.with_columns(pl.col("group").replace(joined), common=pl.col("group").is_in(list(common)))
 
 
 def assign_splits(steps: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
@@ -40,7 +56,13 @@ def assign_splits(steps: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
         return claims.group_by(by).agg(pl.col(name).min().cast(pl.String))
 
     share = hashed_share("group")
-    by_hash = pl.when(share < 0.8).then(pl.lit("train")).when(share < 0.9).then(pl.lit("val")).otherwise(pl.lit("test"))
+    by_hash = (
+        pl.when(pl.col("common") | (share < _TRAIN_SHARE))
+        .then(pl.lit("train"))
+        .when(share < _TRAIN_SHARE + _VAL_SHARE)
+        .then(pl.lit("val"))
+        .otherwise(pl.lit("test"))
+    )
     return (
         steps.join(claimed("key", pl.col("frozen"), "twin_frozen"), "key", "left", maintain_order="left")
         .join(claimed("key", pl.col("given_split"), "twin_given"), "key", "left", maintain_order="left")
@@ -63,12 +85,15 @@ LEAKS = {
 
 def leak_report(steps: pl.DataFrame) -> dict[str, Any]:
     """For each held-out split, how many steps have a relative of each kind in `train`."""
-    train = steps.filter(split="train")
+
+    def keys(split: str, name: str) -> pl.DataFrame:
+        return steps.select(pl.col(name).filter(pl.col("split") == split).alias("key"))
+
     return {
         split: {
-            kind: len(held_out.select(ours).join(train.select(theirs), left_on=ours, right_on=theirs, how="semi"))
+            kind: len(keys(split, ours).join(keys("train", theirs), "key", "semi"))
             for kind, (ours, theirs) in LEAKS.items()
         }
         for split in ("val", "test")
-        if len(held_out := steps.filter(split=split))
+        if (steps["split"] == split).any()
     }

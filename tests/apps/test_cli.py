@@ -11,8 +11,9 @@ from typer.testing import CliRunner
 
 from curlyarrow.apps.cli import app
 from curlyarrow.curate.assess import assess
+from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.db import fetch
-from support import MISSING_ARROW, PRIMARY_CATION, PROTONATION, SN2, respelled, run
+from support import MISSING_ARROW, PRIMARY_CATION, PROTONATION, SN1, SN2, respelled, run
 
 
 def lines(result):
@@ -89,6 +90,9 @@ def test_from_import_to_export(steps, tmp_path):
         ("predict CCO", "curlyarrow train"),
         ("undo 7", "curlyarrow history"),
         ("spectators 99", "curlyarrow search"),
+        ("accept 99", "curlyarrow search"),
+        ("mechanisms Swern", "curlyarrow mechanisms"),
+        ("merge nowhere", "no project in"),
     ],
 )
 def test_a_mistake_gets_one_sentence_and_changes_nothing(bench, command, advice):
@@ -127,3 +131,37 @@ def test_fetch_imports_nothing_unless_every_file_is_right(bench, mirror, damage,
     (mirror / "test.txt").write_text(SN2) if damage == "alter" else (mirror / "test.txt").unlink()
     result = CliRunner().invoke(app, ["fetch", "pmechdb", "--yes", "--project", str(bench.project.folder)])
     assert message in str(result.exception) and not len(bench.steps())
+
+
+def test_fetch_takes_a_folder_for_its_mirror(bench, mirror):
+    assert [summary.added for _, summary in bench.fetch("pmechdb", str(mirror))] == [1, 1, 1]
+    (mirror / "val.txt").write_text(SN2)
+    with pytest.raises(CurlyarrowError, match=r"val\.txt is not the published file"):
+        bench.fetch("pmechdb", str(mirror))
+
+
+def test_a_group_votes_settles_and_merges_from_the_command_line(bench, tmp_path):
+    bench.add([SN2, PROTONATION])
+    here, copy = partial(run, cwd=bench.folder), tmp_path / "copy"
+    assert "Copied" in here("backup", copy).stdout
+    assert [row["status"] for row in lines(here("accept", 1, 2, "--reviewer", "ana", "--json"))] == ["accepted"] * 2
+    run("reject", 1, "--reason", "no", "--reviewer", "ben", "--project", copy)
+    run("accept", 2, "--reviewer", "ben", "--project", copy)
+    assert "Nothing was saved" in here("merge", copy, "--preview").stdout and not len(bench.steps(status="disputed"))
+    assert "Disputed: 1." in here("merge", copy).stdout
+    (found,) = lines(here("search", "--status", "disputed", "--json"))
+    assert [(vote["reviewer"], vote["verdict"]) for vote in found["votes"]] == [("ana", "accept"), ("ben", "reject")]
+    (agreement,) = lines(here("agreement", "--json"))
+    assert (agreement["alpha"], agreement["by_pair"][0]["reviewers"]) == (0, ["ana", "ben"])
+    assert here("settle", 1, "reject", "--reason", "talked").stdout == "Step 1 is rejected.\n"
+
+
+def test_mechanisms_are_listed_shown_and_changed(bench):
+    bench.add(SN1[::-1][1:], mechanism="SN1")
+    here = partial(run, cwd=bench.folder)
+    (listed,) = lines(here("mechanisms", "--json"))
+    assert (listed["name"], [f["code"] for f in listed["findings"]]) == ("SN1", ["unsupplied-species"])
+    here("mechanism", "reorder", "SN1", 2, 1)
+    shown = here("mechanism", "insert", "SN1", 3, SN1[2]).stdout
+    assert "Net reaction: CC(C)(C)Br + O + O → CC(C)(C)O" in shown and "warning" not in shown
+    assert "3 steps. Now 3 accepted." in here("accept", "--mechanism", "SN1").stdout

@@ -3,6 +3,8 @@
 import json
 import socket
 import ssl
+import subprocess
+import sys
 from contextlib import contextmanager
 from email import message_from_bytes, policy
 
@@ -13,15 +15,13 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from curlyarrow.apps.jobs.mail import PASSWORD_VARIABLE, recipient, send_report
-from curlyarrow.apps.jobs.queue import Queue
-from curlyarrow.apps.jobs.tasks import submit_searches
+from curlyarrow.apps.jobs.queue import Job, Queue, detached
 from curlyarrow.curate.errors import CurlyarrowError
-from curlyarrow.db.project import Project
 from curlyarrow.train.pathways.question import Question
-from support import rows_of, run, wait_for
+from support import rows_of, run, served, wait_for
 
 ENDLESS = Question("CCOC(=O)CC(=O)CCC=O.[OH-].CCN", ["[Xe]"], seconds=600, depth=30)
-JOB = {"id": 1, "kind": "pathway", "state": "done", "title": "a", "outcome": "b", "email": "ana@example.org"}
+JOB = Job(1, "pathway", "a", {}, "ana", "ana@example.org", "", "done", 1, "", 1.0, "b", "due", None)
 
 
 @contextmanager
@@ -86,6 +86,7 @@ def test_jobs_outlive_the_command_and_mail_their_reports(demo, tmp_path, authori
 @pytest.mark.parametrize(
     ("server", "password", "outcome"),
     [
+        ({}, "secret", "sent"),
         ({"security": "tls"}, "secret", "sent"),
         ({"name": "elsewhere.example"}, "secret", "certificate"),
         ({"security": "plain"}, "secret", "STARTTLS"),
@@ -97,7 +98,7 @@ def test_mail_needs_a_trusted_server_and_a_failure_is_only_recorded(
 ):
     monkeypatch.setenv(PASSWORD_VARIABLE, password)
     with mail_server(project.folder, authority, **server) as received:
-        assert outcome in send_report(Project(project.folder), JOB, project.folder / "none.html")
+        assert outcome in send_report(project, JOB)
     assert len(received) == (outcome == "sent")
 
 
@@ -111,7 +112,7 @@ def test_bad_addresses_and_settings_are_refused_at_once(project):
     ):
         (project.folder / "curlyarrow.toml").write_text(text)
         with pytest.raises(CurlyarrowError, match=message):
-            recipient(Project(project.folder), address)
+            recipient(project, address)
 
 
 def test_a_crashed_job_is_resumed_once_then_failed_and_a_running_one_can_be_cancelled(demo):
@@ -121,29 +122,48 @@ def test_a_crashed_job_is_resumed_once_then_failed_and_a_running_one_can_be_canc
         living = (child for child in own.children() if child.status() != psutil.STATUS_ZOMBIE)
         return [child for child in living if str(demo.project.folder) in child.cmdline()]
 
-    (number,) = submit_searches(demo.project, "", {1: ENDLESS}, "ana", None)
+    (number,) = demo.submit_searches({1: ENDLESS})
     for attempt in (1, 2):
-        wait_for(lambda wanted=attempt: queue.job(number)["attempts"] == wanted)
+        wait_for(lambda wanted=attempt: queue.job(number).attempts == wanted)
         for worker in workers():
             worker.kill()
             worker.wait()
         (job,) = queue.jobs()
-    assert job["state"] == "failed" and "died twice" in job["outcome"]
-    (number,) = submit_searches(demo.project, "", {1: ENDLESS}, "ana", None)
-    wait_for(lambda: queue.job(number)["stage"])
+    assert job.state == "failed" and "died twice" in job.outcome
+    (number,) = demo.submit_searches({1: ENDLESS})
+    wait_for(lambda: queue.job(number).stage)
     assert run("jobs", "cancel", number, "--project", demo.project.folder).returncode == 0
     wait_for(lambda: not workers())
-    assert queue.job(number)["state"] == "cancelled"
+    assert queue.job(number).state == "cancelled"
 
 
 def test_one_faulty_row_submits_nothing(demo):
     with pytest.raises(CurlyarrowError, match=r"in\.csv:3: .* Nothing was submitted"):
-        submit_searches(demo.project, "in.csv", {2: Question("O"), 3: Question("O", mzs=["x"])}, "ana", None)
+        demo.submit_searches({2: Question("O"), 3: Question("O", mzs=["x"])}, "in.csv")
     assert Queue(demo.project).jobs() == []
 
 
 def test_a_users_script_named_like_a_library_is_not_run_by_a_worker(demo, tmp_path, monkeypatch):
     (tmp_path / "filelock.py").write_text("raise SystemExit")
     monkeypatch.chdir(tmp_path)
-    (number,) = submit_searches(demo.project, "", {1: Question("N.Cl", ["[NH4+]"])}, "ana", None)
-    wait_for(lambda: Queue(demo.project).job(number)["state"] == "done", 60)
+    (number,) = demo.submit_searches({1: Question("N.Cl", ["[NH4+]"])})
+    wait_for(lambda: Queue(demo.project).job(number).state == "done", 60)
+
+
+def test_a_server_restarts_a_dead_workers_job_with_nobody_looking(demo):
+    queue = Queue(demo.project)
+    with served("review", "--project", demo.folder):
+        (number,) = demo.submit_searches({1: ENDLESS})
+        wait_for(lambda: queue.job(number).attempts == 1)
+        for child in psutil.Process().children(recursive=True):
+            if child.status() != psutil.STATUS_ZOMBIE and "curlyarrow.apps.jobs.worker" in child.cmdline():
+                child.kill()
+        wait_for(lambda: queue.job(number).attempts == 2)
+        demo.cancel_job(number)
+
+
+def test_on_windows_a_worker_gets_no_console_to_die_with(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr(subprocess, "CREATE_NO_WINDOW", 0x08000000, raising=False)
+    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
+    assert detached() == {"creationflags": 0x08000200}

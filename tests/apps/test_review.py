@@ -1,6 +1,5 @@
 """The review app in a real browser. The tests share one server, and each starts from an emptied project."""
 
-import json
 import urllib.error
 import urllib.request
 
@@ -9,8 +8,6 @@ from playwright.sync_api import expect
 
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
-from curlyarrow.db import decisions, history
-from curlyarrow.db.search import fetch_step
 from support import MISSING_ARROW, PRIMARY_CATION, PROTONATION, SN2, respelled, served
 
 expect.set_options(timeout=30_000)
@@ -25,11 +22,14 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def bench(site):
-    """Steps of earlier tests are put out of the way, as an undone import puts them."""
+def bench(site, tmp_path):
+    """The store is replaced by an empty one, whose history is longer so that no cached result fits it."""
     bench, _ = site
-    plan = "SELECT id, revision, 0 AS wanted FROM steps"
-    history.return_to(bench.project, plan, [], history.Change("setup", "clear"))
+    empty = Workbench.create(tmp_path / "empty").project
+    length = bench.project.store.value("SELECT count(*) FROM changes") + 1
+    empty.store.rows("INSERT INTO changes SELECT n + 1, n, now(), '', '', '', NULL FROM range(?) AS t(n)", [length])
+    with bench.project.store.locked():
+        empty.store.copy_into(bench.folder)
     return bench
 
 
@@ -98,7 +98,9 @@ def test_accept_reject_and_undo(bench, visit):
     fill(page, "Reason", "gas phase")
     press(page, "Accept", "a")
     expect(page.get_by_text("No flagged step is waiting.")).to_be_visible()
-    assert bench.steps().select("status", "who", "why").rows() == [("accepted", "ana", "gas phase")]
+    assert [(vote.reviewer, vote.verdict, vote.reason) for vote in bench.step(1).votes] == [
+        ("ana", "accept", "gas phase")
+    ]
     press(page, "Undo", "u")
     expect(page.get_by_text("primary carbocation")).to_be_visible()
     assert bench.steps()["status"].to_list() == ["pending"]
@@ -114,7 +116,7 @@ def test_a_repeated_press_acts_once(bench, visit):
     button(page, "Accept").evaluate("button => { button.click(); button.click(); button.click(); }")
     expect(page.get_by_text("1 of 1")).to_be_visible()
     settled(page)
-    assert bench.steps().select("status", "revision").rows() == [("accepted", 2), ("pending", 1)]
+    assert bench.steps().select("status", "revision").rows() == [("accepted", 1), ("pending", 1)]
     expect(page.locator(".message.error")).to_have_count(0)
 
 
@@ -136,9 +138,8 @@ def test_merge_a_duplicate_and_then_all(bench, visit):
     page.get_by_text("Preview merging all 1 ").click()
     button(page, "Merge all").click()
     expect(page.get_by_text("No group of this kind")).to_be_visible()
-    assert [sorted(json.loads(m)["citation"].split("; ")) for m in bench.steps()["metadata"]] == [
-        ["Paper A", "Paper B"]
-    ] * 2
+    cited = [[source.fields["citation"] for source in step.sources] for step in bench.stored(bench.steps()["id"])]
+    assert cited == [["Paper A", "Paper B"]] * 2
 
 
 def test_draw_an_sn2_by_clicking_and_carry_it_on(bench, visit):
@@ -210,19 +211,18 @@ def test_add_a_spectator_to_one_step_and_to_many(bench, visit):
 
 def test_two_reviewers_in_conflict(bench, visit):
     bench.add(PRIMARY_CATION)
-    ana, ben = visit(f"editor?step={first_id(bench)}"), visit()
-    carl = visit()
+    ana, carl = visit(f"editor?step={first_id(bench)}"), visit()
+    expect(button(carl, "Accept")).to_be_visible()
     fill(ana, "Notes", "my work")
-    fill(ben, "Your name", "ben")
-    press(ben, "Reject", "x")
-    expect(ben.get_by_text("No flagged step is waiting.")).to_be_visible()
+    settled(ana)
+    bench.as_reviewer("ben").edit(1, "C" + PRIMARY_CATION.replace(">>", ">>C"))
 
     press(carl, "Accept", "a")
-    expect(carl.get_by_text("has been changed by ben (reject), so nothing was saved")).to_be_visible()
+    expect(carl.get_by_text("has been changed by ben (edit), so nothing was saved")).to_be_visible()
     button(ana, "Save").click()
-    expect(ana.get_by_text("has been changed by ben (reject), so nothing was saved")).to_be_visible()
+    expect(ana.get_by_text("has been changed by ben (edit), so nothing was saved")).to_be_visible()
     expect(ana.get_by_role("textbox", name="Notes")).to_have_value("my work")
-    assert len(bench.steps(status="rejected")) == 1
+    assert bench.step(1).revision == 2
     button(ana, "let me save over it").click()
     expect(button(ana, "let me save over it")).to_have_count(0)
     button(ana, "Save").click()
@@ -238,10 +238,11 @@ def test_browse_acts_in_bulk_and_a_step_reverts(bench, visit):
     button(page, "Accept 1").click()
     expect(page.get_by_role("cell", name="accepted")).to_be_visible()
     page.keyboard.press("Escape")
+    bench.change_spectator(number, "water")
     page.get_by_role("link", name=f"Step {number}").click()
     button(page, "Revert to this").click()
     expect(page.get_by_text("Revision 3: revert by ana")).to_be_visible()
-    assert fetch_step(bench.project, number)["status"] == "pending"
+    assert bench.step(number).spectators == ()
 
 
 def test_import_previews_first_and_users_text_stays_text(bench, visit):
@@ -254,10 +255,10 @@ def test_import_previews_first_and_users_text_stays_text(bench, visit):
     assert not len(bench.steps())
     button(page, "Import 2 records").click()
     expect(page.get_by_text("Added 2 steps from <i>a.tsv")).to_be_visible()
-    decisions.reject(bench.project, {(number := first_id(bench)): 1}, HOSTILE, HOSTILE)
+    bench.as_reviewer(HOSTILE).reject(number := first_id(bench), HOSTILE)
     page = visit(f"step?step={number}")
-    expect(page.get_by_role("cell", name=HOSTILE)).to_be_visible()
-    expect(page.get_by_text(f"reject by {HOSTILE}")).to_be_visible()
+    expect(page.get_by_role("cell", name=HOSTILE, exact=True)).to_be_visible()
+    expect(page.get_by_text(f"Reject by {HOSTILE}")).to_be_visible()
     expect(page.locator("img[src='x']")).to_have_count(0)
 
 
@@ -273,7 +274,7 @@ def test_versions_compare_download_and_restore(bench, visit):
     page = visit("versions")
     button(page, "Create").click()
     expect(page.get_by_text("0 added, 0 removed, 0 changed")).to_be_visible()
-    decisions.change_spectator(bench.project, {first_id(bench): 1}, "water", "ben")
+    bench.change_spectator(first_id(bench), "water")
     button(page, "Verify").click()
     expect(page.get_by_text("The snapshot is intact.")).to_be_visible()
     expect(page.locator("svg .spectator")).to_have_count(1)

@@ -8,6 +8,7 @@ from starlette.responses import PlainTextResponse
 from curlyarrow.apps import serving
 from curlyarrow.apps.serving import Access, Gate
 from curlyarrow.curate.errors import CurlyarrowError
+from support import rows_of, run
 
 
 @pytest.fixture
@@ -48,5 +49,33 @@ def test_public_lets_anyone_in(unbound):
 
 
 def test_a_busy_port_is_named():
-    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(CurlyarrowError, match="another --port"):
+    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(CurlyarrowError, match="another port"):
         Access.choose("127.0.0.1", busy.getsockname()[1], {})
+
+
+def test_a_personal_link_fixes_the_name_until_it_is_revoked(unbound, bench):
+    access = Access.choose("0.0.0.0", 8501, {}, invited=bench.invited)
+    (row,) = rows_of(run("invite", "Bén", "--url", "https://lab.example/", "--json", "--project", bench.folder))
+    token = row["link"].removeprefix("https://lab.example/?token=")
+    assert not any(token.encode() in path.read_bytes() for path in bench.folder.iterdir() if path.is_file())
+    assert answer(access, f"/?token={token}").cookies[access.cookie] == token
+    assert answer(access, Cookie=f"{access.cookie}={token}").text == "page"
+    assert access.reviewer({}, {access.cookie: token}) == "Bén"
+    assert access.reviewer({}, {access.cookie: access.token}) is None and bench.invitees() == ["Bén"]
+
+    assert run("invite", "Bén", "--revoke", "--project", bench.folder).returncode == 0
+    assert answer(access, Cookie=f"{access.cookie}={token}").status_code == 403
+    assert answer(access, f"/?token={token}", Cookie=f"{access.cookie}={access.token}").status_code == 403
+    with pytest.raises(CurlyarrowError, match="revoked"):
+        access.reviewer({}, {access.cookie: token})
+
+
+def test_a_new_link_replaces_the_old_one(bench):
+    first, second = bench.invite("ben"), bench.invite("ben")
+    assert (bench.invited(first), bench.invited(second)) == (None, "ben")
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Zoë 李", "utf-8"), ("Zoë", "latin-1")])
+def test_a_proxys_name_is_read_as_it_was_sent(unbound, name, encoding):
+    access = Access.choose("0.0.0.0", 8501, {"server": {"identity_header": "X-User"}})
+    assert access.reviewer({"X-User": name.encode(encoding).decode("latin-1")}, {}) == name

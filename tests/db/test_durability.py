@@ -1,37 +1,27 @@
 """Nothing acknowledged is lost and nothing is half written, wherever a process dies or a disk fills."""
 
-import json
 import os
 import random
 import resource
-import shutil
 import signal
 import subprocess
 import sys
 import time
 
-import duckdb
 import pytest
 
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.errors import CurlyarrowError
-from curlyarrow.db import history, migrations
-from curlyarrow.db.project import Project
-from curlyarrow.db.versions.export import export
 from curlyarrow.db.versions.snapshot import snapshot_names
-from support import ROOT, SN2, run, substitution
+from support import SN2, run, substitution
 
 PRELUDE = """
 import itertools, sys
 from pathlib import Path
 from curlyarrow.apps.api import Workbench
-from curlyarrow.db import decisions, importing, search
-from curlyarrow.db.history import Change
-from curlyarrow.db.versions.export import export
-from curlyarrow.curate.formats.read import read_file
-bench = Workbench(sys.argv[1], "ana")
-project, folder, attempt = bench.project, Path(sys.argv[1]), sys.argv[2]
-importing._BATCH = 10
+from curlyarrow.db import importing
+bench, folder, attempt = Workbench(sys.argv[1], "ana"), Path(sys.argv[1]), sys.argv[2]
+importing.BATCH_SIZE = 10
 def done(what):
     print(what, flush=True)
 """
@@ -55,7 +45,7 @@ def test_a_killed_import_keeps_what_it_acknowledged_and_a_rerun_finishes(bench, 
     steps = list(map(substitution, range(900)))
     (project.folder / "in.txt").write_text("\n".join(steps))
     script = """
-importing.import_records(project, read_file(folder / "in.txt"), Change("ana", "import"), lambda row: done(row["step"]))
+list(bench.import_files([folder / "in.txt"], each=lambda stored: done(stored.row["step"])))
 """
     assert set(killed_at_random(project, script)) <= set(bench.steps()["step"])
     bench.import_file(project.folder / "in.txt")
@@ -66,13 +56,12 @@ def test_a_killed_edit_is_all_or_nothing(bench, project):
     bench.add(map(substitution, range(5)))
     script = """
 for i in itertools.count():
-    decisions.tag(project, dict(search.search(project, search.Query()).iter_rows()), f"<{attempt}.{i}>", "ana")
+    bench.tag(range(1, 6), f"<{attempt}.{i}>")
     done(f"<{attempt}.{i}>")
 """
     acknowledged = killed_at_random(project, script)
-    ((metadata, revision),) = bench.steps().select("metadata", "revision").unique().rows()
-    assert all(tag in metadata for tag in acknowledged)
-    assert len(history.step_history(project, 1)) == revision == metadata.count("<") + 1
+    (tags,) = {step.tags for step in bench.stored(range(1, 6))}
+    assert set(acknowledged) <= set(tags) and len(bench.step_history(1)) == len(tags) + 1
 
 
 def test_a_killed_snapshot_is_whole_or_absent(bench, project):
@@ -89,10 +78,10 @@ for i in itertools.count():
 
 def test_a_killed_export_is_whole_or_absent(bench, project):
     bench.add(map(substitution, range(60)))
-    export(bench.create_snapshot("v1"), whole := project.folder / "whole.rdf")
+    bench.export(bench.create_snapshot("v1"), whole := project.folder / "whole.rdf")
     script = """
 for i in itertools.count():
-    export(bench.snapshot(), folder / f"{attempt}.{i}.rdf")
+    bench.export(bench.snapshot(), folder / f"{attempt}.{i}.rdf")
     done(f"{attempt}.{i}.rdf")
 """
     acknowledged = killed_at_random(project, script)
@@ -131,7 +120,7 @@ def test_a_backup_made_during_writes_is_consistent(bench, project, tmp_path):
     bench.create_snapshot("v1")
     script = """
 for i in itertools.count():
-    done(decisions.tag(project, dict(search.search(project, search.Query()).iter_rows()), str(i), "ana"))
+    done(bench.tag(range(1, 6), str(i)))
 """
     with subprocess.Popen(
         [sys.executable, "-c", PRELUDE + script, project.folder, "0"], stdout=subprocess.PIPE
@@ -140,12 +129,12 @@ for i in itertools.count():
         project.back_up(tmp_path / "copy")
         writer.kill()
     copy = Workbench(tmp_path / "copy")
-    (revision,) = copy.steps()["revision"].unique()
-    assert revision > 1 and copy.snapshot("v1").hash == bench.snapshot("v1").hash
+    (tags,) = {step.tags for step in copy.stored(range(1, 6))}
+    assert tags and copy.snapshot("v1").hash == bench.snapshot("v1").hash
 
 
 def test_a_newer_project_is_refused_and_left_untouched(bench, project):
-    with project.store.turn() as connection:
+    with project.store.transaction() as connection:
         connection.execute("INSERT INTO migrations VALUES ('9999-future')")
     before = project.store.path.read_bytes()
     with pytest.raises(CurlyarrowError, match="newer curlyarrow"):
@@ -153,36 +142,39 @@ def test_a_newer_project_is_refused_and_left_untouched(bench, project):
     assert project.store.path.read_bytes() == before
 
 
-def test_migrations_run_once_and_a_failed_one_leaves_no_trace(bench, project, monkeypatch):
+@pytest.mark.parametrize("size", [0, 100, 20_000, 300_000])
+def test_a_truncated_store_is_called_damaged(bench, project, size):
+    bench.add(map(substitution, range(50)))
+    project.store.path.write_bytes(project.store.path.read_bytes()[:size])
+    with pytest.raises(CurlyarrowError, match=r"is damaged .* backup"):
+        Workbench(project.folder).steps()
+
+
+def test_a_question_mark_in_the_path_is_named(bench, tmp_path):
+    for attempt in (
+        lambda: Workbench.create(tmp_path / "why?"),
+        lambda: Workbench(bench.folder.rename(tmp_path / "a?")),
+    ):
+        with pytest.raises(CurlyarrowError, match=r"a \? in it"):
+            attempt()
+    assert not (tmp_path / "why?").exists()
+
+
+def test_a_read_only_project_can_be_read_and_is_left_untouched(bench, tmp_path, monkeypatch):
     bench.add(SN2)
-    monkeypatch.setitem(migrations.MIGRATIONS, "next", "CREATE TABLE extra (n INT); SELECT nonsense")
-    with pytest.raises(duckdb.Error):
-        Project(project.folder).store.rows("SELECT 1")
-    monkeypatch.setitem(migrations.MIGRATIONS, "next", "CREATE TABLE extra AS SELECT count(*) AS n FROM steps")
-    for _ in range(2):
-        assert Project(project.folder).store.rows("FROM extra") == [{"n": 1}]
-
-
-@pytest.mark.parametrize(
-    "archive", sorted((ROOT / "tests" / "fixtures").glob("project-*.tar.xz")), ids=lambda p: p.name
-)
-def test_a_project_saved_by_each_released_format_opens_whole(archive, tmp_path):
-    shutil.unpack_archive(archive, tmp_path, filter="data")
-    bench = Workbench(tmp_path)
-    assert dict(bench.steps().group_by("status").len().iter_rows()) == {"pending": 59, "accepted": 1}
-    assert [revision["action"] for revision in history.step_history(bench.project, 1)] == [
-        "accept",
-        "add spectator",
-        "import",
-    ]
-    saved = bench.snapshot("v1")
-    saved.verify()
-    assert bench.create_snapshot("again").hash == saved.hash
-    assert bench.predict("CC(=O)O.[OH-]")[0].products == "CC(=O)[O-].O"
-    for path in tmp_path.glob("predicted-*.json"):
-        model, reactants, products, probability = json.loads(path.read_text())
-        (first,) = bench.predict(reactants, 1, model=model)
-        assert (first.products, first.probability) == (products, pytest.approx(probability, abs=0.01))
+    bench.create_snapshot("v1")
+    (bench.folder / "curlyarrow.toml").write_text('[checks]\noff = ["no-change"]')  # so that it must be checked again
+    for lock in (*bench.folder.glob("*.lock"), *bench.folder.glob("*.gate")):
+        lock.unlink()
+    before = {path: path.stat().st_mtime_ns for path in bench.folder.rglob("*")}
+    monkeypatch.setattr("curlyarrow.db.project._is_writable", lambda folder: False)  # root may write anywhere
+    reader = Workbench(bench.folder, "ben")
+    assert len(reader.steps()) == reader.export("v1", tmp_path / "out.csv").steps == 1 and reader.jobs() == []
+    assert not len(reader.diff("v1").changed) and reader.browsable().exists()
+    for write in (lambda: reader.accept(1), lambda: reader.create_snapshot("v2")):
+        with pytest.raises(CurlyarrowError, match="read-only"):
+            write()
+    assert {path: path.stat().st_mtime_ns for path in bench.folder.rglob("*")} == before
 
 
 def test_a_dask_cluster_gives_the_same_results(tmp_path, monkeypatch):

@@ -1,26 +1,18 @@
-import json
-
 import pytest
 
 from curlyarrow.curate.errors import CurlyarrowError
-from curlyarrow.curate.starter import flawed_records, starter_records
-from curlyarrow.db import decisions
-from curlyarrow.db.history import Change
-from curlyarrow.db.importing import import_records
-from curlyarrow.db.overview import overview
-from curlyarrow.db.related import duplicate_groups, group_counts, spectator_suggestions
-from curlyarrow.db.search import fetch_step
 from support import MISSING_ARROW, PRIMARY_CATION, PROTONATION, SN2, respelled
 
 ACYLATION = "c1ccccc1[C:2](=[O:3])Cl.C[O-:1].ClCCl>>c1ccccc1[C:2]([O-:3])([O:1]C)Cl.ClCCl 1=2;2,3=3"
 
 
-def test_the_demo_has_something_in_every_queue(project):
-    assert not import_records(project, starter_records(), Change("demo", "import")).codes
-    import_records(project, flawed_records(), Change("demo", "import"))
-    counts = overview(project)
-    assert all(group_counts(project).values()) and counts["flagged"].keys() == {"error", "warning"}
-    assert counts["by_mode"].keys() == {"polar", "radical", "pericyclic"}
+def test_the_demo_has_something_in_every_queue(bench):
+    (_, starter), _ = bench.import_demo()
+    counts = bench.overview()
+    assert (
+        not starter.codes and all(bench.duplicate_counts().values()) and counts.flagged.keys() == {"error", "warning"}
+    )
+    assert counts.by_mode.keys() == {"polar", "radical", "pericyclic"} and counts.mechanisms > 30
 
 
 @pytest.mark.parametrize(
@@ -41,36 +33,27 @@ def test_the_demo_has_something_in_every_queue(project):
         (None, "C/C=C/CBr.[OH-]>>C/C=C/CO.[Br-]", "C/C=C\\CCl.[OH-]>>C/C=C\\CO.[Cl-]"),
     ],
 )
-def test_each_relation_is_found_and_only_that(bench, project, kind, first, second):
+def test_each_relation_is_found_and_only_that(bench, kind, first, second):
     bench.add([first, PROTONATION, second])
-    assert [(group.relation.name, set(group.ids)) for group in duplicate_groups(project)] == [(kind, {1, 3})] * bool(
-        kind
-    )
+    assert [(group.relation.name, set(group.ids)) for group in bench.duplicates()] == [(kind, {1, 3})] * bool(kind)
 
 
-def test_merging_moves_citations_to_the_keeper(bench, project):
-    bench.add(SN2, citation="Paper A")
-    bench.add(respelled(SN2, 1), "val", citation="Paper B", notes="checked")
-    (group,) = duplicate_groups(project)
-    assert group.keeper == 2
-    decisions.merge(project, [{1: 1, 2: 1}], "ana")
-    (kept,) = bench.steps().rows(named=True)
-    assert json.loads(kept["metadata"]) == {"citation": "Paper A; Paper B", "notes": "checked"}
-    assert kept["given_split"] == "val" and not duplicate_groups(project)
-
-
-def test_keeping_distinct_is_remembered_until_another_joins(bench, project):
+def test_keeping_distinct_is_remembered_until_another_joins(bench):
     bench.add([SN2, respelled(SN2, 1)])
-    decisions.keep_distinct(project, {1: 1, 2: 1}, "exact", "ana")
-    assert not duplicate_groups(project) and len(bench.create_snapshot("v1").steps()) == 2
+    bench.keep_distinct([1, 2], "exact")
+    assert not bench.duplicates() and len(bench.create_snapshot("v1").steps()) == 2
     bench.add(respelled(SN2, 2))
-    assert len(duplicate_groups(project)[0].ids) == 3
+    assert len(bench.duplicates()[0].ids) == 3
 
 
 @pytest.mark.parametrize(
     ("conditions", "expected"),
     [
         ({"substructure": "C1=CC=CC=C1"}, [3]),
+        ({"substructure": "[H]C1=CC=CC=C1"}, [3]),
+        ({"substructure": "[H]C([H])([H])Br"}, [1]),
+        ({"substructure": "[H]C(=O)c1ccccc1"}, []),
+        ({"substructure": "[H]Cl"}, [2]),
         ({"substructure": "[CX4]Cl"}, [3, 4, 5]),
         ({"substructure": "[CX4]Cl", "scope": "centre"}, [4, 5]),
         ({"substructure": "[NH4+]", "scope": "products"}, [2]),
@@ -88,11 +71,11 @@ def test_keeping_distinct_is_remembered_until_another_joins(bench, project):
         ({"status": "accepted"}, []),
     ],
 )
-def test_search(bench, project, conditions, expected):
+def test_search(bench, conditions, expected):
     bench.add([SN2, PROTONATION])
     bench.add(ACYLATION, notes="100% ' Sure")
     bench.add([PRIMARY_CATION, MISSING_ARROW])
-    decisions.tag(project, {2: 1}, "exam", "ben")
+    bench.as_reviewer("ben").tag(2, "exam")
     assert bench.steps(**conditions)["id"].to_list() == expected
 
 
@@ -101,34 +84,36 @@ def test_a_bad_pattern_is_named(bench):
         bench.steps(substructure="C((")
 
 
-def test_a_spectator_joins_and_leaves_both_sides(bench, project):
+def test_a_spectator_joins_and_leaves_both_sides(bench):
     bench.add(SN2)
-    before = fetch_step(project, 1)
-    assert decisions.change_spectator(project, {1: 1}, "[Na+].O", "ana") == 1
-    after = fetch_step(project, 1)
-    assert (after["spectators"], after["core_key"], after["codes"]) == (["O", "[Na+]"], before["core_key"], [])
-    decisions.change_spectator(project, {1: 2}, "sodium", "ana", remove=True)
-    decisions.change_spectator(project, {1: 3}, "Water", "ana", remove=True)
-    assert fetch_step(project, 1)["key"] == before["key"]
+    bench.accept(1)
+    before = bench.step(1)
+    assert bench.preview_spectator(1, "water").reopened == 1
+    assert bench.change_spectator(1, "[Na+].O").reopened == (1,)
+    after = bench.step(1)
+    assert (after.spectators, after.core_key, after.codes) == (("O", "[Na+]"), before.core_key, ())
+    bench.change_spectator(1, "sodium", remove=True)
+    bench.change_spectator(1, "Water", remove=True)
+    assert bench.step(1).key == before.key
 
 
-def test_adding_a_spectator_neither_revives_a_step_nor_hides_that_it_was_inferred(bench, project):
+def test_adding_a_spectator_neither_revives_a_step_nor_hides_that_it_was_inferred(bench):
     bench.add([SN2, "CCBr.[OH-]>>CCO.[Br-]"])
-    decisions.reject(project, {1: 1}, "ana")
-    decisions.change_spectator(project, {1: 2, 2: 1}, "THF", "ana")
+    bench.reject(1)
+    bench.change_spectator([1, 2], "THF")
     assert bench.steps().select("id", "inferred", "spectators").rows() == [(2, True, ["C1CCOC1"])]
 
 
-def test_suggestions_come_from_the_mechanism_similar_steps_and_the_common_list(bench, project):
+def test_suggestions_come_from_the_mechanism_similar_steps_and_the_common_list(bench):
     bench.add("CC(C)(C)Br>>C[C+](C)C.[Br-]", mechanism="SN1", step_number=1)
     bench.add("C[C+](C)C.O>>CC(C)(C)[OH2+]", mechanism="SN1", step_number=2)
     bench.add("CC[C+](C)C.O.FC(F)(F)CO>>CCC(C)(C)[OH2+].FC(F)(F)CO")
-    reasons = {found.smiles: found.reason for found in spectator_suggestions(project, fetch_step(project, 2))}
+    reasons = {found.smiles: found.reason for found in bench.suggest_spectators(2)}
     assert reasons["[Br-]"] == "left by the step before" and reasons["OCC(F)(F)F"] == "beside 1 similar step"
     assert reasons["[Cl-]"] == "a counter-ion" and "O" not in reasons
 
 
-def test_water_is_not_suggested_for_a_grignard_reagent(bench, project):
+def test_water_is_not_suggested_for_a_grignard_reagent(bench):
     bench.add("C[Mg]Br.CC=O>>CC(C)[O-].[Mg+]Br")
-    suggested = {found.name for found in spectator_suggestions(project, fetch_step(project, 1))}
+    suggested = {found.name for found in bench.suggest_spectators(1)}
     assert "THF" in suggested and not {"water", "methanol"} & suggested

@@ -1,27 +1,11 @@
-import json
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from curlyarrow.apps.api import Workbench
-from curlyarrow.curate.errors import CurlyarrowError
-from curlyarrow.curate.record import Record
-from curlyarrow.db import decisions, history
-from curlyarrow.db.history import Change, StaleError
-from curlyarrow.db.search import fetch_step
+from curlyarrow.apps.api import ConflictError, CurlyarrowError, InvalidError, NotFoundError, Record, Workbench
+from curlyarrow.apps.workbench import StaleError
 from support import MISSING_ARROW, PRIMARY_CATION, PROTONATION, SN2, respelled, substitution
-
-
-def seen(project, *ids):
-    return {number: fetch_step(project, number)["revision"] for number in ids}
-
-
-def state(project):
-    return project.store.rows("SELECT * EXCLUDE (revision, change) FROM steps WHERE status != 'removed' ORDER BY id")
 
 
 def test_import_skips_only_what_is_already_stored_word_for_word(bench):
@@ -29,7 +13,20 @@ def test_import_skips_only_what_is_already_stored_word_for_word(bench):
     assert (first.added, first.skipped, first.errors, first.warnings) == (5, 1, 2, 1)
     again = bench.add([SN2, "C(>>C"])
     assert (again.added, again.skipped, again.change) == (0, 2, None)
-    assert bench.add(SN2, citation="a paper").added == 1
+
+
+def test_a_step_keeps_every_source_and_their_text_stays_whole(bench):
+    papers = "Author A.; Author B. 1999", "Author A.; Author C. 2004", " spaced\n"
+    bench.add(SN2, citation=papers[0], licence="CC0", conditions="stir 1 h; filter; stir 1 h")
+    assert bench.add(SN2, citation=papers[1], licence="MIT").new_sources == 1
+    bench.add(respelled(SN2, 1), "val", citation=papers[2])
+    bench.tag([1, 2], "exam")
+    bench.merge_steps([1, 2])
+    kept = bench.step(1)
+    assert tuple(source.fields["citation"] for source in kept.sources) == papers
+    assert (kept.conditions, kept.tags, kept.given_split) == ("stir 1 h; filter; stir 1 h", ("exam",), "val")
+    assert {source["licence"] for source in bench.create_snapshot("v1").manifest["sources"]} == {"CC0", "MIT", None}
+    assert bench.add(respelled(SN2, 1), citation="a fourth").added == 0 and len(bench.step(1).sources) == 4
 
 
 def test_an_unreadable_record_keeps_its_file_line_and_text(bench, tmp_path):
@@ -38,115 +35,155 @@ def test_an_unreadable_record_keeps_its_file_line_and_text(bench, tmp_path):
     assert bench.steps(code="unreadable").select("file", "line", "text").rows() == [("mine.txt", 3, "C(>>C 1=2")]
 
 
-def test_importing_again_does_not_undo_curation(bench, project):
-    bench.add([MISSING_ARROW, SN2])
-    decisions.apply_fix(project, 1, 1, json.loads(fetch_step(project, 1)["findings"])[0]["fix"], "ana")
-    decisions.reject(project, {2: 1}, "ana")
-    assert bench.add([MISSING_ARROW, SN2]).added == 0
+def test_importing_again_does_not_undo_curation_but_drawing_the_original_again_stores_it(bench):
+    bench.add([MISSING_ARROW, SN2, PROTONATION])
+    bench.apply_fix(1)
+    bench.reject(2)
+    bench.change_spectator(3, "water")
+    again = bench.add([MISSING_ARROW, SN2, PROTONATION])
+    assert (again.added, again.skipped_by_status["rejected"]) == (0, 1)
+    assert (drawn := bench.add_drawn(Record(PROTONATION, "editor"))).added and drawn.id == 4
+    assert (drawn := bench.add_drawn(Record(SN2, "editor"))).status == "rejected" and not drawn.added
 
 
-def test_a_split_can_be_given_later_but_not_changed(bench):
+def test_a_projects_own_export_adds_no_step(bench, tmp_path):
+    bench.add([MISSING_ARROW, "CCBr.[I-]>>CCI.[Br-]"], citation="a; b", mechanism="Two")
+    bench.apply_fix(1)
+    bench.change_spectator(2, "THF")
+    saved = bench.create_snapshot("v1")
+    bench.export(saved, tmp_path / "own.csv")
+    assert bench.import_file(tmp_path / "own.csv").added == 0 and bench.create_snapshot("v2").hash == saved.hash
+
+
+@pytest.mark.parametrize("second_name", ["a.txt", "b.txt"])
+def test_undoing_an_import_leaves_what_a_later_one_also_supplied(bench, tmp_path, second_name):
+    (tmp_path / "a.txt").write_text(f"{SN2}\n{PROTONATION}")
+    first = bench.import_file(tmp_path / "a.txt").change
+    (tmp_path / second_name).write_text(f"{substitution(1)}\n{SN2}")
+    second = bench.import_file(tmp_path / second_name).change
+    assert len(bench.step(1).sources) == len({"a.txt", second_name})
+    bench.undo(first)
+    assert bench.steps()["id"].to_list() == [1, 3]
+    bench.undo(second)
+    assert not len(bench.steps()) and bench.add(PROTONATION).added == 1
+
+
+def test_the_preview_says_what_the_import_will_do(bench):
+    bench.add(SN2)
+    preview = bench.preview_import("in.txt", "\n".join([SN2, PRIMARY_CATION, PRIMARY_CATION]).encode())
+    assert (preview.records, preview.summary.added, preview.summary.skipped, len(bench.steps())) == (3, 1, 2, 1)
+    assert vars(bench.import_previewed(preview)) == vars(preview.summary) | {"change": 2}
+
+
+def test_a_split_can_be_given_later_and_is_not_loosened(bench):
     bench.add(SN2)
     assert bench.add(SN2, "val").split_set == 1
     assert bench.add(SN2, "train").split_kept == 1
     assert bench.create_snapshot("v1").steps()["split"].to_list() == ["val"]
+    assert bench.add(SN2, "test").split_kept == 1
 
 
-def test_every_change_records_who_and_why_and_undo_is_a_new_revision(bench, project):
+def test_every_change_records_who_and_why(bench):
     bench.add(PRIMARY_CATION)
-    change = decisions.accept(project, {1: 1}, "ben", "gas phase")
-    history.undo(project, change, "ana")
-    revisions = [
-        (r["revision"], r["status"], r["who"], r["action"], r["why"]) for r in history.step_history(project, 1)
+    bench.undo(bench.as_reviewer("ben").accept(1, "gas phase").change)
+    bench.edit(1, SN2, fields={"notes": "redrawn"})
+    assert [(e.change.action, e.author, e.revision, e.before, e.after) for e in bench.step_history(1)[:3]] == [
+        ("edit", "ana", 2, {"text": PRIMARY_CATION}, {"notes": "redrawn", "text": SN2}),
+        ("undo", "ana", None, {"vote by ben": "accept: gas phase"}, {}),
+        ("accept", "ben", None, {}, {"vote by ben": "accept: gas phase"}),
     ]
-    assert revisions == [
-        (3, "pending", "ana", "undo", "change 2"),
-        (2, "accepted", "ben", "accept", "gas phase"),
-        (1, "pending", "ana", "import", "python"),
-    ]
+    bench.revert(1, 1)
+    assert (bench.step(1).step, bench.step(1).revision) == (PRIMARY_CATION, 3)
 
 
-def test_a_stale_edit_is_refused_whole(bench, project):
-    bench.add([SN2, PROTONATION])
-    decisions.reject(project, {2: 1}, "ben")
-    before = state(project)
-    with pytest.raises(StaleError, match="Step 2 has been changed by ben"):
-        decisions.accept(project, {1: 1, 2: 1}, "ana")
-    assert state(project) == before and len(history.recent_changes(project, 9)) == 2
+def test_a_write_to_what_has_changed_since_it_was_seen_is_refused_whole(bench):
+    bench.add([SN2, PROTONATION], notes="a")
+    seen, ben = bench.stored([1, 2]), bench.as_reviewer("ben")
+    ben.change_spectator(2, "water")
+    ben.edit(1, fields={"notes": "ben's"})
+    for write in (bench.accept, lambda steps: bench.tag(steps, "x"), bench.merge_steps):
+        with pytest.raises(StaleError, match=r"Step 2 has been changed by ben \(add spectator\)"):
+            write(seen)
+    with pytest.raises(StaleError, match="Step 1 has been changed by ben"):
+        bench.edit(seen[0], fields={"notes": "mine"})
+    assert len(bench.history()) == 3
 
 
-def test_undo_does_not_overwrite_a_later_change(bench, project):
+@pytest.mark.parametrize("later", ["accept", "edit"])
+def test_undo_neither_overwrites_nor_voids_a_colleagues_work(bench, later):
+    imported, edited = bench.add(SN2).change, bench.change_spectator(1, "water").change
+    ben = bench.as_reviewer("ben")
+    theirs = (ben.accept(1) if later == "accept" else ben.edit(1, PROTONATION)).change
+    for mine in (edited, imported):
+        with pytest.raises(StaleError, match="by ben" if mine == edited else "Step 1"):
+            bench.undo(mine)
+    assert bench.undo_and_redo(before=edited)[0].id == imported
+    ben.undo(theirs)
+    assert bench.undo().change.id == edited and bench.undo().outcome.statuses == {1: "removed"}
+    with pytest.raises(ConflictError, match="undone already"):
+        bench.undo(imported)
+    assert bench.undo(bench.undo_and_redo()[1]).outcome.statuses == {1: "pending"}
+
+
+def test_changed_rules_reach_the_stored_steps_of_an_open_project(bench):
+    bench.add(PRIMARY_CATION)
+    (bench.folder / "curlyarrow.toml").write_text('[checks]\noff = ["primary-cation"]')
+    assert "primary-cation" not in bench.step(1).codes and bench.step(1).revision == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "kind"),
+    [
+        (lambda bench: bench.add(SN2, split="testing-ish"), InvalidError),
+        (lambda bench: bench.add([1]), InvalidError),
+        (lambda bench: bench.import_file("a.txt", kind="steps"), InvalidError),
+        (lambda bench: bench.steps(colour="red"), InvalidError),
+        (lambda bench: bench.steps(scope="left"), InvalidError),
+        (lambda bench: bench.steps(status="done"), InvalidError),
+        (lambda bench: bench.accept("one"), InvalidError),
+        (lambda bench: bench.accept([]), InvalidError),
+        (lambda bench: bench.accept(9), NotFoundError),
+        (lambda bench: bench.as_reviewer(" ").reject(1), InvalidError),
+        (lambda bench: bench.vote(1, "maybe"), InvalidError),
+        (lambda bench: bench.merge_steps([1]), InvalidError),
+        (lambda bench: bench.edit(1, fields={"mechanism": "x"}), InvalidError),
+        (lambda bench: bench.mechanism("none"), NotFoundError),
+        (lambda bench: bench.undo(9), NotFoundError),
+        (lambda bench: bench.create_snapshot("v1", split_by="colour"), InvalidError),
+        (lambda bench: bench.export("v1", "a.csv"), NotFoundError),
+        (lambda bench: bench.predict("C", mode="ionic"), InvalidError),
+        (lambda bench: bench.pathways("C", colour="red"), InvalidError),
+        (lambda bench: bench.merge(bench.folder), InvalidError),
+        (lambda bench: Workbench(None), InvalidError),
+    ],
+)
+def test_a_bad_argument_is_an_error_of_its_kind_that_names_no_command(one_step, call, kind):
+    with pytest.raises(CurlyarrowError) as raised:
+        call(one_step)
+    assert isinstance(raised.value, kind) and "--" not in str(raised.value) and "`" not in str(raised.value)
+    assert len(one_step.history()) == 1
+
+
+@pytest.fixture(scope="module")
+def one_step(tmp_path_factory):
+    bench = Workbench.create(tmp_path_factory.mktemp("one"), "ana")
     bench.add(SN2)
-    mine = decisions.accept(project, {1: 1}, "ana")
-    decisions.tag(project, {1: 2}, "exam", "ben")
-    with pytest.raises(StaleError):
-        history.undo(project, mine, "ana")
-
-
-def test_an_error_cannot_be_accepted_and_a_decision_needs_a_name(bench, project):
-    bench.add(MISSING_ARROW)
-    with pytest.raises(CurlyarrowError, match="cannot be accepted"):
-        decisions.accept(project, {1: 1}, "ana")
-    with pytest.raises(CurlyarrowError, match="name"):
-        decisions.reject(project, {1: 1}, " ")
-
-
-ACTIONS = [
-    lambda p: decisions.reject(p, seen(p, 1, 2), "ana"),
-    lambda p: decisions.tag(p, seen(p, 2, 3), "') DROP TABLE steps --", "ana"),
-    lambda p: decisions.change_spectator(p, seen(p, 1, 2, 3), "THF", "ana"),
-    lambda p: decisions.change_spectator(p, seen(p, 1, 3), "THF", "ana", remove=True),
-    lambda p: decisions.merge(p, [seen(p, 1, 2)], "ana"),
-    lambda p: decisions.keep_distinct(p, seen(p, 1, 2), "exact", "ana"),
-    lambda p: decisions.edit(p, 3, seen(p, 3)[3], Record(PRIMARY_CATION), Change("ana", "edit")),
-    lambda p: history.revert(p, 3, seen(p, 3)[3], 1, "ana"),
-    lambda p: Workbench(p.folder, "ana").add(substitution(5)),
-]
-
-
-@settings(max_examples=8)
-@given(st.lists(st.sampled_from(ACTIONS), min_size=3, max_size=6))
-def test_any_run_of_actions_can_be_undone_one_by_one(tmp_path_factory, actions):
-    bench = Workbench.create(tmp_path_factory.mktemp("undo"), "ben")
-    bench.add([SN2, respelled(SN2, 2), PROTONATION], notes="a note")
-    project, states = bench.project, {}
-    for action in actions:
-        before = state(project)
-        with suppress(CurlyarrowError):  # there may be no spectator to remove
-            action(project)
-        if latest := history.last_change(project, "ana"):
-            states.setdefault(latest["id"], before)
-    for change, before in reversed(states.items()):
-        assert history.last_change(project, "ana")["id"] == change
-        history.undo(project, change, "ana")
-        assert [row | {"reactant_mol": 0, "product_mol": 0} for row in state(project)] == [
-            row | {"reactant_mol": 0, "product_mol": 0} for row in before
-        ]
-
-
-def test_changed_rules_reach_the_stored_steps(bench, project):
-    bench.add(PRIMARY_CATION)
-    (project.folder / "curlyarrow.toml").write_text('[checks]\noff = ["primary-cation"]')
-    assert Workbench(project.folder).steps().select("severity", "revision").rows() == [(None, 1)]
+    return bench
 
 
 WRITER = """
 import sys
-from curlyarrow.db import decisions, history, project, search
-opened = project.Project(sys.argv[1])
-for i in range(8):
-    while True:
-        try:
-            decisions.tag(opened, {1: search.fetch_step(opened, 1)["revision"]}, f"{sys.argv[2]}-{i}", sys.argv[2])
-            break
-        except history.StaleError:
-            pass
+from curlyarrow.apps.api import Workbench
+bench = Workbench(sys.argv[1], sys.argv[2])
+for i in range(6):
+    bench.tag(1, f"{sys.argv[2]}-{i}")
+bench.accept(1)
 """
 
 
-def test_four_processes_writing_to_one_step_lose_nothing(bench, project):
+def test_four_processes_writing_to_one_step_lose_nothing(bench):
     bench.add(SN2)
-    writers = [subprocess.Popen([sys.executable, "-c", WRITER, project.folder, name]) for name in "abcd"]
+    writers = [subprocess.Popen([sys.executable, "-c", WRITER, bench.folder, name]) for name in "abcd"]
     assert [writer.wait() for writer in writers] == [0] * 4
-    tags = json.loads(fetch_step(project, 1)["metadata"])["tags"].split("; ")
-    assert sorted(tags) == [f"{name}-{i}" for name in "abcd" for i in range(8)]
+    step = bench.step(1)
+    assert sorted(step.tags) == [f"{name}-{i}" for name in "abcd" for i in range(6)] and len(step.votes) == 4

@@ -5,13 +5,7 @@ import pytest
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.formats.read import read_bytes, read_file
-from curlyarrow.db import decisions
-from curlyarrow.db.overview import overview
-from curlyarrow.db.related import duplicate_groups
-from curlyarrow.db.versions.create import Selection, create_snapshot
-from curlyarrow.db.versions.export import export
-from curlyarrow.db.versions.splits import Scheme
-from support import MISSING_ARROW, SN2, codes, rows_of, run, substitution
+from support import MISSING_ARROW, SN2, codes, respelled, rows_of, run, substitution
 
 PATENT = "[CH3:1][C:2](=[O:3])[Cl:4].[OH:5][CH3:6].[Cl:7][CH2:8][Cl:9]>>[CH3:1][C:2](=[O:3])[O:5][CH3:6] 2-4;2-5"
 STORED = "CC(=O)Cl.CO>ClCCl>COC(C)=O overall"
@@ -59,17 +53,15 @@ def test_duplicates_are_found_among_overall_reactions_only(bench):
             STORED.replace("ClCCl", ""),
         ]
     )
-    assert [(group.relation.name, sorted(group.ids)) for group in duplicate_groups(bench.project)] == [
-        ("spectators", [1, 4])
-    ]
-    decisions.change_spectator(bench.project, {4: 1}, "ClCCl", "ana")
-    assert [group.relation.name for group in duplicate_groups(bench.project)] == ["exact"]
+    assert [(group.relation.name, sorted(group.ids)) for group in bench.duplicates()] == [("spectators", [1, 4])]
+    bench.change_spectator(4, "ClCCl")
+    assert [group.relation.name for group in bench.duplicates()] == ["exact"]
 
 
 @pytest.mark.parametrize("ending", ["txt", "csv", "xlsx", "jsonl", "parquet", "rdf", "sqlite", "src"])
 def test_an_export_comes_back_as_overall_reactions(bench, tmp_path, ending):
     bench.add([STORED, "CBr.[OH-]>>CO.[Br-] overall", SN2])
-    export(bench.create_snapshot("v1"), tmp_path / f"out.{ending}")
+    bench.export(bench.create_snapshot("v1"), tmp_path / f"out.{ending}")
     found = [assess(record) for record in read_file(tmp_path / f"out.{ending}")]
     assert [a.step for a in found[:2]] == [STORED, "CBr.[OH-]>>CO.[Br-] overall"] and found[2].mode == "polar"
 
@@ -84,17 +76,25 @@ def test_the_uspto_and_wade_files_are_overall(data):
 def test_generated_steps_join_a_snapshot_only_if_asked_and_only_in_train(bench):
     bench.add(map(substitution, range(40)), "val", origin="generated")
     bench.add(substitution(0).replace(">>", ".O>>O."), "val")
-    bench.add(substitution(1), "train")
+    bench.add(respelled(substitution(1), 1), "train")
     assert len(bench.create_snapshot("real").steps()) == 2
-    steps = create_snapshot(bench.project, "all", "ana", selection=Selection(generated=True)).steps()
+    steps = bench.create_snapshot("all", generated=True).steps()
     assert sorted(steps["id"]) == [*range(3, 43)] and steps.filter(split="val")["id"].to_list() == [41]
 
 
-def test_merging_neither_spreads_nor_loses_the_mark(bench):
+def test_a_step_is_generated_only_while_all_its_sources_are(bench):
     bench.add([SN2, substitution(1)], origin="generated")
-    bench.add([SN2, substitution(1)], origin="a book")
-    decisions.merge(bench.project, [{3: 1, 1: 1}, {2: 1, 4: 1}], "ana")
-    assert bench.steps()["metadata"].to_list() == ['{"origin": "generated"}', '{"origin": "a book"}']
+    from_book = bench.add(SN2, origin="a book").change
+    assert bench.steps(curated=True)["id"].to_list() == [1]
+    bench.undo(from_book)
+    assert bench.steps()["origin"].to_list() == ["generated"] * 2
+
+
+def test_an_unreviewed_prediction_is_not_curated_even_with_its_warning_off(bench):
+    (bench.folder / "curlyarrow.toml").write_text('[checks]\noff = ["model-made"]')
+    bench.add([SN2, substitution(1)], origin="model-made")
+    bench.accept(2)
+    assert bench.steps(curated=True)["id"].to_list() == bench.create_snapshot("v1").steps()["id"].to_list() == [2]
 
 
 def test_the_command_marks_what_it_writes(tmp_path):
@@ -110,5 +110,5 @@ def test_the_command_marks_what_it_writes(tmp_path):
 def test_search_coverage_and_scaffold_splits_take_overall_reactions(bench):
     bench.add([STORED, "O=C1CCCCC1>[Pt]>OC1CCCCC1 overall"])
     assert bench.steps(similar=STORED)["id"].to_list() == [1]
-    assert overview(bench.project, coverage=True)["by_element"].keys() == {"C", "O", "Cl", "Pt"}
-    assert len(create_snapshot(bench.project, "v1", "ana", selection=Selection(scheme=Scheme.SCAFFOLD)).steps()) == 2
+    assert bench.overview(coverage=True).by_element.keys() == {"C", "O", "Cl", "Pt"}
+    assert len(bench.create_snapshot("v1", split_by="scaffold").steps()) == 2

@@ -8,9 +8,7 @@ from curlyarrow.curate.assess import assess
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.curate.formats.read import read_file
 from curlyarrow.curate.record import Record
-from curlyarrow.curate.vocabulary import Format
-from curlyarrow.db.history import Change
-from curlyarrow.db.importing import import_records
+from curlyarrow.curate.vocabulary import Format, Mode, Split
 from curlyarrow.db.versions.export import export
 from support import PROTONATION, SN2, starter_steps
 
@@ -39,7 +37,7 @@ AWKWARD = [
 def snapshot(tmp_path_factory):
     bench = Workbench.create(tmp_path_factory.mktemp("export"), "ana")
     enolate = "[O-:1][CH:2]=[CH2:3].[H+:4]>>[O:1]=[CH:2][CH2:3][H:4] 1=2;2,3=3,4"
-    import_records(bench.project, [Record(enolate, source="n:1", metadata=NOTES)], Change("ana", "import"))
+    bench.add_records([Record(enolate, source="n:1", metadata=NOTES)], "import")
     bench.add([*AWKWARD, *starter_steps()[::3]], licence="CC0")
     return bench.create_snapshot("v1", "For | export <b>")
 
@@ -47,7 +45,8 @@ def snapshot(tmp_path_factory):
 @pytest.mark.parametrize("form", Format)
 def test_every_format_imports_to_the_same_steps(snapshot, tmp_path, form):
     path = tmp_path / NAMES.get(form, f"a.{form}")
-    written, left_out = export(snapshot, path, form)
+    exported = export(snapshot, path, form)
+    written, left_out = exported.steps, exported.left_out
     steps, records = snapshot.steps(), list(read_file(path))
     results = [assess(record) for record in records]
     if form == Format.MECHSMILES:
@@ -74,7 +73,7 @@ def test_spreadsheets_get_text_and_no_formulas_or_dates(snapshot, tmp_path):
 
 
 def test_export_by_split_and_mode(snapshot, tmp_path):
-    export(snapshot, tmp_path / "a.txt", split="train", mode="radical")
+    export(snapshot, tmp_path / "a.txt", split=Split.TRAIN, mode=Mode.RADICAL)
     assert (tmp_path / "a.txt").read_text().splitlines() == snapshot.steps().filter(split="train", mode="radical")[
         "step"
     ].to_list()

@@ -4,7 +4,6 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curlyarrow.apps.training import snapshot_to_train_on
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
 from curlyarrow.curate.molecules.tokens import tokenise
@@ -126,6 +125,6 @@ def test_a_model_of_generated_reactions_alone_is_not_scored_but_still_charted(be
     schedule("seq2seq", 3)
     assert run("generate", "--kind", "overall", "--sample", 1, "--project", bench.project.folder).returncode == 0
     assert "--generated" in run("train", "--model", "seq2seq", "--project", bench.project.folder).stderr
-    snapshot_to_train_on(bench.project, None, "ana", generated=True)
+    bench.snapshot_to_train_on(generated=True)
     (made,) = train(bench, model="seq2seq")
     assert made.saved.card["evaluation"] is None and "Attention" in (made.saved.folder / "report.html").read_text()

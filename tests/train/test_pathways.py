@@ -11,7 +11,7 @@ from curlyarrow.curate.molecules.likeness import species_key, stereo_agreement
 from curlyarrow.curate.molecules.masses import peaks_of
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
 from curlyarrow.curate.steps.step import Step
-from curlyarrow.db.versions.create import Selection, current_contents
+from curlyarrow.db.versions.contents import Selection, current_contents
 from curlyarrow.train.pathways.question import Question, peaks_in, questions_in
 from curlyarrow.train.pathways.targets import Mass, Species, read_targets
 from support import rows_of, run
@@ -75,7 +75,7 @@ def test_the_command_answers_each_row_saves_and_adds_a_route_for_review(demo, tm
     queued = demo.steps(flagged=True, code="model-made")
     assert sorted(queued["step"]) == sorted(good["routes"][0]["steps"])
     assert json.loads(queued["metadata"][0])["model"] == good["model"]
-    assert current_contents(demo.project, Selection()).curation["unreviewed_predictions"] == len(queued)
+    assert current_contents(demo.project, Selection()).left_out["unreviewed_predictions"] == len(queued)
 
 
 def test_adducts_count_the_electron():

@@ -12,8 +12,6 @@ from torch import nn
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.curate.vocabulary import Mode
-from curlyarrow.db import decisions
-from curlyarrow.db.search import still_pending
 from curlyarrow.train import cache, registry
 from curlyarrow.train.chain.model import ChainModel
 from curlyarrow.train.data_split import split_off_stopping, training_steps
@@ -208,8 +206,8 @@ def test_a_planted_step_heads_the_suspects_until_it_is_judged(bench, schedule):
     find_suspects(bench.create_snapshot("v1"), project.models, project.cache, Run(preset=Preset.QUICK), print)
     first = read_suspects(project.models).row(0, named=True)
     assert first["step"] == planted and assess(first["instead"]).reaction_type == "substitution"
-    decisions.reject(project, {first["id"]: 1}, "ana")
-    assert len(still_pending(project, read_suspects(project.models))) == 30
+    bench.reject(first["id"])
+    assert first["id"] not in bench.suspects()["id"] and len(read_suspects(project.models)) == 31
 
 
 def test_two_processes_under_torchrun_save_one_model(small, tmp_path):

@@ -4,13 +4,13 @@ from typing import Any
 
 import streamlit as st
 
+from ....curate.assess import Assessment
 from ....curate.describe.labels import orbitals_on_arrows
 from ....curate.draw.picture import draw_clickable
-from ....curate.rows import Row, assessed_row, findings_of
 from ....curate.steps.engine import ArrowError
 from ....curate.steps.step import Step
 from ....curate.vocabulary import MODEL_MADE
-from ....db.search import Query, fetch_step, fetch_steps, search
+from ...workbench import Query
 from .. import show
 from ..canvas import canvas
 from ..sketch import sketched
@@ -33,7 +33,7 @@ def page(visit: Visit) -> None:
         sheets[None] = Worksheet(metadata={"origin": MODEL_MADE} if st.query_params.pop("predicted", None) else {})
         sheets[None].load(start)
     if number not in sheets:
-        sheets[number] = Worksheet.of(fetch_step(visit.project, number)) if number else Worksheet()
+        sheets[number] = Worksheet.of(visit.bench.step(number)) if number else Worksheet()
     sheet: Worksheet = sheets[number]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(f"Edit step {number}" if number else "Draw a step")
@@ -48,10 +48,10 @@ def page(visit: Visit) -> None:
         with panes[0]:
             _arrows(sheet)
     with panes[-1]:
-        row = _outcome(visit, sheet)
-    _details(sheet, row)
-    if row:
-        _saving(visit, sheet, row)
+        step = _outcome(visit, sheet)
+    _details(sheet, step)
+    if step:
+        _saving(visit, sheet, step)
 
 
 def _molecules(sheet: Worksheet) -> None:
@@ -95,7 +95,7 @@ def _arrows(sheet: Worksheet) -> None:
     )
 
 
-def _outcome(visit: Visit, sheet: Worksheet) -> Row | None:
+def _outcome(visit: Visit, sheet: Worksheet) -> Assessment | None:
     st.caption("The step")
     try:
         record = sheet.record()
@@ -105,14 +105,14 @@ def _outcome(visit: Visit, sheet: Worksheet) -> Row | None:
     if record is None:
         show.text("The products appear here as you draw.", muted=True)
         return None
-    row = assessed_row(record, visit.project.rules)
-    show.step(row, narrow=True)
-    show.findings(findings_of(row))
-    show.facts({"class": show.facts_of(row)["class"]})
-    return row
+    step = visit.bench.check(record)
+    show.step(step, narrow=True)
+    show.findings(step.findings)
+    show.facts({"class": show.facts_of(step)["class"]})
+    return step
 
 
-def _details(sheet: Worksheet, row: Row | None) -> None:
+def _details(sheet: Worksheet, step: Assessment | None) -> None:
     def field(name: str) -> None:
         key = f"{name}-{sheet.identity}-{name == 'step_number' and bool(sheet.metadata.get('mechanism'))}"
         st.text_input(
@@ -128,48 +128,58 @@ def _details(sheet: Worksheet, row: Row | None) -> None:
         index = choices.index(given) if (given := sheet.labels.get(role)) in choices else None
         keep = lambda: sheet.labels.update({role: st.session_state[key]})  # noqa: E731
         st.selectbox(
-            role.title(), choices, index, key=key, placeholder=f"{row and row[role]} (from the arrows)", on_change=keep
+            role.title(),
+            choices,
+            index,
+            key=key,
+            placeholder=f"{step and getattr(step, role)} (from the arrows)",
+            on_change=keep,
         )
 
     with st.container(horizontal=True):
         for name in _FIELDS:
-            field(name)
-    if row and row["source"]:
+            if not sheet.step or name not in ("mechanism", "step_number"):
+                field(name)
+    if step and step.step and step.source:
         with st.container(horizontal=True):
-            for role, options in zip(("source", "sink"), orbitals_on_arrows(Step.parse(row["step"])), strict=True):
+            for role, options in zip(("source", "sink"), orbitals_on_arrows(Step.parse(step.step)), strict=True):
                 label(role, options)
 
 
-def _saving(visit: Visit, sheet: Worksheet, row: Row) -> None:
-    twins = [n for n in search(visit.project, Query(resonance_key=row["resonance_key"]))["id"] if n != sheet.step]
-    for twin in fetch_steps(visit.project, twins[:3]).iter_rows(named=True):
+def _saving(visit: Visit, sheet: Worksheet, step: Assessment) -> None:
+    number = sheet.step.id if sheet.step else None
+    twins = []
+    if step.relatives:
+        alike = visit.bench.search(Query(resonance_key=step.relatives.resonance_key))
+        twins = [n for n in alike["id"] if n != number]
+    for twin in visit.bench.stored(twins[:3]):
         with st.container(horizontal=True, vertical_alignment="center"):
-            kind = "is exactly this step" if twin["key"] == row["key"] else "is the same transformation"
-            show.message(f"Step {twin['id']} {kind}, and is already stored.", "warning")
-            visit.link("step", f"Step {twin['id']}", step=twin["id"])
+            kind = "is exactly this step" if twin.key == step.key else "is the same transformation"
+            show.message(f"Step {twin.id} {kind}, and is already stored.", "warning")
+            visit.link("step", f"Step {twin.id}", step=twin.id)
     verb = "Save anyway" if twins else "Save"
-    if sheet.step and (latest := fetch_step(visit.project, sheet.step))["revision"] != sheet.revision:
+    if sheet.step and (latest := visit.bench.step(sheet.step.id)).revision != sheet.step.revision:
         show.message(
-            f"{latest['who']} changed this step ({latest['action']}) after you opened it. Your work is kept above.",
+            f"{latest.author} changed this step after you opened it. Your work is kept above.",
             "warning",
         )
         show.step(latest, small=True)
         st.button(
             "I have seen their change; let me save over it",
             on_click=setattr,
-            args=(sheet, "revision", latest["revision"]),
+            args=(sheet, "step", latest),
         )
 
     def save(carry_on: bool) -> None:
-        saved = sheet.save(visit.project, visit.who)
+        saved = sheet.save(visit.bench)
         sheets = st.session_state["worksheets"]
-        del sheets[sheet.step]
+        del sheets[number]
         if carry_on or not sheet.step:
             sheets[None] = sheet.next_step() if carry_on else Worksheet()
             st.query_params.clear()
         st.session_state["saved"] = saved
 
-    key, blocked = f"{sheet.version}-{sheet.revision}", row["severity"] == "error"
+    key, blocked = f"{sheet.version}-{sheet.step and sheet.step.revision}", step.severity == "error"
     with st.container(horizontal=True):
         visit.button(verb, f"save-{key}", lambda: save(False), "Saved.", type="primary", shortcut="S", disabled=blocked)
         visit.button(f"{verb} and draw the next step", f"carry-{key}", lambda: save(True), "Saved.", disabled=blocked)

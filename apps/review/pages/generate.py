@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from ....curate.assess import Assessment
 from ....curate.errors import CurlyarrowError
 from ....curate.generation.elementary import built_in_texts, read_templates
 from ....curate.generation.from_step import template_text
 from ....curate.generation.overall import ReactionType, reaction_types
-from ....curate.generation.sampling import Template, sample_templates
+from ....curate.generation.sampling import Template
 from ....curate.generation.substrates import enumerated
+from ....curate.rows import assessment_fields
 from ....curate.wording import counted
-from ....db.history import Change
-from ....db.importing import import_rows
-from ....db.search import fetch_step
 from .. import show
 from ..visit import Visit, step_in_address
 
@@ -32,10 +31,10 @@ def page(visit: Visit) -> None:
         elif source == _SOURCES[1]:
             text = built_in_texts()[st.selectbox("Step", list(built_in_texts()))]
         elif number := st.number_input("Step number", 1, 10**15, step_in_address()):
-            row = fetch_step(visit.project, number)
-            if row["severity"] == "error":
+            step = visit.bench.step(number)
+            if not step.step or step.severity == "error":
                 raise CurlyarrowError(f"Step {number} has an error: mend it first.")
-            text = template_text(f"like step {number}", row["step"])
+            text = template_text(f"like step {number}", step.step)
         else:
             return
     if source != _SOURCES[2]:
@@ -58,10 +57,8 @@ def _overall_types() -> list[ReactionType]:
 
 
 def _add(visit: Visit, templates: Sequence[Template], size: int) -> None:
-    change = Change(visit.who, "generate", templates[0].name)
     with st.spinner("Generating…"):
-        samples = sample_templates(templates, size, 0, visit.project.rules, lambda done: None)
-        summary = import_rows(visit.project, (row for sample in samples.values() for row in sample.rows), change)
+        summary = visit.bench.add_generated(visit.bench.generate(templates, size), templates[0].name)
     show.message(
         f"Added {counted(summary.added, 'generated reaction')}, and skipped {summary.skipped:,} already stored. "
         "They stay out of snapshots unless you ask for them.",
@@ -70,7 +67,7 @@ def _add(visit: Visit, templates: Sequence[Template], size: int) -> None:
 
 
 def _preview(visit: Visit, templates: Sequence[Template]) -> None:
-    for sample in sample_templates(templates[:3], _PREVIEWED, 0, visit.project.rules, lambda done: None).values():
+    for sample in visit.bench.generate(templates[:3], _PREVIEWED).values():
         for reason, count in sample.dropped.most_common(2):
             show.message(
                 f"{count:,} of {sample.tried:,} tried were dropped. {reason}", "info" if sample.rows else "error"
@@ -78,4 +75,4 @@ def _preview(visit: Visit, templates: Sequence[Template]) -> None:
         cells = [cell for _ in sample.rows[::2] for cell in st.columns(2, border=True)]
         for cell, row in zip(cells, sample.rows, strict=False):
             with cell:
-                show.step(row, small=True)
+                show.step(Assessment(**assessment_fields(row)), small=True)

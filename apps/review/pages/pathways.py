@@ -6,18 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from ....curate.errors import CurlyarrowError
 from ....curate.molecules.masses import ADDUCTS, AS_IT_IS
 from ....curate.vocabulary import ELEMENTARY_MODES
 from ....curate.wording import counted
-from ....db.history import Change
-from ....db.importing import import_records
-from ....train.pathways.answer import Answer, find_pathways
 from ....train.pathways.question import Question, peaks_in, questions_in
-from ....train.pathways.report import about_route, pathway_report, route_records, routes_by_target
-from ....train.prediction import Predictor
-from ...jobs.queue import Queue
-from ...jobs.tasks import ANSWER_FILE, submit_searches
+from ....train.pathways.report import about_route, pathway_report, routes_by_target
 from .. import show
 from ..models import model_names, reactants_input
 from ..visit import Visit
@@ -26,9 +19,7 @@ from ..visit import Visit
 def page(visit: Visit) -> None:
     st.title("Pathways")
     if (job := st.query_params.get("job", "")).isdecimal():
-        if not (path := Queue(visit.project).folder(int(job[:15])) / ANSWER_FILE).exists():
-            raise CurlyarrowError(f"Job {job[:15]} has no routes to show: see the Jobs page.")
-        _answer(visit, json.loads(path.read_text("utf-8")))
+        _answer(visit, visit.bench.job_answer(int(job[:15])))
         return
     if not (names := model_names(visit, overall=False)):
         return
@@ -40,9 +31,7 @@ def page(visit: Visit) -> None:
     if pressed:
         st.session_state.pop("answer", None)
         bar = st.progress(0.0, "Searching…")
-        st.session_state["answer"] = find_pathways(
-            Predictor(visit.project.models, question.model), question, lambda done: bar.progress(done, "Searching…")
-        )
+        st.session_state["answer"] = visit.bench.answer(question, report=partial(show.progress, bar, "Searching"))
         bar.empty()
     if answer := st.session_state.get("answer"):
         _answer(visit, answer)
@@ -80,14 +69,14 @@ def _background(visit: Visit, question: Question) -> None:
 
     def submit() -> None:
         questions = questions_in(table.name, table.getvalue(), question) if table else {1: question}
-        submit_searches(visit.project, table.name if table else "", questions, visit.who, email)
+        visit.bench.submit_searches(questions, table.name if table else "", email)
 
     key = f"submit-{table and table.file_id}-{email}-{question}"
     visit.button("Submit", key, submit, "Submitted: see the Jobs page.", disabled=not table and not question.reactants)
     visit.link("jobs", "Jobs")
 
 
-def _answer(visit: Visit, answer: Answer) -> None:
+def _answer(visit: Visit, answer: dict[str, Any]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         tried = f"{counted(answer['mixtures_tried'], 'mixture')} in {answer['seconds']:.1f} s"
         show.text(f"From {answer['reactants']}, {answer['model']} tried {tried}.", muted=True)
@@ -104,7 +93,7 @@ def _answer(visit: Visit, answer: Answer) -> None:
                 _route(visit, answer, route, f"{number}." if routes else "Nearest miss:", (place, number))
 
 
-def _route(visit: Visit, answer: Answer, route: dict[str, Any], label: str, place: tuple[int, int]) -> None:
+def _route(visit: Visit, answer: dict[str, Any], route: dict[str, Any], label: str, place: tuple[int, int]) -> None:
     key = f"{place}-{route['steps']}"
     picture, words = st.columns((1, 3), vertical_alignment="center")
     with picture:
@@ -113,11 +102,14 @@ def _route(visit: Visit, answer: Answer, route: dict[str, Any], label: str, plac
         show.text(f"{label} {route['structure']}: {about_route(route)}")
         with st.container(horizontal=True, vertical_alignment="center"):
             drawn = route["steps"] and st.toggle("Mechanism", place == (0, 1), key=f"drawn-{key}")
-            add = partial(import_records, visit.project, route_records(answer, route), Change(visit.who, "add route"))
             visit.button(
-                "Send to review", f"add-{key}", add, "It is in the Mechanisms queue.", disabled=not route["steps"]
+                "Send to review",
+                f"add-{key}",
+                lambda: visit.bench.add_routes([(answer, route)]),
+                "It is in the Mechanisms queue.",
+                disabled=not route["steps"],
             )
     for number, step in enumerate(route["steps"] if drawn else ()):
         added = "".join(f", after another equivalent of {smiles}" for smiles in route["added"][number])
         show.text(f"Step {number + 1}, {route['probabilities'][number]:.0%}{added}", muted=True)
-        show.step({"step": step}, (), small=True)
+        show.step(step, small=True)

@@ -1,18 +1,12 @@
 """Ranked next steps, to follow one at a time."""
 
-from functools import partial
-
 import streamlit as st
 
 from ....curate.record import Record
-from ....curate.rows import assessed_row, findings_of
 from ....curate.vocabulary import MODEL_MADE, Mode
-from ....db.history import Change
-from ....db.importing import import_records
-from ....db.search import Query, fetch_found, search
 from ....train.familiarity import cautions
 from ....train.model import Proposal
-from ....train.prediction import Predictor
+from ...workbench import Query
 from .. import show
 from ..models import model_names, reactants_input
 from ..visit import Visit
@@ -25,7 +19,7 @@ def page(visit: Visit) -> None:
     heading.title("Predict")
     if not (names := model_names(visit)):
         return
-    predictor = Predictor(visit.project.models, cells[0].selectbox("Model", names))
+    predictor = visit.bench.predictor(cells[0].selectbox("Model", names))
     modes = [mode for mode in Mode if mode in predictor.saved]
     mode = cells[1].selectbox("Mode", modes, None, format_func=str, placeholder="Automatic")
     top = cells[2].selectbox("Show", (5, 10, 20))
@@ -59,31 +53,36 @@ def _trail(text: str) -> list[Proposal]:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(f"Back to before step {number + 1}", on_click=trail.__delitem__, args=(slice(number, None),))
             with st.container():
-                show.step({"step": taken.step}, (), small=True)
+                show.step(taken.step, small=True)
     return trail
 
 
 def _result(visit: Visit, rank: int, proposal: Proposal, trail: list[Proposal], model: str) -> None:
     record = Record(proposal.step, "prediction", metadata={"origin": MODEL_MADE, "model": model})
-    row = assessed_row(Record(proposal.step), visit.project.rules)
+    step = visit.bench.check(proposal.step)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{proposal.probability:.1%}** {row['reaction_type'] or ''}")
+        st.markdown(f"**{proposal.probability:.1%}** {step.reaction_type or ''}")
         st.button("Continue reacting", key=f"continue-{proposal.step}", on_click=trail.append, args=(proposal,))
-        send = partial(import_records, visit.project, [record], Change(visit.who, "add prediction"))
-        visit.button("Send to review", f"send-{proposal.step}", send, "It is in the Mechanisms queue.")
+        visit.button(
+            "Send to review",
+            f"send-{proposal.step}",
+            lambda: visit.bench.add_records([record], "add prediction"),
+            "It is in the Mechanisms queue.",
+        )
         visit.link("editor", "Open in the editor", start=proposal.step, predicted=1)
         with_precedents = st.toggle("Precedents", rank == 1, key=f"precedents-{rank}")
-    show.step(row, small=True)
-    show.findings(findings_of(row))
-    if with_precedents and row["key"]:
-        _precedents(visit, proposal.step, row["mode"])
+    show.step(step, small=True)
+    show.findings(step.findings)
+    if with_precedents and step.key:
+        _precedents(visit, proposal.step, step.mode)
 
 
-def _precedents(visit: Visit, step: str, mode: str) -> None:
-    found = search(visit.project, Query(similar=step, min_similarity=0.1, mode=mode, curated=True)).head(_PRECEDENTS)
+def _precedents(visit: Visit, text: str, mode: str | None) -> None:
+    found = visit.bench.search(Query(similar=text, min_similarity=0.1, mode=mode, curated=True)).head(_PRECEDENTS)
     if not len(found):
         show.message("No curated step is like this one, so trust it less.", "warning")
-    for cell, row in zip(st.columns(_PRECEDENTS), fetch_found(visit.project, found).to_dicts(), strict=False):
+    steps = visit.bench.stored(found["id"])
+    for cell, precedent, alike in zip(st.columns(_PRECEDENTS), steps, found["similarity"], strict=False):
         with cell:
-            visit.link("step", f"Step {row['id']}, {row['similarity']:.0%} alike", step=row["id"])
-            show.step(row, (), small=True, narrow=True)
+            visit.link("step", f"Step {precedent.id}, {alike:.0%} alike", step=precedent.id)
+            show.step(precedent, (), small=True, narrow=True)

@@ -3,21 +3,17 @@
 from functools import partial
 from typing import Any
 
+import polars as pl
 import streamlit as st
 
-from ....curate.record import Record
-from ....curate.rows import assessed_row, findings_of
+from ....curate.assess import Assessment
 from ....curate.spectators.edit import common_molecules, molecule_named
 from ....curate.wording import counted
-from ....db import decisions
-from ....db.related import spectator_suggestions
-from ....db.search import Query, fetch_step, search
+from ...workbench import Query, StoredStep
 from .. import show
-from ..filters import search_form, seen_in, seen_key
+from ..filters import search_form, seen_key
 from ..sketch import sketched
 from ..visit import Visit, position, step_in_address
-
-_PREVIEWED = 5
 
 
 def page(visit: Visit) -> None:
@@ -48,31 +44,31 @@ def _one_step(visit: Visit) -> None:
         if not (number := step_in_address()):
             # Fixed for the visit, so that a step stays in view when it gains its first spectator.
             if not st.session_state.get("bare_steps"):
-                st.session_state["bare_steps"] = search(visit.project, Query(without_spectators=True))["id"].to_list()
+                st.session_state["bare_steps"] = visit.bench.search(Query(without_spectators=True))["id"].to_list()
             if not (queue := st.session_state["bare_steps"]):
                 show.message("No step is without spectators.", "success")
                 return
             number = queue[position("spectators", len(queue), "Without spectators:")]
-        row = fetch_step(visit.project, number)
+        step = visit.bench.step(number)
         visit.link("step", f"Step {number}", step=number)
     with st.container(border=True):
-        show.step(row)
-    show.findings(findings_of(row))
-    if row["key"]:
-        _choices(visit, row)
+        show.step(step)
+    show.findings(step.findings)
+    if step.key:
+        _choices(visit, step)
 
 
-def _choices(visit: Visit, row: dict[str, Any]) -> None:
+def _choices(visit: Visit, step: StoredStep) -> None:
     def button(label: str, smiles: str, remove: bool = False, **options: Any) -> None:
-        action = partial(_change, visit, {row["id"]: row["revision"]}, smiles, remove)
-        key = f"{label[:6]}-{smiles}-{row['id']}-{row['revision']}"
+        action = partial(_change, visit, step, smiles, remove)
+        key = f"{label[:6]}-{smiles}-{step.id}-{step.revision}"
         visit.button(label, key, action, "Spectator removed." if remove else "Spectator added.", **options)
 
     with st.container(horizontal=True):
-        for smiles in dict.fromkeys(row["spectators"]):
+        for smiles in dict.fromkeys(step.spectators):
             button(f"Remove `{smiles}`", smiles, remove=True)
     st.caption("Suggested spectators")
-    suggestions = spectator_suggestions(visit.project, row)
+    suggestions = visit.bench.suggest_spectators(step)
     cells = [cell for _ in suggestions[::6] for cell in st.columns(6)]
     for number, (cell, suggestion) in enumerate(zip(cells, suggestions, strict=False), 1):
         with cell, st.container(border=True, gap="xxsmall", height="stretch", vertical_alignment="bottom"):
@@ -81,21 +77,20 @@ def _choices(visit: Visit, row: dict[str, Any]) -> None:
             show.text(". ".join((about, *suggestion.warnings)), muted=True)
             shortcut = str(number) if number < 10 else None
             button("Add", suggestion.smiles, shortcut=shortcut, width="stretch")
-    if smiles := _molecule():
-        for _, record in decisions.spectator_edits(visit.project, {row["id"]: row["revision"]}, smiles, remove=False):
-            _preview(visit, record)
-            button("Put it on both sides", smiles, type="primary")
+    if typed := _molecule():
+        for after in visit.bench.preview_spectator(step, typed).examples:
+            _preview(after)
+            button("Put it on both sides", typed, type="primary")
 
 
-def _change(visit: Visit, seen: dict[int, int], smiles: str, remove: bool) -> None:
-    decisions.change_spectator(visit.project, seen, smiles, visit.who, remove)
+def _change(visit: Visit, steps: StoredStep | pl.DataFrame, smiles: str, remove: bool) -> None:
+    visit.bench.change_spectator(steps, smiles, remove)
 
 
-def _preview(visit: Visit, record: Record) -> None:
-    after = assessed_row(record, visit.project.rules)
+def _preview(after: Assessment) -> None:
     with st.container(border=True):
         show.step(after, small=True)
-        show.findings(findings_of(after))
+        show.findings(after.findings)
 
 
 def _many_steps(visit: Visit) -> None:
@@ -108,19 +103,17 @@ def _many_steps(visit: Visit) -> None:
         return
     st.session_state["previewed"] = key
     with st.spinner("Checking each step…"):
-        changed, flagged = visit.cached(
-            key, lambda: decisions.preview_spectator(visit.project, seen_in(found), smiles, remove)
-        )
-    tone: show.Tone = "warning" if flagged else "info"
-    steps = counted(len(changed), "step")
-    show.message(f"{steps} would change, and {len(flagged):,} of them would gain a warning.", tone)
+        preview = visit.cached(key, lambda: visit.bench.preview_spectator(found, smiles, remove))
+    tone: show.Tone = "warning" if preview.flagged else "info"
+    steps = counted(preview.steps, "step")
+    show.message(f"{steps} would change, and {preview.flagged:,} of them would gain a warning.", tone)
     visit.button(
         f"{'Remove from' if remove else 'Add to'} {steps}",
         f"bulk-{key}",
-        partial(_change, visit, seen_in(found), smiles, remove),
+        partial(_change, visit, found, smiles, remove),
         f"Changed {steps}.",
         type="primary",
-        disabled=not changed,
+        disabled=not preview.steps,
     )
-    for record in (flagged + [record for record in changed[:_PREVIEWED] if record not in flagged])[:_PREVIEWED]:
-        _preview(visit, record)
+    for after in preview.examples:
+        _preview(after)

@@ -9,14 +9,9 @@ from tempfile import TemporaryDirectory
 
 import streamlit as st
 
-from ....curate.vocabulary import Format, Mode, Split
+from ....curate.vocabulary import Format, Mode, Scheme, Split
 from ....curate.wording import tally
-from ....db.overview import latest_change
-from ....db.versions import compare
-from ....db.versions.create import Selection, create_snapshot
-from ....db.versions.export import dataset_card, export
-from ....db.versions.snapshot import Snapshot, list_snapshots
-from ....db.versions.splits import Scheme
+from ...workbench import Snapshot
 from .. import show
 from ..visit import Visit, position
 
@@ -27,7 +22,7 @@ _ENDINGS = {"tokens": "zip", "pmechdb": "csv", "pmechdb-labelled": "csv", "rmech
 
 def page(visit: Visit) -> None:
     st.title("Versions")
-    snapshots = {snapshot.name: snapshot for snapshot in reversed(list_snapshots(visit.project.snapshots))}
+    snapshots = {snapshot.name: snapshot for snapshot in reversed(visit.bench.snapshots())}
     with st.expander("New snapshot", expanded=not snapshots):
         _create(visit, len(snapshots))
     if not snapshots:
@@ -39,7 +34,7 @@ def page(visit: Visit) -> None:
     with about:
         _describe(snapshot)
     with actions:
-        _downloads(snapshot)
+        _downloads(visit, snapshot)
         _verify_and_restore(visit, snapshot)
     _differences(visit, snapshot, snapshots.get(other))
 
@@ -48,11 +43,11 @@ def _create(visit: Visit, existing: int) -> None:
     state, suggested = st.session_state, f"v{existing + 1}"
 
     def create() -> None:
-        selection = Selection(
-            state["accepted_only"], Scheme.SCAFFOLD if state["by_scaffold"] else Scheme.FAMILY, state["with_generated"]
-        )
+        scheme = Scheme.SCAFFOLD if state["by_scaffold"] else Scheme.FAMILY
         name = state["snapshot_name"].strip() or suggested
-        create_snapshot(visit.project, name, visit.who, state["snapshot_message"], selection)
+        visit.bench.create_snapshot(
+            name, state["snapshot_message"], state["accepted_only"], scheme, state["with_generated"]
+        )
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Name", key="snapshot_name", placeholder=suggested, width=140)
@@ -80,7 +75,7 @@ def _describe(snapshot: Snapshot) -> None:
     )
 
 
-def _downloads(snapshot: Snapshot) -> None:
+def _downloads(visit: Visit, snapshot: Snapshot) -> None:
     with st.container(horizontal=True):
         form = Format(st.selectbox("Format", [form.value for form in Format]))
         split = st.selectbox(
@@ -94,16 +89,16 @@ def _downloads(snapshot: Snapshot) -> None:
     name = "-".join(filter(None, (snapshot.name, split, mode)))
     with st.container(horizontal=True):
         st.download_button(
-            "Download", partial(_exported, snapshot, form, split, mode), f"{name}.{_ENDINGS.get(form, form)}"
+            "Download", partial(_exported, visit, snapshot, form, split, mode), f"{name}.{_ENDINGS.get(form, form)}"
         )
-        st.download_button("Dataset card", dataset_card(snapshot), f"{snapshot.name}.md")
+        st.download_button("Dataset card", visit.bench.dataset_card(snapshot), f"{snapshot.name}.md")
 
 
-def _exported(snapshot: Snapshot, form: Format, split: str | None, mode: str | None) -> bytes:
+def _exported(visit: Visit, snapshot: Snapshot, form: Format, split: str | None, mode: str | None) -> bytes:
     with TemporaryDirectory() as folder:
         path = Path(folder, "files", "steps.src")
         path.parent.mkdir()
-        export(snapshot, path, form, split=split, mode=mode)
+        visit.bench.export(snapshot, path, form, split=split, mode=mode)
         return Path(
             shutil.make_archive(f"{folder}/pair", "zip", path.parent) if form == Format.TOKENS else path
         ).read_bytes()
@@ -114,10 +109,8 @@ def _verify_and_restore(visit: Visit, snapshot: Snapshot) -> None:
         verify = st.button("Verify")
         with st.popover("Restore"):
             st.write("Every step goes back to how it was at this snapshot. Undo takes that back.")
-            key = f"restore-{snapshot.name}-{latest_change(visit.project)}"
-            visit.button(
-                "Restore the live data", key, lambda: compare.restore(visit.project, snapshot, visit.who), "Restored."
-            )
+            key = f"restore-{snapshot.name}-{visit.bench.version()}"
+            visit.button("Restore the live data", key, lambda: visit.bench.restore(snapshot), "Restored.")
     if verify:
         snapshot.verify()
         show.message("The snapshot is intact.", "success")
@@ -125,7 +118,7 @@ def _verify_and_restore(visit: Visit, snapshot: Snapshot) -> None:
 
 def _differences(visit: Visit, old: Snapshot, new: Snapshot | None) -> None:
     names = (old.name, new and new.name)
-    found = visit.cached(names, lambda: compare.diff(visit.project, old, new))
+    found = visit.cached(names, lambda: visit.bench.diff(old, new))
     st.subheader(f"{len(found.added):,} added, {len(found.removed):,} removed, {len(found.changed):,} changed")
     if not (total := len(found.added) + len(found.removed) + len(found.changed)):
         return
@@ -138,5 +131,5 @@ def _differences(visit: Visit, old: Snapshot, new: Snapshot | None) -> None:
             for pane, when in zip(st.columns(2 if fields else 1), ("before", "after"), strict=False):
                 with pane:
                     own = {name: values[when] for name, values in fields.items()}
-                    show.step(entry | own, (), small=True)
+                    show.step(own.get("step", entry["step"]), small=True)
                     show.facts(own, own)

@@ -1,0 +1,47 @@
+"""Making reactions from templates."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from ...curate.errors import InvalidError
+from ...curate.formats.write import format_of, write_steps
+from ...curate.rows import Row
+from ...db.records import ImportSummary
+from .base import AnyPath, number_of, path_of
+from .importing import Importing
+
+if TYPE_CHECKING:
+    from ...curate.generation.sampling import Sample, Template
+
+MOST_SAMPLED = 100_000  # from one template
+
+
+class Generating(Importing):
+    def generate(
+        self,
+        templates: Sequence["Template"],
+        size: int,
+        seed: int = 0,
+        report: Callable[[float], None] = lambda done: None,
+    ) -> dict[str, "Sample"]:
+        """Up to `size` distinct, checked reactions from each template, by its name. Nothing is stored."""
+        from ...curate.generation.sampling import sample_templates
+
+        if number_of(size) > MOST_SAMPLED:
+            raise InvalidError(f"A template is sampled {MOST_SAMPLED:,} times at most.")
+        return sample_templates(templates, size, seed, self.rules, report)
+
+    def add_generated(self, samples: Mapping[str, "Sample"], why: str = "") -> ImportSummary:
+        return self._store(_rows(samples), "generate", why)
+
+    def write_generated(self, samples: Mapping[str, "Sample"], path: AnyPath, overwrite: bool = False) -> int:
+        """Gives how many were written."""
+        from ...curate.generation.sampling import unstored_frame
+
+        return write_steps(unstored_frame(_rows(samples)), path_of(path), format_of(path_of(path)), overwrite)
+
+
+def _rows(samples: Mapping[str, "Sample"]) -> list[Row]:
+    if not (rows := [row for sample in samples.values() for row in sample.rows]):
+        raise InvalidError("No template gave a reaction, so nothing was saved.")
+    return rows

@@ -1,0 +1,167 @@
+"""Bringing steps into the project."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from tempfile import TemporaryFile
+from typing import IO
+
+from ...curate.assess import Assessment
+from ...curate.errors import NotFoundError
+from ...curate.formats.columns import ColumnChoice
+from ...curate.formats.read import bytes_reader, file_reader, records_to_import
+from ...curate.record import Record
+from ...curate.rows import Row, assessed_row, assessed_rows, assessment_fields, to_record
+from ...curate.starter import STARTER_FILE, flawed_records, starter_records
+from ...curate.vocabulary import GENERATED, Level, Split, chosen_or_none
+from ...db.fetch import DATASETS, Dataset
+from ...db.importing import import_rows
+from ...db.overview import first_file
+from ...db.records import Imported, ImportSummary
+from ...db.writer import Change, Writer
+from .base import AnyPath, Base, path_of, text_of, texts_of
+
+Reader = Callable[[], Iterator[Record]]  # gives a file's records afresh each time
+Report = Callable[[str, float], None]  # a stage, and the share of it that is done
+Each = Callable[[Imported], None]
+_PREVIEWED = 10
+_REPORT_EVERY = 100  # records
+
+
+def no_report(stage: str, done: float) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class ImportPreview:
+    file: str
+    records: int
+    summary: ImportSummary  # of the same import into a scratch copy of the project
+    examples: tuple[tuple[Record, Assessment], ...]  # flagged records, or the first if there are none
+    remarks: tuple[str, ...]  # what the reader passed over, such as hidden sheets
+    spool: IO[bytes]  # every assessed row, so that importing need not check them again
+
+
+class Importing(Base):
+    def add(self, steps: str | Iterable[str], split: str | None = None, **fields: object) -> ImportSummary:
+        """Add steps given as text. Other keywords stand for a file's columns, such as `citation`."""
+        about, given = {name: str(value) for name, value in fields.items()}, chosen_or_none(Split, split or None)
+        texts = enumerate(texts_of(steps, "A step"), 1)
+        records = (Record(text, "python", line, split=given, metadata=about) for line, text in texts)
+        return self.add_records(records, "import", "python")
+
+    def add_records(
+        self, records: Iterable[Record], action: str, why: str = "", each: Each | None = None
+    ) -> ImportSummary:
+        """`action` and `why` go into the history."""
+        return self._store(assessed_rows(records, self.rules), action, why, each)
+
+    def add_drawn(self, record: Record, action: str = "draw") -> Imported:
+        """One step that is new work, even if one that has been edited since was first entered just like it."""
+        stored: list[Imported] = []
+        writer = Writer(self._checked, Change(self.reviewer, action))
+        import_rows(writer, [assessed_row(record, self.rules)], stored.append, drawn=True)
+        return stored[0]
+
+    def import_file(self, path: AnyPath, split: str | None = None, kind: str | None = None) -> ImportSummary:
+        choice = ColumnChoice(level=chosen_or_none(Level, kind or None))
+        ((_, summary),) = self.import_files([path], choice, split)
+        return summary
+
+    def import_files(
+        self,
+        paths: Iterable[AnyPath],
+        choice: ColumnChoice | None = None,
+        split: str | None = None,
+        licence: str | None = None,
+        generated: bool = False,
+        each: Each | None = None,
+        report: Report = no_report,
+    ) -> Iterator[tuple[str, ImportSummary]]:
+        """Each file's name and summary, as it is stored. `each` is told what became of every record."""
+        given, marks = chosen_or_none(Split, split or None), {}
+        if licence:
+            marks["licence"] = text_of(licence, "A licence")
+        if generated:
+            marks["origin"] = GENERATED
+
+        def as_given(record: Record) -> Record:
+            return replace(record, split=given or record.split, metadata=record.metadata | marks)
+
+        readers = {str(path): file_reader(path_of(path), choice) for path in paths}
+        return self._import_all(readers, each, report, as_given)
+
+    def dataset(self, name: str) -> Dataset:
+        """A public dataset that can be fetched, with its credit and terms."""
+        if text_of(name, "A dataset's name").lower() not in DATASETS:
+            raise NotFoundError(f"There is no dataset '{name}' to fetch: choose {' or '.join(DATASETS)}.")
+        return DATASETS[name.lower()]
+
+    def fetch(
+        self, name: str, mirror: str | None = None, each: Each | None = None, report: Report = no_report
+    ) -> Iterator[tuple[str, ImportSummary]]:
+        """Download, verify and import it. A mirror is another address, or a folder, with the same files."""
+        self.project.require_writable()
+        return self._import_all(self.dataset(name).download(self.folder / "downloads", mirror), each, report)
+
+    def holds_only_the_demo(self) -> bool:
+        return first_file(self.project) in (None, STARTER_FILE)
+
+    def import_demo(self, report: Report = no_report) -> Iterator[tuple[str, ImportSummary]]:
+        """The model-written starter set, and some submissions with deliberate faults."""
+        return self._import_all({STARTER_FILE: starter_records, "flawed submissions": flawed_records}, None, report)
+
+    def preview_import(
+        self,
+        file: str,
+        data: bytes,
+        choice: ColumnChoice | None = None,
+        split: str | None = None,
+        report: Report = no_report,
+    ) -> ImportPreview:
+        remarks: list[str] = []
+        records, total = records_to_import(bytes_reader(file, data, choice, remarks.append))
+        given, spool = chosen_or_none(Split, split or None), TemporaryFile()  # noqa: SIM115  # the preview keeps it
+        first: list[Row] = []
+        flagged: list[Row] = []
+        records = (replace(record, split=given or record.split) for record in records)
+        for row in assessed_rows(_tracked(records, total, partial(report, "Checking")), self.rules):
+            pickle.dump(row, spool)
+            first = first or [row]
+            if row["severity"] and len(flagged) < _PREVIEWED:
+                flagged.append(row)
+        with self._checked.scratch_copy() as trial:
+            summary = import_rows(Writer(trial, Change("preview", "import")), _spooled(spool, total))
+        examples = tuple((to_record(row), Assessment(**assessment_fields(row))) for row in flagged or first)
+        return ImportPreview(file, total, replace(summary, change=None), examples, tuple(remarks), spool)
+
+    def import_previewed(self, preview: ImportPreview) -> ImportSummary:
+        return self._store(_spooled(preview.spool, preview.records), "import", preview.file)
+
+    def _import_all(
+        self,
+        readers: Mapping[str, Reader],
+        each: Each | None,
+        report: Report,
+        adjust: Callable[[Record], Record] = lambda record: record,
+    ) -> Iterator[tuple[str, ImportSummary]]:
+        """Every file is read through before any is stored, so a wrong file among them changes nothing."""
+        for name, (records, total) in {name: records_to_import(read) for name, read in readers.items()}.items():
+            tracked = _tracked(map(adjust, records), total, partial(report, f"Importing {name}"))
+            yield name, self.add_records(tracked, "import", path_of(name).name, each)
+
+    def _store(self, rows: Iterable[Row], action: str, why: str, each: Each | None = None) -> ImportSummary:
+        return import_rows(Writer(self._checked, Change(self.reviewer, action, why)), rows, each)
+
+
+def _tracked(records: Iterable[Record], total: int, report: Callable[[float], None]) -> Iterator[Record]:
+    for done, record in enumerate(records):
+        if done % _REPORT_EVERY == 0:
+            report(done / total)
+        yield record
+
+
+def _spooled(spool: IO[bytes], count: int) -> Iterator[Row]:
+    spool.seek(0)
+    return (pickle.load(spool) for _ in range(count))

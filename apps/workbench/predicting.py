@@ -1,0 +1,71 @@
+"""Using models: next steps, their probabilities, and routes."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from ...curate.errors import InvalidError
+from ...curate.record import Record
+from ...curate.rows import assessed_rows
+from ...curate.vocabulary import Mode, chosen_or_none
+from ...db.records import ImportSummary
+from ...train.pathways.question import Question
+from ...train.pathways.report import route_records
+from ...train.presets import DEFAULT_KIND
+from .base import number_of, text_of, texts_of
+from .importing import Importing
+
+if TYPE_CHECKING:
+    from ...train.model import Prediction
+    from ...train.prediction import Predictor
+
+_TARGETS = ("structures", "formulas", "mzs", "masses", "adducts")
+
+
+class Predicting(Importing):
+    def predictor(self, model: str = DEFAULT_KIND, device: str = "cpu", threshold: float | None = None) -> "Predictor":
+        """The current models of a kind, or one model by name, for many mixtures at a time."""
+        from ...train.prediction import Predictor
+
+        return Predictor(self.project.models, text_of(model, "A model's name"), device, threshold)
+
+    def predict(
+        self, reactants: str, top: int = 10, mode: str | None = None, model: str = DEFAULT_KIND
+    ) -> list["Prediction"]:
+        request = [text_of(reactants, "The reactants")], number_of(top), chosen_or_none(Mode, mode or None)
+        (outcome,) = self.predictor(model).predict(*request)
+        if outcome.error:
+            raise InvalidError(outcome.error)
+        return outcome.predictions
+
+    def score(self, steps: str | Iterable[str], model: str = DEFAULT_KIND) -> list[float | None]:
+        """Each step's probability: 0 if it has an error, and None if it cannot be read or has no model."""
+        rows = assessed_rows(map(Record, texts_of(steps, "A step")), self.rules)
+        return [found.probability for found in self.predictor(model).score(rows)]
+
+    def pathways(self, reactants: str, **options: Any) -> dict[str, Any]:
+        """The options are the fields of `Question`, and the answer is as `pathway --json`."""
+        if unknown := options.keys() - {field.name for field in fields(Question)}:
+            raise InvalidError(f"'{min(unknown)}' is not a setting of a search.")
+        for name in options.keys() & _TARGETS:
+            several = isinstance(options[name], Iterable) and not isinstance(options[name], str)
+            options[name] = list(map(str, options[name] if several else [options[name]]))
+        return self.answer(Question(text_of(reactants, "The reactants"), **options))
+
+    def answer(
+        self, question: Question, device: str = "cpu", report: Callable[[float], None] = lambda done: None
+    ) -> dict[str, Any]:
+        from ...train.pathways.answer import find_pathways
+
+        return find_pathways(self.predictor(question.model, device), question, report)
+
+    def answers(self, questions: Sequence[Question], device: str = "cpu") -> Iterator[dict[str, Any]]:
+        """On all cores, with the first question's model. The answer to a faulty question has an `error`."""
+        from ...train.pathways.answer import answer_each
+
+        return self.predictor(questions[0].model, device).in_chunks(answer_each, questions, 1)
+
+    def add_routes(self, routes: Iterable[tuple[Mapping[str, Any], Mapping[str, Any]]]) -> ImportSummary:
+        """Each route, given with its answer, becomes a model-made mechanism that waits for review."""
+        records = (record for answer, route in routes for record in route_records(dict(answer), dict(route)))
+        return self.add_records(records, "add route")

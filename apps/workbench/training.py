@@ -1,0 +1,233 @@
+"""Training, measuring and choosing models. Torch is loaded only when it is needed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from ...curate.errors import ConflictError, Remedy
+from ...curate.vocabulary import Mode, Split, chosen, chosen_or_none
+from ...curate.wording import counted
+from ...db.history import AUTOMATIC_PROMOTION
+from ...db.search import unchanged_and_awaiting
+from ...db.versions.snapshot import Snapshot
+from ...db.versions.splits import is_generated
+from ...db.writer import Change, Writer
+from ...train import registry
+from ...train.presets import DEFAULT_KIND, Run, Without
+from ...train.registry import SavedModel
+from .base import AnyPath, path_of, text_of
+from .checking import Checking
+from .importing import Report, no_report
+from .versions import Versions, WhichSnapshot
+
+if TYPE_CHECKING:
+    from ...train.evaluation.tables import Evaluation
+    from ...train.retrain import Skipped
+
+PROMOTE, ROLL_BACK = "promote", "roll back"
+
+
+@dataclass(frozen=True)
+class ModelSummary:
+    name: str
+    current: bool
+    model: str  # its kind
+    mode: str
+    snapshot: str
+    preset: str
+    without: str | None
+    steps: int
+    top1: float | None
+    top10: float | None
+    report: Path | None
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What a run gave for one mode."""
+
+    lines: tuple[str, ...]  # in words
+    model: SavedModel | None = None  # None if the mode was skipped
+    report: Path | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    groups: list[list["Evaluation"]]  # for each mode, its models' results on the same steps
+    unscored: int = 0  # steps of modes for which there is no model
+
+    def tables(self, group: Sequence["Evaluation"]) -> Iterator[tuple[Sequence[str], Sequence[Sequence[str]]]]:
+        """Headers and rows."""
+        from ...train.evaluation.tables import side_by_side
+
+        yield from side_by_side(group)
+
+    def html(self) -> str:
+        from ...train.evaluation.report import model_report
+
+        return model_report([each for group in self.groups for each in group])
+
+
+class Training(Versions, Checking):
+    def snapshot_to_train_on(self, name: WhichSnapshot = None, generated: bool = False) -> Snapshot:
+        """With no name, the live data, split by the project's scheme."""
+        return self.snapshot(name) if name else self.create_snapshot(None, "Made for training", generated=generated)
+
+    def train(
+        self,
+        snapshot: WhichSnapshot = None,
+        run: Run | None = None,
+        generated: bool = False,
+        report: Report = no_report,
+    ) -> list[Trained]:
+        """Train, evaluate and save a model for each mode. A run that was cut off resumes."""
+        from ...train.fitting.devices import choose_device, first_process_first, rank
+
+        run = run or Run()
+        choose_device(run.device)
+        with first_process_first():
+            chosen_snapshot = self.snapshot_to_train_on(snapshot, generated)
+        return [_trained(result) for result in self._retrain(chosen_snapshot, run, no_report if rank() else report)]
+
+    def _retrain(self, snapshot: Snapshot, run: Run, report: Report) -> list["Evaluation | Skipped"]:
+        from ...train.retrain import Skipped, Trainer
+
+        self.project.require_writable()
+        results = list(Trainer(self.project.models, self.project.cache, run, report).retrain(snapshot))
+        for result in results:
+            if not isinstance(result, Skipped) and result.saved.card["promoted"]:
+                with Writer(
+                    self.project, Change(self.reviewer, AUTOMATIC_PROMOTION, result.saved.name)
+                ).transaction() as writer:
+                    writer.record()
+        return results
+
+    def evaluate(
+        self,
+        snapshot: WhichSnapshot = None,
+        split: str = Split.VAL,
+        file: AnyPath | None = None,
+        models: Sequence[str] = (),
+        mode: str | None = None,
+        threshold: float | None = None,
+        device: str = "auto",
+        report: Report = no_report,
+    ) -> Comparison:
+        """Models, by default all current ones, on a snapshot's split or else on a file."""
+        from ...train.evaluation import compare
+
+        saved, only = compare.chosen_models(self.project.models, models), chosen_or_none(Mode, mode)
+        if file:
+            steps, on = compare.steps_of_file(self.check_file(file), only), path_of(file).name
+        else:
+            source, part = self.snapshot(snapshot), chosen(Split, split)
+            steps, on = source.steps().filter(split=part.value), f"the {part} split of {source.name}"
+            steps = steps.filter(mode=only.value) if only else steps
+        groups = list(compare.evaluate(saved, steps, on, self.project.snapshots, report, device, threshold))
+        return Comparison(groups, len(steps) - sum(len(group[0].results) for group in groups))
+
+    def ablate(self, snapshot: WhichSnapshot, run: Run, without: str, report: Report = no_report) -> Comparison:
+        """Train with and without the generated steps, the real ones or the spectators. Neither becomes current."""
+        from ...train.retrain import Skipped
+
+        left_out = chosen(Without, without)
+        source = self.snapshot_to_train_on(snapshot, generated=left_out != Without.SPECTATORS)
+        if left_out != Without.SPECTATORS and not len(source.steps().filter(is_generated())):
+            raise ConflictError(f"{source.name} has no generated steps.", Remedy.GENERATE_STEPS)
+        by_mode: dict[Mode, list[Evaluation]] = {}
+        for variant in (None, left_out):
+            for result in self._retrain(source, replace(run, without=variant, promote=False), report):
+                if not isinstance(result, Skipped):
+                    by_mode.setdefault(result.model.mode, []).append(result)
+        if not (groups := [group for group in by_mode.values() if len(group[0].results)]):
+            raise ConflictError("The models are saved, but no real step is held out: evaluate them on a file.")
+        return Comparison(groups)
+
+    def find_suspects(
+        self, snapshot: WhichSnapshot = None, run: Run | None = None, report: Report = no_report
+    ) -> pl.DataFrame:
+        """Rank the stored steps by how unlikely a model that never saw them finds them, and keep that ranking."""
+        from ...train.suspects import find_suspects
+
+        source = self.snapshot_to_train_on(snapshot)
+        return find_suspects(source, self.project.models, self.project.cache, run or Run(), report)
+
+    def suspects(self) -> pl.DataFrame | None:
+        """Those of the latest ranking that wait for your vote, the least likely first. None if there is no ranking."""
+        from ...train.suspects import read_suspects
+
+        if (ranked := read_suspects(self.project.models)) is None:
+            return None
+        return unchanged_and_awaiting(self._checked, ranked.drop_nulls("instead"), self.reviewer)
+
+    def models(self) -> list[ModelSummary]:
+        """The oldest first."""
+        current = {model.name for model in registry.current_by_role(self.project.models).values()}
+        return [
+            ModelSummary(
+                name=model.name,
+                current=model.name in current,
+                model=model.card["model"],
+                mode=model.card["mode"],
+                snapshot=model.card["snapshot"]["name"],
+                preset=model.card["settings"]["preset"],
+                without=model.without,
+                steps=model.card["trained_on"],
+                top1=(model.card["evaluation"] or {}).get("top1"),
+                top10=(model.card["evaluation"] or {}).get("top10"),
+                report=report if (report := model.folder / registry.REPORT_FILE).exists() else None,
+            )
+            for model in registry.list_models(self.project.models)
+        ]
+
+    def model_report(self, name: str) -> str | None:
+        """Its HTML, with links that lead to the pages of whichever app shows it."""
+        path = registry.find_model(self.project.models, name).folder / registry.REPORT_FILE
+        return path.read_text("utf-8").replace(registry.APP_ADDRESS, "") if path.exists() else None
+
+    def promote(self, name: str, seen_current: str | None = None) -> str:
+        """Make a model current. `seen_current` names the one that you saw as current, or is empty if you saw none."""
+        with Writer(self.project, Change(self.reviewer, PROMOTE, text_of(name, "A name"))).transaction() as writer:
+            writer.record()
+            return registry.promote(self.project.models, name, seen_current).name
+
+    def roll_back(self, kind: str = DEFAULT_KIND, mode: str | None = None, seen_current: str | None = None) -> str:
+        """Gives the name of the model that is current again."""
+        role = kind, str(Run(kind, mode=chosen_or_none(Mode, mode)).modes[0])
+        current = registry.current_by_role(self.project.models).get(role)
+        name = current.name if current else ""
+        with Writer(self.project, Change(self.reviewer, ROLL_BACK, name)).transaction() as writer:
+            writer.record()
+            return registry.roll_back(self.project.models, *role, name if seen_current is None else seen_current).name
+
+
+def _trained(result: "Evaluation | Skipped") -> Trained:
+    from ...train.retrain import Skipped
+
+    if isinstance(result, Skipped):
+        return Trained((f"Skipped {result.mode}: {counted(result.steps, 'training step')} is too few.",))
+    return Trained(tuple(_described(result.saved)), result.saved, result.saved.folder / registry.REPORT_FILE)
+
+
+def _described(model: SavedModel) -> Iterator[str]:
+    card = model.card
+    yield (
+        f"Saved {model.name}: {counted(card['trained_on'], 'step')} of snapshot {card['snapshot']['name']}, "
+        f"{card['seconds']:.0f} s on {card['device']}."
+    )
+    yield from (f"  {about.capitalize()}: {value}." for about, value in card["notes"].items())
+    if (scores := card["evaluation"]) and scores["top1"] is not None:
+        figures = "  ".join(f"top-{k} {scores[f'top{k}']:.1%}" for k in (1, 3, 5, 10))
+        yield f"  {figures}  ({counted(scores['steps'], 'step')}, {scores['on']})"
+    else:
+        yield "  Not evaluated: no step is held out. Import some into the val split, or evaluate it on a file."
+    if versus := card["comparison"]:
+        steps = counted(versus["steps"], "step")
+        yield f"  Top-1 is {versus['top1']:.1%} against {versus['top1_before']:.1%} for {versus['with']}, on {steps}."
+    if card["promoted"]:
+        yield "  It is now the current model."
+    elif versus:
+        yield "  It is worse, so it is not current. You can still promote it."

@@ -1,0 +1,1 @@
+"""Whole mechanisms: their order, checks, net reaction, and changes that carry through their steps."""

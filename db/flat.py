@@ -1,0 +1,86 @@
+"""Steps' sources, tags and places in mechanisms, as the flat fields that snapshots and exports hold."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..curate.mechanisms.numbering import unused_name
+from ..curate.metadata import INCOMPLETE_MECHANISM, Fields, Place, flat_rows, metadata_text
+from .store import Connection, among, fetch_frame, fetch_rows
+from .tables import LIVE_MECHANISMS, SAID_COLUMNS, source_fields
+
+_SCHEMA = pl.Schema({"id": pl.Int64(), "metadata": pl.String(), "other_places": pl.List(pl.String)})
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A mechanism without its chemistry."""
+
+    id: int
+    about: Place  # with no number
+    steps: tuple[int, ...]
+    numbers: tuple[str, ...]
+    is_whole: bool = True
+
+    def fields_at(self, number: str) -> Fields:
+        if self.is_whole:
+            return self.about.fields() | {"step_number": number}
+        return {INCOMPLETE_MECHANISM: self.about.name}
+
+
+def read_outlines(connection: Connection) -> list[Outline]:
+    """Each under a name of its own, even if an undo has brought back one whose name had been given to another."""
+    sql = f"""
+        SELECT id, name, step_ids, numbers, overall, conditions, citation, tags FROM {LIVE_MECHANISMS}
+        LEFT JOIN (SELECT mechanism_id AS id, list(tag ORDER BY tags.id) AS tags FROM tags WHERE NOT removed GROUP BY 1)
+        USING (id) ORDER BY id"""
+    outlines, names = [], set[str]()
+    for row in fetch_rows(connection, sql):
+        name, tags = unused_name(row["name"], names), tuple(dict.fromkeys(row["tags"] or ()))
+        names.add(name)
+        about = Place(name, None, row["overall"], row["conditions"], row["citation"], tags)
+        outlines.append(Outline(row["id"], about, tuple(row["step_ids"]), tuple(row["numbers"])))
+    return outlines
+
+
+def read_sources(connection: Connection, steps: Collection[int] | None) -> pl.DataFrame:
+    """`id` is the step's, and `fields` is JSON."""
+    sql = f"""
+        SELECT step_id AS id, mechanism_id, file, line, {", ".join(SAID_COLUMNS)} FROM sources
+        WHERE NOT removed AND step_id IS NOT NULL AND {among(connection, "step_id", steps)} ORDER BY sources.id"""
+    sources = fetch_frame(connection, sql)
+    distinct = sources.select(SAID_COLUMNS).unique()  # whole files often say the same of every step
+    fields = pl.Series([metadata_text(source_fields(row)) for row in distinct.iter_rows(named=True)], dtype=pl.String)
+    return sources.join(distinct.with_columns(fields=fields), SAID_COLUMNS, nulls_equal=True, maintain_order="left")
+
+
+def read_tags(connection: Connection, steps: Collection[int] | None) -> pl.DataFrame:
+    own = among(connection, "step_id", steps)
+    return fetch_frame(connection, f"SELECT step_id AS id, tag FROM tags WHERE NOT removed AND {own} ORDER BY tags.id")
+
+
+def read_flat_fields(connection: Connection, steps: Collection[int]) -> pl.DataFrame:
+    return flat_fields(read_sources(connection, steps), read_tags(connection, steps), read_outlines(connection))
+
+
+def flat_fields(sources: pl.DataFrame, tags: pl.DataFrame, outlines: Collection[Outline]) -> pl.DataFrame:
+    """For each step: its first source's `file` and `line`, its first row's `metadata`, and any `other_places`."""
+    places: dict[int, list[tuple[int, Fields]]] = defaultdict(list)
+    for outline in sorted(outlines, key=lambda outline: (not outline.is_whole, outline.about.name)):
+        for step, number in zip(outline.steps, outline.numbers, strict=True):
+            if (place := (outline.id, outline.fields_at(number))) not in places[step]:
+                places[step].append(place)
+    tagged: Mapping[int, list[str]] = dict(tags.group_by("id").agg(pl.col("tag").unique(maintain_order=True)).rows())
+    is_plain = pl.col("id").is_unique() & ~pl.col("id").is_in([*places, *tagged])
+    supplied: dict[int, list[tuple[int | None, Fields]]] = defaultdict(list)
+    for row in sources.filter(~is_plain).iter_rows(named=True):
+        supplied[row["id"]].append((row["mechanism_id"], source_fields(row)))
+    rows = []
+    for step, own in supplied.items():
+        first, *others = map(metadata_text, flat_rows(own, tagged.get(step, ()), places.get(step, ())))
+        rows.append((step, first, others or None))
+    first_sources = sources.filter(pl.col("id").is_first_distinct()).select("id", "file", "line", "fields")
+    joined = first_sources.join(pl.DataFrame(rows, _SCHEMA, orient="row"), "id", "left", maintain_order="left")
+    return joined.with_columns(pl.coalesce("metadata", "fields")).drop("fields")

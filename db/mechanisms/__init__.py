@@ -1,0 +1,1 @@
+"""Stored mechanisms: reading, checking and changing them."""

@@ -1,0 +1,138 @@
+"""Putting imported steps into the mechanisms that their records name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
+
+from ...curate.describe.identity import digest
+from ...curate.mechanisms.numbering import in_order
+from ...curate.metadata import Place
+from ...curate.rows import Row
+from ..records import ImportSummary
+from ..store import among, fetch_rows
+from ..tables import LIVE_MECHANISMS, MECHANISMS, TAGS
+from ..writer import Writer
+
+_STATED = ("overall", "conditions", "citation")
+_PLAIN_NAME = r"regexp_replace(name, ' \(\d+\)$', '')"
+
+
+class Arrival(NamedTuple):
+    place: Place
+    step: int
+    key: str | None
+    fingerprint: str
+    sources: list[Row]  # which are told their mechanism
+
+
+class Placer:
+    """A name joins the stored mechanism of that name, unless that has another step under one of the same numbers."""
+
+    def __init__(self, writer: Writer, summary: ImportSummary) -> None:
+        self.writer, self.summary = writer, summary
+        self._chosen: dict[str, int] = {}  # for the rest of this import
+        self._reported: set[str] = set()
+
+    def resume(self, name: str, mechanism: int | None) -> None:
+        """The same file has put a step of this name into this mechanism before."""
+        if mechanism:
+            self._chosen.setdefault(name, mechanism)
+
+    def place(self, arrivals: Sequence[Arrival]) -> None:
+        if not arrivals:
+            return
+        by_name = defaultdict(list)
+        for arrival in arrivals:
+            by_name[arrival.place.name].append(arrival)
+        stored, keys = self._stored(list(by_name))
+        named = {row["name"]: row for row in reversed(stored.values())}
+        fresh_ids, new, revised, tags = count(self.writer.next_id(MECHANISMS)), [], {}, []
+        for name, own in by_name.items():
+            mechanism = stored.get(self._chosen.get(name, 0))
+            if mechanism is None:
+                if len(own) > 1 and not any(arrival.place.number for arrival in own):
+                    own = [a._replace(place=replace(a.place, number=str(n))) for n, a in enumerate(own, 1)]
+                free = next(n for n in _names_like(name) if n not in named or _fits(named[n], own, keys))
+                if free not in named:
+                    uid = digest(name, *(arrival.fingerprint for arrival in own))
+                    named[free] = {"id": next(fresh_ids), "uid": uid, "name": free, "step_ids": [], "numbers": []}
+                    new.append(named[free])
+                if free != name:
+                    self.summary.renamed[name] = free
+                mechanism = named[free]
+            self._chosen[name] = mechanism["id"]
+            if _extend(mechanism, own, keys):
+                self._report(mechanism["name"])
+                if mechanism["id"] in stored:
+                    revised[mechanism["id"]] = mechanism
+            tags += [{"mechanism_id": mechanism["id"], "tag": tag} for tag in own[0].place.tags]
+        self.writer.insert(MECHANISMS, self._with_unused_uids(new))
+        self.writer.revise(MECHANISMS, list(revised.values()))
+        self.writer.insert(TAGS, tags)
+
+    def _report(self, name: str) -> None:
+        if name not in self._reported:
+            self._reported.add(name)
+            self.summary.mechanisms.append(name)
+
+    def _stored(self, names: list[str]) -> tuple[dict[int, Row], dict[int, str | None]]:
+        """The mechanisms that these names could mean, and the keys of their steps."""
+        connection = self.writer.connection
+        chosen = among(connection, "id", [self._chosen[name] for name in names if name in self._chosen])
+        sql = f"""
+            SELECT id, revision, name, step_ids, numbers, {", ".join(_STATED)} FROM {LIVE_MECHANISMS}
+            WHERE {chosen} OR {among(connection, "name", names)} OR {among(connection, _PLAIN_NAME, names)}
+            ORDER BY id"""
+        stored = {row["id"]: row for row in fetch_rows(connection, sql)}
+        members = among(connection, "id", {step for row in stored.values() for step in row["step_ids"]})
+        return stored, dict(connection.execute(f"SELECT id, key FROM steps WHERE {members}").fetchall())
+
+    def _with_unused_uids(self, mechanisms: list[Row]) -> list[Row]:
+        connection = self.writer.connection
+        sql = f"SELECT uid FROM mechanisms WHERE {among(connection, 'uid', [row['uid'] for row in mechanisms])}"
+        taken = {uid for (uid,) in connection.execute(sql).fetchall()}
+        return [row | {"uid": f"{self.writer.uid}:{row['id']}"} if row["uid"] in taken else row for row in mechanisms]
+
+
+def _names_like(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name} ({number})" for number in count(2))
+
+
+def _members_by_number(mechanism: Row, keys: dict[int, str | None]) -> dict[str, set[int | str]]:
+    """The ids and keys of the steps under each number."""
+    members: dict[str, set[int | str]] = defaultdict(set)
+    for step, number in zip(mechanism["step_ids"], mechanism["numbers"], strict=True):
+        members[number] |= {step, keys.get(step) or step}
+    return members
+
+
+def _fits(mechanism: Row, arrivals: Sequence[Arrival], keys: dict[int, str | None]) -> bool:
+    members = _members_by_number(mechanism, keys)
+    numbered = (arrival for arrival in arrivals if arrival.place.number in members)
+    return all({arrival.step, arrival.key} & members[str(arrival.place.number)] for arrival in numbered)
+
+
+def _extend(mechanism: Row, arrivals: Sequence[Arrival], keys: dict[int, str | None]) -> bool:
+    """Whether the mechanism has changed."""
+    before, members = dict(mechanism), _members_by_number(mechanism, keys)
+    steps, numbers = list(mechanism["step_ids"]), list(mechanism["numbers"])
+    highest = max((int(number) for number in numbers if number.isdecimal()), default=0)
+    for arrival in arrivals:
+        for source in arrival.sources:
+            source["mechanism_id"] = mechanism["id"]
+        for name in _STATED:
+            mechanism[name] = mechanism.get(name) or getattr(arrival.place, name)
+        if not arrival.place.number and arrival.step in before["step_ids"]:
+            continue
+        number = arrival.place.number or str(highest + 1)
+        if not {arrival.step, arrival.key} & members[number]:
+            members[number] |= {arrival.step, arrival.key or arrival.step}
+            steps.append(arrival.step)
+            numbers.append(number)
+            highest = max(highest, int(number) if number.isdecimal() else 0)
+    order = in_order(numbers)
+    mechanism["step_ids"], mechanism["numbers"] = [steps[i] for i in order], [numbers[i] for i in order]
+    return mechanism != before

@@ -1,0 +1,1 @@
+"""Bringing in another project, or a copy of this one that was worked on apart."""

@@ -1,0 +1,139 @@
+"""What a snapshot made now would hold."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from ...curate.describe.scaffolds import scaffold_key
+from ...curate.parallel import map_items
+from ...curate.vocabulary import GENERATED, Scheme
+from ..derived import why_not_curated
+from ..duplicates import BEST_FIRST
+from ..flat import Outline, flat_fields, read_outlines, read_sources, read_tags
+from ..project import Project
+from ..rechecking import recheck
+from ..store import Connection, fetch_frame, fetch_rows
+from .benchmarks import recheck_benchmarks
+from .splits import assign_splits, is_generated, join_groups, leak_report
+
+COLUMNS = (
+    *("id", "step", "source", "sink", "split", "mode", "orbital_pair", "reaction_type", "key", "core_key"),
+    *("family_key", "reactants_key", "status", "inferred", "metadata", "file", "line"),
+    *("other_places", "origin", "group", "uid"),
+)
+REASONS = (
+    *("rejected", "merged", "disputed", "errors", "awaiting_a_vote", "not_accepted", "unreviewed_predictions"),
+    *("generated", "exact_duplicates", "benchmark_relatives"),
+)
+_READ = (
+    *("id", "uid", "step", "source", "sink", "mode", "orbital_pair", "reaction_type", "key", "core_key", "family_key"),
+    *("reactants_key", "status", "inferred", "origin", "given_split"),
+    # These are only compared with one another, and a number takes a fifth of a key's memory.
+    *(f"hash({name}) AS {name}" for name in ("transformation_key", "reverse_key", "resonance_key")),
+)
+_POINT = """
+    SELECT (FROM project) AS project, max(id) AS change, arg_max(uid, id) AS change_uid,
+           (SELECT max(id) FROM steps) AS step
+    FROM changes"""
+
+
+@dataclass(frozen=True)
+class Selection:
+    accepted_only: bool = False
+    scheme: Scheme = Scheme.FAMILY
+    generated: bool = False
+
+
+@dataclass(frozen=True)
+class Contents:
+    steps: pl.DataFrame  # has `COLUMNS`
+    sources: pl.DataFrame  # of those steps, and of the exact duplicates that they stand for
+    mechanisms: list[Outline]  # those with any step here
+    store: dict[str, Any]  # the point in the store's history
+    left_out: dict[str, int]  # by reason
+    leaks: dict[str, Any]
+
+
+def current_contents(project: Project, selection: Selection) -> Contents:
+    recheck(project)
+    recheck_benchmarks(project)
+    with project.store.transaction() as connection:
+        known, store = _read_steps(connection, selection), fetch_rows(connection, _POINT)[0]
+        sources, tags, outlines = read_sources(connection, None), read_tags(connection, None), read_outlines(connection)
+    keepers = dict(known.filter(pl.col("keeper") != pl.col("id")).select("id", "keeper").rows())
+    outlines = [replace(outline, steps=tuple(keepers.get(n, n) for n in outline.steps)) for outline in outlines]
+    steps, left_out = _choose(known, outlines, selection.scheme)
+    del known
+    sources, tags = (
+        table.with_columns(pl.col("id").replace(keepers)).join(steps.select("id"), "id", "semi", maintain_order="left")
+        for table in (sources, tags)
+    )
+    mechanisms = _present(outlines, steps)
+    leaks = leak_report(steps)
+    flat = flat_fields(sources, tags, mechanisms).sort("id")
+    steps = steps.sort("id").hstack(flat.drop("id"))
+    return Contents(steps.select(COLUMNS), sources, mechanisms, store, left_out, leaks)
+
+
+def _read_steps(connection: Connection, selection: Selection) -> pl.DataFrame:
+    """Each step, with the `reason` that it is left out, if any, and the `keeper` among its exact duplicates."""
+    reason = why_not_curated(selection.accepted_only, selection.generated)
+    # Asking for a split by scaffold sets aside those given at import.
+    given = "given_split" if selection.scheme == Scheme.FAMILY else "NULL"
+    sql = f"""
+        WITH twins AS (
+            SELECT id, first(id) OVER (PARTITION BY key ORDER BY {BEST_FIRST}) AS best FROM steps
+            WHERE {reason} IS NULL AND key IN (SELECT key FROM steps GROUP BY key HAVING count(*) > 1))
+        SELECT {", ".join(name for name in _READ if name != "given_split")}, frozen,
+               if(list_contains(kept_distinct, 'exact') AND origin IS DISTINCT FROM '{GENERATED}',
+                  id, coalesce(best, id)) AS keeper,
+               coalesce({reason}, CASE WHEN keeper = id THEN NULL WHEN origin = '{GENERATED}' THEN 'generated'
+                                       ELSE 'exact_duplicates' END) AS reason,
+               locked IS NOT NULL AS benchmark,
+               -- A benchmark's relatives are held out if they can be; one that is already in `train` is dropped.
+               coalesce({given}, if(benchmark, 'test', NULL)) AS given_split
+        FROM steps LEFT JOIN twins USING (id)
+        LEFT JOIN (SELECT DISTINCT family_key AS locked FROM locks WHERE NOT removed) ON locked = family_key
+        LEFT JOIN (SELECT uid, split AS frozen FROM frozen_splits WHERE scheme = ?) USING (uid)
+        -- A step that was undone has no say, unless a snapshot already holds it.
+        WHERE status != 'removed' OR frozen IS NOT NULL"""
+    return fetch_frame(connection, sql, [selection.scheme.value])
+
+
+def _choose(known: pl.DataFrame, outlines: list[Outline], scheme: Scheme) -> tuple[pl.DataFrame, dict[str, int]]:
+    left_out = Counter(dict(known.group_by("reason").len().rows()))
+    known = join_groups(known.with_columns(group=_groups(known, scheme)), [outline.steps for outline in outlines])
+    fit = known.filter(pl.col("reason").is_null())
+    real = assign_splits(fit.filter(~is_generated()), known.filter(~is_generated()))
+    barred = pl.col("benchmark") & (pl.col("split") == "train")
+    left_out["benchmark_relatives"] = real.select(barred.sum()).item()
+    real, generated = real.filter(~barred), fit.filter(is_generated())
+    # Generated steps only ever join `train`, so one that is like a held-out step is dropped.
+    held_out = real.filter(pl.col("split") != "train").select("family_key")
+    extra = generated.filter(~pl.col("benchmark")).join(held_out, "family_key", "anti")
+    left_out["generated"] += len(generated) - len(extra)
+    steps = pl.concat([real, extra.with_columns(split=pl.lit("train"))], rechunk=False)
+    return steps, {reason: left_out[reason] for reason in REASONS}
+
+
+def _groups(known: pl.DataFrame, scheme: Scheme) -> pl.Expr:
+    if scheme == Scheme.FAMILY:
+        return pl.col("family_key")
+    families = known.drop_nulls("family_key").sort("step").unique("family_key", keep="first", maintain_order=True)
+    scaffolds = list(map_items(scaffold_key, families["step"]))
+    by_scaffold = pl.col("family_key").replace_strict(
+        families["family_key"], scaffolds, default=None, return_dtype=pl.String
+    )
+    return pl.coalesce(by_scaffold, "family_key")
+
+
+def _present(outlines: list[Outline], steps: pl.DataFrame) -> list[Outline]:
+    members = [step for outline in outlines for step in outline.steps]
+    held = set(steps["id"].filter(steps["id"].is_in(members)))
+    return [
+        replace(outline, is_whole=held.issuperset(outline.steps))
+        for outline in outlines
+        if not held.isdisjoint(outline.steps)
+    ]
