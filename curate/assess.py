@@ -59,6 +59,10 @@ class Assessment:
     def severity(self) -> Severity | None:
         return worst_severity(self.findings)
 
+    def _repr_svg_(self) -> str | None:
+        """How a notebook shows it."""
+        return parse_reaction(self.step)._repr_svg_() if self.step else None
+
 
 def read_step(text: str) -> Step | OverallReaction:
     return parse_mechsmiles(text) if is_mechsmiles(text) else parse_reaction(text)

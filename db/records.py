@@ -8,6 +8,7 @@ from typing import Any
 
 from ..curate.assess import Assessment
 from ..curate.checks.findings import Severity
+from ..curate.draw.options import Caption
 from ..curate.errors import ConflictError
 from ..curate.mechanisms.checks import MechanismFinding, Member, stated_sides
 from ..curate.mechanisms.flow import NetReaction, net_reaction
@@ -171,6 +172,16 @@ class Mechanism:
     @property
     def severity(self) -> Severity | None:
         return min((finding.severity for finding in self.findings), default=None)
+
+    @property
+    def caption(self) -> Caption:
+        return Caption(self.name, "\n".join(self.conditions), "\n".join(self.citations))
+
+    def _repr_svg_(self) -> str:
+        """How a notebook shows it."""
+        from ..curate.draw.drawing import Drawing
+
+        return Drawing(self.steps, caption=self.caption).svg()
 
     def net_reaction(self) -> NetReaction:
         sound = self.overall and not any(finding.code == "overall-mismatch" for finding in self.findings)

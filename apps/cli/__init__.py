@@ -10,6 +10,7 @@ import typer
 from ...curate.errors import CurlyarrowError
 from . import (
     curation,
+    draw,
     export,
     files,
     generate,
@@ -31,7 +32,7 @@ from .options import PROJECT_VARIABLE
 from .output import note
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (projects, files, curation, search, votes, mechanisms, history, serve, export):
+for module in (projects, files, curation, search, votes, mechanisms, history, serve, export, draw):
     app.add_typer(module.commands)
 for module in (training, prediction, pathway, generate):
     app.add_typer(module.commands)

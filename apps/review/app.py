@@ -12,6 +12,7 @@ from ...curate.errors import CurlyarrowError
 from ..serving import Access, Gate
 from ..workbench import Workbench
 from . import show
+from .picture import DOWNLOADS
 from .visit import Visit
 
 # By section, each page's name and icon. A page's module is loaded when it is first visited.
@@ -29,7 +30,7 @@ _PAGES = {
     "Models": {"train": "model_training", "predict": "east", "pathways": "alt_route", "jobs": "schedule"},
 }
 _NAME_COOKIE = "curlyarrow_reviewer"
-_STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
+_STYLE = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("style.css", "picture.css"))
 
 
 def serve(bench: Workbench, access: Access) -> None:
@@ -49,7 +50,7 @@ def serve(bench: Workbench, access: Access) -> None:
         "theme.light.primaryColor": "#0072b2",
         "theme.dark.primaryColor": "#2b8fd0",
     }
-    st.App(main, middleware=[Middleware(Gate, access=access)]).run(config=config)
+    st.App(main, routes=[DOWNLOADS], middleware=[Middleware(Gate, access=access)]).run(config=config)
 
 
 def _frame(bench: Workbench, access: Access) -> None:

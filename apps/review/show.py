@@ -10,10 +10,12 @@ from streamlit.delta_generator import DeltaGenerator
 from ...curate.assess import Assessment
 from ...curate.checks.findings import AtomRef, Finding
 from ...curate.describe.labels import labelled_atom
-from ...curate.draw.picture import draw_molecules, draw_step
+from ...curate.draw.drawing import Drawing
+from ...curate.draw.options import Marks, Style
+from ...curate.draw.picture import draw_molecules
 from ...curate.molecules.smiles import read_smiles
-from ...curate.steps.step import parse_reaction
 from ..workbench import StoredStep
+from .picture import framed
 
 Tone = Literal["error", "warning", "success", "info"]
 
@@ -73,8 +75,13 @@ def facts_of(step: Assessment) -> dict[str, object]:
 
 
 def svg(markup: str, small: bool = False) -> None:
-    """The renderer's output holds only shapes and numbers. `st.html` would strip it."""
-    st.markdown(f"<div class='picture{' small' * small}'>{markup}</div>", unsafe_allow_html=True)
+    """The renderer escapes all text. `st.html` would strip its output."""
+    st.markdown(framed(markup, size="small" if small else ""), unsafe_allow_html=True)
+
+
+def drawing(shown: Drawing, small: bool = False) -> None:
+    """Steps, which can also be downloaded for ChemDraw and Marvin."""
+    st.markdown(framed(shown.svg(), shown, "small" if small else ""), unsafe_allow_html=True)
 
 
 def step(
@@ -89,11 +96,11 @@ def step(
         return
     atoms = [atom for finding in shown.findings for atom in finding.atoms] if ringed is None else ringed
     source, sink, width = labelled_atom(shown.source), labelled_atom(shown.sink), 700 if narrow else 1200
-    svg(draw_step(parse_reaction(shown.step), source, sink, atoms, numbers=not small, max_width=width), small)
+    drawing(Drawing((shown.step,), Style(width), Marks(source, sink, list(atoms), numbers=not small)), small)
 
 
 def molecules(smiles: str) -> None:
-    st.markdown(f"<div class='picture tiny'>{draw_molecules(read_smiles(smiles))}</div>", unsafe_allow_html=True)
+    st.markdown(framed(draw_molecules(read_smiles(smiles)), size="tiny"), unsafe_allow_html=True)
 
 
 def legend(ringed: str, remark: str = "") -> None:

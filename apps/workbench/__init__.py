@@ -24,7 +24,7 @@ from ...db.versions.restore import Restored
 from ...db.versions.snapshot import Snapshot
 from ..jobs.queue import Job
 from .checking import Checking
-from .drawing import Drawing
+from .drawing import Drawings
 from .generating import Generating
 from .history import History, Undone
 from .importing import Importing, ImportPreview
@@ -70,7 +70,7 @@ __all__ = [
 
 
 class Workbench(
-    Drawing,
+    Drawings,
     Generating,
     Jobs,
     Predicting,

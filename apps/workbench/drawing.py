@@ -1,27 +1,97 @@
-"""Pictures of steps and mechanisms."""
+"""Pictures of steps, mechanisms and routes."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from ...curate.assess import Assessment
 from ...curate.describe.labels import labelled_atom
-from ...curate.errors import InvalidError
-from ...curate.steps.step import parse_reaction
-from ...db.records import Mechanism
+from ...curate.draw.options import Caption, Marks, Style
+from ...curate.errors import InvalidError, NotFoundError
+from ...curate.limits import MAX_DRAWN_STEPS
+from ...db.records import Mechanism, StoredStep
+from .base import AnyPath, number_of, path_of, text_of
 from .checking import Checking
+from .mechanisms import Mechanisms
 from .steps import Steps
 
+if TYPE_CHECKING:
+    from ...curate.draw.drawing import Drawing
 
-class Drawing(Steps, Checking):
-    def draw(self, what: Mechanism | Assessment | int | str) -> str:
-        """SVG of a mechanism, or of a step: stored, by its number, or as text."""
-        from ...curate.draw.picture import draw_mechanism, draw_step
+OneStep = Assessment | int | str  # as it was found, by its number, or as text
+Route = Mapping[str, Any]  # with `steps`, as a search or an explanation gives it
+_WIDTHS = range(200, 20_001)
 
+
+class Drawings(Mechanisms, Steps, Checking):
+    def draw(
+        self,
+        what: OneStep | Mechanism | Route | Iterable[OneStep],
+        output: AnyPath | None = None,
+        *,
+        plain: bool = False,
+        abbreviate: bool = True,
+        width: int = Style.max_width,
+        title: str | None = None,
+        conditions: str | None = None,
+        citation: str | None = None,
+        overwrite: bool = False,
+    ) -> "Drawing":
+        """A step, a mechanism or its name, a route, or a list of steps. It is also saved if there is an `output`.
+
+        The title, conditions and citation are those on record unless they are given.
+        """
+        from ...curate.draw.drawing import Drawing
+
+        if number_of(width) not in _WIDTHS:
+            raise InvalidError(f"A drawing's width is from {_WIDTHS[0]} to {_WIDTHS[-1]:,} pixels.")
+        if isinstance(what, str):
+            what = self._mechanism_or_text(what)
         if isinstance(what, Mechanism):
-            return draw_mechanism(
-                list(map(parse_reaction, what.steps)),
-                title=what.name,
-                conditions="\n".join(what.conditions),
-                citation="\n".join(what.citations),
-            )
-        step = what if isinstance(what, Assessment) else self.check(what) if isinstance(what, str) else self.step(what)
+            steps, marks, caption = what.steps, Marks(), what.caption
+        else:
+            steps, marks, caption = _parts(self._assessed(what))
+        if not steps:
+            raise InvalidError("There is no step to draw.")
+        given = {"title": title, "conditions": conditions, "citation": citation}
+        texts: dict[str, Any] = {name: text_of(text, f"The {name}") for name, text in given.items() if text is not None}
+        drawing = Drawing(steps, Style(width, plain, abbreviate), marks, replace(caption, **texts))
+        if output is not None:
+            drawing.save(path_of(output), overwrite)
+        return drawing
+
+    def _mechanism_or_text(self, text: str) -> Mechanism | str:
+        if ">" not in text and "|" not in text:  # neither reaction SMILES nor MechSMILES
+            return self.mechanism(text)
+        with suppress(NotFoundError):
+            return self.mechanism(text)
+        return text
+
+    def _assessed(self, what: OneStep | Route | Iterable[OneStep]) -> list[Assessment]:
+        listed = what.get("steps", ()) if isinstance(what, Mapping) else what
+        steps = list(listed) if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed]
+        if len(steps) > MAX_DRAWN_STEPS:
+            raise InvalidError(f"A drawing can have {MAX_DRAWN_STEPS} steps at most.")
+        return [
+            step if isinstance(step, Assessment) else self.check(step) if isinstance(step, str) else self.step(step)
+            for step in steps
+        ]
+
+
+def _parts(steps: list[Assessment]) -> tuple[tuple[str, ...], Marks, Caption]:
+    texts = []
+    for position, step in enumerate(steps, 1):
         if not step.step:
-            raise InvalidError(f"The step cannot be drawn. {step.findings[0].message}")
-        return draw_step(parse_reaction(step.step), labelled_atom(step.source), labelled_atom(step.sink))
+            which = f"Step {position}" if len(steps) > 1 else "The step"
+            raise InvalidError(f"{which} cannot be drawn. {step.findings[0].message}")
+        texts.append(step.step)
+    sources = [source for step in steps if isinstance(step, StoredStep) for source in step.sources]
+    conditions, citation = (
+        "\n".join(dict.fromkeys(source.fields[name] for source in sources if name in source.fields))
+        for name in ("conditions", "citation")
+    )
+    marks = Marks()
+    if len(steps) == 1:
+        marks = Marks(labelled_atom(steps[0].source), labelled_atom(steps[0].sink), numbers=True)
+    return tuple(texts), marks, Caption("", conditions, citation)

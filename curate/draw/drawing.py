@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from ..formats.atomic import atomic_write
 from ..formats.cdxml_writer import write_cdxml
 from ..formats.mrv_writer import write_mrv
@@ -54,7 +54,7 @@ def format_of(path: Path) -> DrawingFormat:
         return DrawingFormat(path.suffix.lower().removeprefix("."))
     except ValueError:
         endings = listed(f".{kind}" for kind in DrawingFormat)
-        raise CurlyarrowError(f"The format of {path} is unclear. The endings of drawings are {endings}.") from None
+        raise InvalidError(f"The format of {path} is unclear. The endings of drawings are {endings}.") from None
 
 
 def converted(svg: str, kind: DrawingFormat) -> bytes:

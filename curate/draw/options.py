@@ -9,7 +9,7 @@ from ..checks.findings import AtomRef
 @dataclass(frozen=True)
 class Style:
     max_width: int = 1100
-    plain: bool = False  # all in the colour of the text
+    plain: bool = False  # all in the colour of the text, and without marks
     abbreviate: bool = True
     complete: bool = False  # every molecule of every step exactly once and at full size, as a file for an editor needs
 

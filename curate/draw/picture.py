@@ -37,7 +37,7 @@ def draw_step(
     abbreviate: bool = True,
 ) -> str:
     """`source` and `sink` are map numbers. A step with faults is drawn as far as it can be."""
-    marks = Marks() if plain else Marks(source, sink, list(ringed), numbers)
+    marks = Marks(source, sink, list(ringed), numbers)
     return lay_out([step], Style(max_width, plain, abbreviate), marks).page.svg()
 
 

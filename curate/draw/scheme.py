@@ -35,6 +35,8 @@ def lay_out(
     steps: Sequence[Reaction], style: Style, marks: Marks | None = None, caption: Caption | None = None
 ) -> Scheme:
     marks, caption = marks or Marks(), caption or Caption()
+    if style.plain:
+        marks = Marks()
     stages = stages_of(steps, marks.ringed)
     if style.complete:  # an arrow across a gap would be read as a step
         stages = [replace(stage, link=Link.NONE, relative=None) if stage.relative else stage for stage in stages]

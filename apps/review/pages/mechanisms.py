@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import streamlit as st
 
-from ....curate.draw.picture import draw_step
 from ....curate.errors import UnreadableError
 from ....curate.steps.engine import ArrowError
 from ....curate.steps.step import Step
@@ -95,7 +94,7 @@ def _evidence(visit: Visit, step: StoredStep) -> None:
         fixed = fix and Step.parse(fix).plain_products == given.plain_products
         with panes[1]:
             st.caption("What the arrows give, which is the proposed fix" if fixed else "What the arrows give")
-            show.svg(draw_step(given, max_width=700))
+            show.step(str(given), narrow=True)
         fix = None if fixed else fix
     if fix:
         with st.container(border=True) if given else panes[1]:

@@ -1,0 +1,70 @@
+"""The `draw` command."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from ...curate.errors import InvalidError
+from ...curate.wording import counted
+from .options import HERE, Force, ProjectFolder, workbench
+from .output import say
+
+commands = Typer()
+
+_WHAT = "A mechanism's name; or steps, each by its number or as text."
+
+
+@commands.command()
+def draw(
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .svg, .png, .pdf, .cdxml or .mrv file.")],
+    what: Annotated[list[str] | None, Argument(metavar="[WHAT...]", help=_WHAT)] = None,
+    file: Annotated[
+        Path | None, Option("--input", metavar="FILE", help="Routes, as the JSON of `pathway` or `explain`.")
+    ] = None,
+    route: Annotated[int, Option(min=1, metavar="N", help="Which of the file's routes.")] = 1,
+    plain: Annotated[bool, Option("--plain", help="All black, without maps, marks or step numbers.")] = False,
+    abbreviate: Annotated[bool, Option(help="Write Ph, Boc, OEt and the like where nothing happens.")] = True,
+    width: Annotated[int, Option(metavar="PIXELS", help="Where a scheme wraps. A bond is 36 pixels long.")] = 1100,
+    title: Annotated[str | None, Option(help="In place of the mechanism's name.")] = None,
+    conditions: Annotated[str | None, Option(help="In place of those on record.")] = None,
+    citation: Annotated[str | None, Option(help="In place of that on record.")] = None,
+    force: Force = False,
+    project: ProjectFolder = HERE,
+) -> None:
+    """Draw a step, a mechanism or a route as a picture, or as a file for ChemDraw or Marvin.
+
+    Example: curlyarrow draw 'Swern oxidation' --output swern.pdf --plain
+    """
+    if bool(what) == bool(file):
+        raise InvalidError("Give either a mechanism's name or steps, or --input FILE.")
+    steps = [int(step) if step.isdecimal() else step for step in what or ()]
+    drawing = workbench(project, required=False).draw(
+        _route_in(file, route) if file else steps[0] if len(steps) == 1 else steps,
+        output,
+        plain=plain,
+        abbreviate=abbreviate,
+        width=width,
+        title=title,
+        conditions=conditions,
+        citation=citation,
+        overwrite=force,
+    )
+    say(f"Drew {counted(len(drawing.steps), 'step')} in {output}.")
+
+
+def _route_in(file: Path, number: int) -> dict[str, Any]:
+    """The file is one JSON list of answers, or has an answer on each line."""
+    from ...curate.formats.read import contents_of
+
+    contents = contents_of(file).strip()
+    try:
+        answers = json.loads(contents) if contents.startswith(b"[") else list(map(json.loads, contents.splitlines()))
+        routes: list[dict[str, Any]] = [route for answer in answers for route in answer.get("routes", [answer])]
+        chosen = routes[number - 1]
+        return {"steps": chosen.get("steps") or ()}
+    except IndexError:
+        raise InvalidError(f"{file} has {counted(len(routes), 'route')}, so there is no route {number}.") from None
+    except (ValueError, TypeError, AttributeError):
+        raise InvalidError(f"{file} is not the JSON that `pathway` or `explain` writes.") from None
