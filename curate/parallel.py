@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import loky
 
-from .errors import CurlyarrowError
+from .errors import InvalidError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -67,15 +67,15 @@ def _cluster(address: str) -> Iterator[_Workers]:
 
         client = Client(address, timeout=10, set_as_default=False)
     except ImportError:
-        raise CurlyarrowError('A cluster needs Dask: install it with pip install ".[dask]".') from None
+        raise InvalidError('A cluster needs Dask: install it with pip install ".[dask]".') from None
     except (OSError, ValueError):
-        raise CurlyarrowError(f"No Dask scheduler answers at {address}: check the address.") from None
+        raise InvalidError(f"No Dask scheduler answers at {address}: check the address.") from None
 
     def require_workers() -> None:
         try:
             client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
         except TimeoutError:
-            raise CurlyarrowError(f"The Dask scheduler at {address} has no workers: start some.") from None
+            raise InvalidError(f"The Dask scheduler at {address} has no workers: start some.") from None
 
     with client:
         require_workers()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ..errors import CurlyarrowError, Remedy
+from ..errors import InvalidError, Remedy
 from ..steps.notation import split_notation
 from ..vocabulary import Level
 from .cells import ARROW_CODE, holds_step, is_ranking, is_step, plain_name, read_split
@@ -66,7 +66,7 @@ class _Sample:
             if name == str(column + 1) or plain_name(name) == plain_name(header):
                 return column
         listing = self.listing(range(len(self.headers)))
-        raise CurlyarrowError(f"{self.file} has no column '{name}': choose one of {listing}.")
+        raise InvalidError(f"{self.file} has no column '{name}': choose one of {listing}.")
 
     def listing(self, columns: Iterable[int]) -> str:
         return ", ".join(f"'{self.headers[i]}'" if self.headers[i] else str(i + 1) for i in columns)
@@ -86,11 +86,11 @@ def _reaction_columns(sample: _Sample, choice: str | None) -> dict[str, int]:
     if len(found) > 1:
         found = sample.mostly(_has_arrows, found) or found
     if len(found) > 1:
-        raise CurlyarrowError(
+        raise InvalidError(
             f"{sample.file} has reactions in columns {sample.listing(found)}: say which to read.", Remedy.NAME_COLUMN
         )
     if not found:
-        raise CurlyarrowError(f"{sample.file} has no column of reactions (reactants>>products).", Remedy.NAME_COLUMN)
+        raise InvalidError(f"{sample.file} has no column of reactions (reactants>>products).", Remedy.NAME_COLUMN)
     return {"reaction": found[0]}
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from bs4 import UnicodeDammit
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from .columns import ColumnChoice
 
 Announce = Callable[[str], None]
@@ -31,7 +31,7 @@ class InputFile:
         # A byte-order mark comes first.
         text = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
         if text is None or "\0" in text:
-            raise CurlyarrowError(f"{self.name} is not text: save it as UTF-8, or give it its own format's ending.")
+            raise InvalidError(f"{self.name} is not text: save it as UTF-8, or give it its own format's ending.")
         return text
 
     def lines(self) -> list[str]:

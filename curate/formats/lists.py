@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from .input_file import InputFile
 from .spreadsheets import SPREADSHEETS
 from .table import SAMPLE_ROWS, Row
@@ -62,11 +62,11 @@ def named_rows(
     best = max(candidates, key=lambda candidate: candidate.merit(find_columns))
     refuse_too_many(file, len(best.rows))
     if not best.rows:
-        raise CurlyarrowError(f"{file.name} has no rows below its header.")
+        raise InvalidError(f"{file.name} has no rows below its header.")
     named = []
     for row in best.rows:
         if not is_spreadsheet(file) and (problem := best.misfit(row)):
-            raise CurlyarrowError(f"{file.name}:{row.line}: {problem}")
+            raise InvalidError(f"{file.name}:{row.line}: {problem}")
         if list(row.cells) != list(best.header.cells) and (cells := best.cells_of(row)):
             named.append((row.line, cells))
     return named
@@ -99,4 +99,4 @@ class _Candidate(NamedTuple):
 
 def refuse_too_many(file: InputFile, rows: int) -> None:
     if rows > _MAX_ROWS:
-        raise CurlyarrowError(f"{file.name} has over {_MAX_ROWS:,} rows: split it into several files.")
+        raise InvalidError(f"{file.name} has over {_MAX_ROWS:,} rows: split it into several files.")

@@ -6,7 +6,7 @@ from functools import partial
 from statistics import median_low
 from unicodedata import normalize
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from .cells import plain_name
 from .input_file import InputFile
 from .lists import Reading, is_spreadsheet, named_rows, readings, refuse_too_many
@@ -33,7 +33,7 @@ def read_peaks(file: InputFile) -> list[Peak]:
     else:
         peaks = _without_header(file, tables)
     if not peaks:
-        raise CurlyarrowError(f"{file.name} has no rows with an m/z below its header.")
+        raise InvalidError(f"{file.name} has no rows with an m/z below its header.")
     return _with_zeros_restored(peaks, is_spreadsheet(file))
 
 
@@ -60,7 +60,7 @@ def _without_header(file: InputFile, tables: list[Reading]) -> list[Peak]:
         is_ambiguous = len(first) == 1 and "," in first[0]  # a decimal comma, or an intensity after a whole number
         if max(len(cells) for _, cells in rows) <= 2 and not is_numbered and not is_ambiguous:
             return [(line, cells[0]) for line, cells in rows]
-    raise CurlyarrowError(f"{file.name} has no column named m/z or mass: add a header row.")
+    raise InvalidError(f"{file.name} has no column named m/z or mass: add a header row.")
 
 
 def _ungrouped(value: str) -> str:

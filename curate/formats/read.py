@@ -8,7 +8,7 @@ from io import BytesIO
 from itertools import chain
 from pathlib import Path
 
-from ..errors import CurlyarrowError
+from ..errors import CurlyarrowError, InvalidError, StorageError
 from ..limits import MAX_FILE_BYTES
 from ..record import Record
 from .cells import holds_step
@@ -16,6 +16,7 @@ from .columns import ColumnChoice
 from .input_file import Announce, InputFile, log_remark
 from .levels import at_level
 from .mdl import mdl_records
+from .ord import ord_binary_records, ord_text_records
 from .spreadsheets import SPREADSHEETS, spreadsheet_records
 from .synepd import is_synepd, synepd_records
 from .text import is_text_of_steps, text_records
@@ -24,6 +25,13 @@ from .typed_tables import json_records, parquet_records, sqlite_records
 
 Reader = Callable[[InputFile], Iterator[Record]]
 
+
+def _drawing_records(file: InputFile) -> Iterator[Record]:
+    from .drawings.records import drawing_records  # it brings in the search for mechanisms
+
+    return drawing_records(file)
+
+
 _TEXT = (".txt", ".csv", ".tsv", ".tab", ".smi", ".rsmi", ".smiles", ".smirks", ".cxsmiles", ".mechsmiles")
 READERS: dict[str, Reader] = {
     **dict.fromkeys(_TEXT, text_records),
@@ -31,12 +39,16 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_records),
     **dict.fromkeys((".sqlite", ".db"), sqlite_records),
     **dict.fromkeys((".rxn", ".rdf"), mdl_records),
+    **dict.fromkeys((".mrv", ".cdxml", ".cdx"), _drawing_records),
+    **dict.fromkeys((".pbtxt", ".txtpb"), ord_text_records),
+    **dict.fromkeys((".pb", ".binpb"), ord_binary_records),
     ".parquet": parquet_records,
 }
 # How files begin that are often piped, or saved as `.txt`.
 _SIGNATURES: dict[bytes, Reader] = {
     rb"\$RXN|\$RDFILE": mdl_records,
     rb'\[\s*[{"]|\{\s*"': json_records,
+    rb"(?s)(<[?!][^>]*>\s*)*<(CDXML|cml.*<MDocument)": _drawing_records,
     rb"PK\x03\x04": spreadsheet_records,
 }
 _MARKUP = re.compile(r"\s*(<[?!A-Za-z]|\{\\rtf|%PDF)")
@@ -75,9 +87,14 @@ def bytes_reader(
             announced.add(remark)
             announce(remark)
 
+    drawn: list[Record] = []  # a drawing's few records are slow to make, so they are kept
+
     def read() -> Iterator[Record]:
         opened = InputFile(file, _unpacked(file, data), choice or ColumnChoice(), announce_once)
-        return _not_empty(file, at_level(_reader_for(opened)(opened), opened.choice.level))
+        if (reader := _reader_for(opened)) is not _drawing_records:
+            return _not_empty(file, at_level(reader(opened), opened.choice.level))
+        drawn[:] = drawn or reader(opened)
+        return _not_empty(file, iter(drawn))
 
     return read
 
@@ -87,7 +104,7 @@ def _unpacked(file: str, data: bytes) -> bytes:
         try:
             data = gzip.GzipFile(fileobj=BytesIO(data)).read(MAX_FILE_BYTES + 1)
         except (OSError, EOFError, zlib.error):
-            raise CurlyarrowError(f"{file} is not a whole gzip file: fetch or compress it again.") from None
+            raise InvalidError(f"{file} is not a whole gzip file: fetch or compress it again.") from None
     if len(data) > MAX_FILE_BYTES:
         raise _too_large(file)
     return data
@@ -101,7 +118,7 @@ def _reader_for(file: InputFile) -> Reader:
     if (reader := READERS.get(ending)) and reader is not text_records:
         return reader
     start = file.data[:1000].lstrip(b"\xef\xbb\xbf \t\r\n")
-    if reader or not ending:
+    if reader or ending in ("", ".xml", ".cml"):
         for signature, signed in _SIGNATURES.items():
             if re.match(signature, start):
                 return signed
@@ -111,8 +128,8 @@ def _reader_for(file: InputFile) -> Reader:
     except CurlyarrowError:
         if reader:
             raise
-    raise CurlyarrowError(
-        f"{file.name} is of a type that cannot be read: save the steps as text, CSV, xlsx, JSON, Parquet, RXN or RDF."
+    raise InvalidError(
+        f"{file.name} is of a type that cannot be read: save the steps as text, CSV, xlsx, JSON, RDF, CDXML or MRV."
     )
 
 
@@ -155,14 +172,14 @@ def contents_of(path: Path) -> bytes:
             raise _too_large(path.name)
         return path.read_bytes()
     except OSError as error:
-        raise CurlyarrowError(f"Cannot read {path} ({error.strerror}): check the path.") from None
+        raise StorageError(f"Cannot read {path} ({error.strerror}): check the path.") from None
 
 
 def _too_large(file: str) -> CurlyarrowError:
-    return CurlyarrowError(
+    return InvalidError(
         f"{file} holds more than the limit of {MAX_FILE_BYTES / 1e9:g} GB: split it into several files."
     )
 
 
 def _no_steps(file: str) -> CurlyarrowError:
-    return CurlyarrowError(f"{file} holds no steps: write one a line, as reactants>>products and then the arrows.")
+    return InvalidError(f"{file} holds no steps: write one a line, as reactants>>products and then the arrows.")

@@ -8,7 +8,7 @@ from traceback import clear_frames
 
 import polars as pl
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from .cells import SPREADSHEET_TRAP
 from .headers import NAMED_METADATA
 
@@ -54,9 +54,7 @@ def write_xlsx(steps: pl.DataFrame, path: Path) -> None:
     table = _for_people(steps)
     longest = table.select(pl.max_horizontal(pl.col(pl.String).str.len_chars().max())).item()
     if len(table) > _EXCEL_ROWS or longest > _EXCEL_CELL:
-        raise CurlyarrowError(
-            "The steps have more rows, or longer notes, than a spreadsheet holds: export CSV instead."
-        )
+        raise InvalidError("The steps have more rows, or longer notes, than a spreadsheet holds: export CSV instead.")
     # It is zipped in memory: an archive that is abandoned tries to finish itself, and on a full disk fails aloud.
     book = Workbook(zipped := BytesIO(), {"constant_memory": True, "tmpdir": path.parent})
     sheet = book.add_worksheet("steps")

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from io import BytesIO
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from ..record import Record
 from .headers import column_name
 from .input_file import InputFile
+from .ord import ord_binary_records
 from .table import Row, cell_text, table_records
 
 Entry = tuple[int, object]  # a line, or a place in a list from 1, and its value
@@ -21,7 +22,9 @@ def parquet_records(file: InputFile) -> Iterator[Record]:
     try:
         table = pl.read_parquet(BytesIO(file.data))
     except pl.exceptions.PolarsError:
-        raise CurlyarrowError(f"{file.name} is not a readable Parquet file: export it again.") from None
+        raise InvalidError(f"{file.name} is not a readable Parquet file: export it again.") from None
+    if table.schema.get("reaction") == pl.Binary and "reaction_id" in table.columns:  # the Open Reaction Database's
+        return ord_binary_records(file, table["reaction"].drop_nulls())
     return table_records(file, _rows(table.columns, table.iter_rows()))
 
 
@@ -32,7 +35,7 @@ def sqlite_records(file: InputFile) -> Iterator[Record]:
             cursor = database.execute("SELECT * FROM steps")
             yield from table_records(file, _rows([column[0] for column in cursor.description], cursor))
     except sqlite3.Error:
-        raise CurlyarrowError(f"{file.name} is not an SQLite file with a table named steps: export it again.") from None
+        raise InvalidError(f"{file.name} is not an SQLite file with a table named steps: export it again.") from None
 
 
 def _rows(names: list[str], values: Iterator[tuple[object, ...]]) -> Iterator[Row]:
@@ -53,7 +56,7 @@ def json_records(file: InputFile) -> Iterator[Record]:
     except (ValueError, RecursionError) as error:
         if not any(isinstance(entry, dict) for _, entry in _json_lines(file)) or file.text.lstrip().startswith("["):
             where = f" at line {error.lineno:,}" if isinstance(error, json.JSONDecodeError) else ""
-            raise CurlyarrowError(f"{file.name} is not valid JSON{where}: is it cut short?") from None
+            raise InvalidError(f"{file.name} is not valid JSON{where}: is it cut short?") from None
         return table_records(file, _json_rows(lambda: _json_lines(file)))
     return table_records(file, _json_rows(lambda: enumerate(_listed(document), 1)))
 

@@ -15,7 +15,7 @@ from struct import error as StructError
 from xml.etree.ElementTree import Element, ParseError
 from zipfile import BadZipFile, ZipFile
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from ..limits import MAX_FILE_BYTES
 from .input_file import InputFile
 from .number_formats import BUILT_IN, EPOCH_1900, EPOCH_1904, shown_number
@@ -60,11 +60,11 @@ def read_sheets(file: InputFile) -> list[Sheet]:
         if any(sum(map(max, sheet.cells.values())) > _MAX_CELLS for sheet in sheets):
             raise _TooLargeError
     except _TooLargeError:
-        raise CurlyarrowError(
+        raise InvalidError(
             f"{file.name} is too large a spreadsheet: clear any cells far from the table, or save it as CSV."
         ) from None
     except (BadZipFile, zlib.error, EOFError, ParseError, LookupError, ValueError, RuntimeError, StructError):
-        raise CurlyarrowError(
+        raise InvalidError(
             f"{file.name} is not a readable spreadsheet: open it, and save it again as xlsx with no password."
         ) from None
     return sheets

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import polars as pl
 
 from ..describe.labels import labelled_atom
-from ..errors import CurlyarrowError, Remedy
+from ..errors import InvalidError, Remedy
 from ..molecules.smiles import remapped, write_smiles
 from ..molecules.tokens import tokenise
 from ..parallel import map_items
@@ -38,9 +38,7 @@ def format_of(path: Path) -> Format:
         return Format({"db": "sqlite", "src": "tokens"}.get(suffix, suffix))
     except ValueError:
         endings = ".txt, .csv, .xlsx, .jsonl, .parquet, .rdf, .sqlite, .mechsmiles or .src"
-        raise CurlyarrowError(
-            f"The format of {path} is unclear: end its name in {endings}.", Remedy.NAME_FORMAT
-        ) from None
+        raise InvalidError(f"The format of {path} is unclear: end its name in {endings}.", Remedy.NAME_FORMAT) from None
 
 
 def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool = False) -> int:
@@ -53,9 +51,7 @@ def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool =
         steps = distinct
     if form == Format.TOKENS:
         if path.suffix != ".src":
-            raise CurlyarrowError(
-                "Tokens go in two files: name the output NAME.src, and NAME.tgt is written beside it."
-            )
+            raise InvalidError("Tokens go in two files: name the output NAME.src, and NAME.tgt is written beside it.")
         targets = path.with_suffix(".tgt")
         refuse_existing(targets, overwrite)
         with atomic_write(path, overwrite) as first, atomic_write(targets, overwrite) as second:

@@ -14,7 +14,12 @@ from .tokens import ATOM
 
 _LONGEST = 40  # characters; the reading backtracks
 _GENERIC = re.compile(r"(?:R|Ar|X|Y|Z|Het|HetAr|Alk|Hal|Nu|Nuc|LG|PG|EWG|EDG)(?:\d{0,2}|'{1,3})")
-_METALS = {"Li": (1,), "Na": (1,), "K": (1,), "Cs": (1,), "Cu": (1, 2), "Ag": (1,), "Mg": (2,), "Zn": (2,), "Hg": (2,)}
+_METALS: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys(("Li", "Na", "K", "Cs", "Ag"), (1,)),
+    **dict.fromkeys(("Mg", "Ca", "Ba", "Zn", "Hg", "Ni", "Pd"), (2,)),
+    **dict.fromkeys(("Fe", "Sm"), (2, 3)),
+    "Cu": (1, 2),
+}
 _CHALCOGENS = ("S", "Se", "Te")
 _VALENCES = _METALS | {
     **dict.fromkeys(("H", "F", "Cl", "Br", "I"), (1,)),
@@ -46,6 +51,10 @@ def _table(name: str) -> dict[str, str]:
 def _token() -> re.Pattern[str]:
     names = "|".join(sorted([*_table("groups"), *_VALENCES], key=len, reverse=True))
     return re.compile(rf"(?:\((?P<inner>(?:[^()]|\([^()]*\))+)\)|(?P<name>{names}|Ar|R|X))(?P<count>[1-9]?)")
+
+
+def is_known_name(name: str) -> bool:
+    return name in _table("molecules")
 
 
 def is_generic(label: str) -> bool:

@@ -10,14 +10,18 @@ from .smiles import separate_dative_bonds
 from .stereo_groups import from_rdkit_groups
 
 _LABELS = ("molFileAlias", "atomLabel", "dummyLabel")  # where RDKit's readers put an atom's text
-_ELEMENT_LOOKALIKES = {"Ac", "Ar", "Pr", "Ts"}  # on a bond they are acetyl, aryl, propyl and tosyl
-_ELEMENTS = {Chem.GetPeriodicTable().GetElementSymbol(number): number for number in range(1, 119)}
+_ELEMENT_LOOKALIKES = {"Ac", "Ar", "Pr", "Ts", "Y"}  # on a bond: acetyl, aryl, propyl, tosyl and any group
+ELEMENTS = {Chem.GetPeriodicTable().GetElementSymbol(number): number for number in range(1, 119)}
+_UNKNOWN = "curlyarrow_unknown_label"
 _REPEATING = {"SRU", "COP", "CRO", "GRA", "MOD", "MER", "ANY"}  # MDL's kinds of polymer bracket
 _BOND_TYPES = {Chem.BondType.values[order] for order in (1, 2, 3, 4)} | {Chem.BondType.AROMATIC, Chem.BondType.DATIVE}
 
 
-def as_drawn(mol: Chem.Mol) -> Chem.Mol:
-    """Of an unsanitised molecule. Its atoms keep their indices, and those that labels stand for come after them."""
+def as_drawn(mol: Chem.Mol, keep_unknown_labels: bool = False) -> Chem.Mol:
+    """Of an unsanitised molecule. Its atoms keep their indices, and those that labels stand for come after them.
+
+    A label that cannot be expanded is refused, or else kept as a generic group, which `unknown_labels` then names.
+    """
     drawn = Chem.RWMol(mol)
     with rdBase.BlockLogs():
         labels = _labels(drawn)
@@ -33,13 +37,23 @@ def as_drawn(mol: Chem.Mol) -> Chem.Mol:
             Chem.SetDoubleBondNeighborDirections(drawn)
         from_rdkit_groups(drawn)
         for index, label in labels.items():
-            _expand(drawn, index, label)
+            if _expand(drawn, index, label):
+                continue
+            if not keep_unknown_labels:
+                message = f"The label '{label[:40]}' is not an abbreviation that can be expanded: draw its atoms."
+                raise UnreadableError(message)
+            _expand(drawn, index, "*")
+            drawn.GetAtomWithIdx(index).SetProp(_UNKNOWN, label)
         drawn.UpdatePropertyCache(strict=False)
         separate_dative_bonds(drawn)
         Chem.AssignRadicals(drawn)
         Chem.GetSymmSSSR(drawn)
         Chem.AssignStereochemistry(drawn, cleanIt=True, force=True)
     return drawn.GetMol()
+
+
+def unknown_labels(mol: Chem.Mol) -> list[str]:
+    return [atom.GetProp(_UNKNOWN) for atom in mol.GetAtoms() if atom.HasProp(_UNKNOWN)]
 
 
 def _labels(mol: Chem.Mol) -> dict[int, str]:
@@ -75,7 +89,8 @@ def _is_star(atom: Chem.Atom) -> bool:
     return bool(atom.DescribeQuery().strip() == "AtomNull")
 
 
-def _expand(mol: Chem.RWMol, index: int, label: str) -> None:
+def _expand(mol: Chem.RWMol, index: int, label: str) -> bool:
+    """Whether the label was understood."""
     old = mol.GetAtomWithIdx(index)
     if label in ("*", "R#") or is_generic(label):
         generic = Chem.Atom(0)
@@ -83,15 +98,15 @@ def _expand(mol: Chem.RWMol, index: int, label: str) -> None:
         generic.SetIsotope(int(number[1]) if number else old.GetIsotope())
         generic.SetFormalCharge(old.GetFormalCharge())
         _replace(mol, index, generic)
-        return
-    if label in _ELEMENTS and label not in _ELEMENT_LOOKALIKES:
-        old.SetAtomicNum(_ELEMENTS[label])
-        return
+        return True
+    if label in ELEMENTS and label not in _ELEMENT_LOOKALIKES:
+        old.SetAtomicNum(ELEMENTS[label])
+        return True
     sign = "" if label.strip("+-") != label else {1: "+", -1: "-"}.get(old.GetFormalCharge(), "")
     bonds = int(sum(bond.GetValenceContrib(old) for bond in old.GetBonds()))
     smiles = group_smiles(label + sign, bonds, _is_left_of_its_bond(old)) or (sign and group_smiles(label, bonds))
     if not smiles:
-        raise UnreadableError(f"The label '{label[:40]}' is not an abbreviation that can be expanded: draw its atoms.")
+        return False
     group = _with_hydrogens_folded(smiles)
     places = [index, *(mol.AddAtom(atom) for atom in list(group.GetAtoms())[1:])]
     _replace(mol, index, group.GetAtomWithIdx(0))
@@ -100,6 +115,7 @@ def _expand(mol: Chem.RWMol, index: int, label: str) -> None:
     if mol.GetNumConformers():
         for place in places[1:]:
             mol.GetConformer().SetAtomPosition(place, mol.GetConformer().GetAtomPosition(index))
+    return True
 
 
 def _with_hydrogens_folded(smiles: str) -> Chem.Mol:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, count
+from itertools import accumulate
 from typing import NamedTuple
 
 from rdkit import Chem, rdBase
@@ -10,7 +10,7 @@ from rdkit import Chem, rdBase
 from ..errors import UnreadableError
 from ..molecules.drawn import as_drawn
 from ..molecules.smiles import read_smiles, written_order
-from ..molecules.stereo_groups import groups_of, members, set_groups
+from ..molecules.stereo_groups import groups_of, members
 from ..molecules.tokens import ATOM
 
 _SIDES = re.compile(r"(?<!-)>")  # `->` is a dative bond
@@ -77,13 +77,18 @@ def side_of(molecules: Iterable[Chem.Mol]) -> Side:
     return Side(".".join(texts), groups)
 
 
+def joined_sides(sides: Sequence[Side]) -> Side:
+    """As one mixture, in which no two of them share a stereo group."""
+    groups, offset = dict[int, str](), 0
+    for side in sides:
+        groups |= {offset + place: f"{group} of {side.smiles} at {offset}" for place, group in side.groups.items()}
+        offset += len(ATOM.findall(side.smiles))
+    return Side(".".join(side.smiles for side in sides if side.smiles), groups)
+
+
 def drawn_reaction(*sides: Sequence[Chem.Mol]) -> str:
     """Reaction SMILES for the reactants, agents and products of a drawing, whose molecules each number their groups."""
-    numbers = count(1)
-    for mol in chain(*sides):
-        for group, atoms in members(groups_of(mol)).items():
-            set_groups(mol, dict.fromkeys(atoms, f"{group[0]}{next(numbers)}"))
-    return format_sides(list(map(side_of, sides)))
+    return format_sides([joined_sides([side_of([mol]) for mol in side]) for side in sides])
 
 
 def format_sides(sides: Sequence[Side]) -> str:
@@ -97,5 +102,7 @@ def format_sides(sides: Sequence[Side]) -> str:
         for side, offset in zip(sides, offsets, strict=False)
         for place, group in side.groups.items()
     }
-    fields = (f"{group}:{','.join(map(str, atoms))}" for group, atoms in members(groups).items())
+    fields = (
+        f"{group[0]}{n}:{','.join(map(str, atoms))}" for n, (group, atoms) in enumerate(members(groups).items(), 1)
+    )
     return f"{smiles} |{','.join(fields)}|"

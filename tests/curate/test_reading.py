@@ -138,7 +138,7 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
 
 def test_two_reaction_columns_need_a_choice():
     content = f"before,after\n{R1},{R2}"
-    with pytest.raises(CurlyarrowError, match="'before', 'after': choose one with --reaction-column"):
+    with pytest.raises(CurlyarrowError, match="'before', 'after': say which"):
         read("a.csv", content)
     assert read("a.csv", content, reaction="After")[0].text == R2
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import CurlyarrowError, InvalidError
 from ...curate.vocabulary import Mode
 from ..presets import DEFAULT_KIND
 
@@ -46,10 +46,10 @@ class Question:
         from .targets import read_targets
 
         if not all(limit > 0 for limit in (self.branching, self.depth, self.seconds, self.equivalents + 1)):
-            raise CurlyarrowError("The branching, depth and seconds must be above 0, and the equivalents 0 or more.")
+            raise InvalidError("The branching, depth and seconds must be above 0, and the equivalents 0 or more.")
         targets = read_targets(self.structures, self.formulas, self.mzs, self.masses, self.tolerance, self.adducts)
         if len(targets) > _MAX_TARGETS:
-            raise CurlyarrowError(
+            raise InvalidError(
                 f"There are {len(targets):,} targets, and the limit is {_MAX_TARGETS:,}: drop weak peaks."
             )
         return read_mixture(reactants_of(self.reactants)), targets
@@ -62,7 +62,7 @@ def questions_in(file: str, data: bytes, shared: Question) -> dict[int, Question
 
     opened = InputFile(file, data)
     if (rows := named_rows(opened, readings(opened), _search_columns)) is None:
-        raise CurlyarrowError(f"{file} has no column named reactants: add a header row.")
+        raise InvalidError(f"{file} has no column named reactants: add a header row.")
     return {
         line: replace(
             shared,
@@ -99,5 +99,5 @@ def peaks_in(file: str, data: bytes) -> list[str]:
         try:
             Mass.read(value, None, ())
         except CurlyarrowError as error:
-            raise CurlyarrowError(f"{file}:{line}: {error}") from None
+            raise InvalidError(f"{file}:{line}: {error}") from None
     return [value for _, value in peaks]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from ...curate.describe.structures import molecule_bits, tanimoto
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import InvalidError
 from ...curate.molecules.likeness import species_key, stereo_agreement
 from ...curate.molecules.masses import ADDUCTS, AS_IT_IS, Formula, formula_of, monoisotopic_mass, peaks_of, read_formula
 from ...curate.molecules.smiles import read_smiles
@@ -102,7 +102,7 @@ class Mass:
         allowed = max(10.0**-decimals if decimals else 0.5, value * _LEAST_PPM / 1e6)
         if tolerance:
             if not (given := re.fullmatch(r"±?\s*(.*?)\s*(ppm|mda|da)", tolerance.strip().lower())):
-                raise CurlyarrowError(f"The tolerance '{tolerance[:20]}' has no unit: write one like 5ppm or 0.01Da.")
+                raise InvalidError(f"The tolerance '{tolerance[:20]}' has no unit: write one like 5ppm or 0.01Da.")
             allowed = _number(given[1], "a tolerance")[0] * {"ppm": value / 1e6, "mda": 1e-3, "da": 1}[given[2]]
         return cls(f"{'m/z' if adducts else 'mass'} {text.strip()}", value, allowed, adducts)
 
@@ -146,15 +146,15 @@ def _adduct(text: str) -> str:
         return re.sub(r"[\[\]\s]", "", name.replace("−", "-")).lower().rstrip("+-").removeprefix("m").lstrip("+")
 
     if not (found := {bare(name): name for name in (*ADDUCTS, AS_IT_IS)}.get(bare(text))):
-        raise CurlyarrowError(f"'{text[:20]}' is not an adduct: choose from {', '.join(ADDUCTS)} and {AS_IT_IS}.")
+        raise InvalidError(f"'{text[:20]}' is not an adduct: choose from {', '.join(ADDUCTS)} and {AS_IT_IS}.")
     return found
 
 
 def _number(text: str, what: str) -> tuple[float, int]:
     """The value, and how many decimals were typed."""
     if re.fullmatch(r"[1-9],[0-9]{3}", text := text.strip()):
-        raise CurlyarrowError(f"The comma in '{text}' could mark thousands or decimals: leave it out, or use a point.")
+        raise InvalidError(f"The comma in '{text}' could mark thousands or decimals: leave it out, or use a point.")
     written = re.fullmatch(r"([0-9]{1,6}[.,]?[0-9]{0,20}|[.,][0-9]{1,20})([eE][+-]?0?[0-9])?", text)
     if not written or not (value := Decimal(text.replace(",", "."))):
-        raise CurlyarrowError(f"'{text[:20]}' is not {what}: write a positive number, such as 231.0742.")
+        raise InvalidError(f"'{text[:20]}' is not {what}: write a positive number, such as 231.0742.")
     return float(value), max(0, -int(value.as_tuple().exponent))

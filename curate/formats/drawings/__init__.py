@@ -1,0 +1,1 @@
+"""Reading mechanisms as they were drawn: Marvin and ChemDraw files."""
