@@ -126,6 +126,8 @@ def _xlsx_sheets(archive: ZipFile) -> Iterator[Sheet]:
 def _place(reference: str) -> tuple[int, int]:
     """`C7` is row 7 and column 2."""
     letters, column = reference.rstrip("0123456789"), 0
+    if not (letters.isupper() and letters.isalpha()):
+        raise ValueError(reference)
     for letter in letters:
         column = 26 * column + ord(letter) - ord("A") + 1
     return int(reference[len(letters) :]), column - 1

@@ -23,33 +23,42 @@ def as_drawn(mol: Chem.Mol, keep_unknown_labels: bool = False) -> Chem.Mol:
     A label that cannot be expanded is refused, or else kept as a generic group, which `unknown_labels` then names.
     """
     drawn = Chem.RWMol(mol)
-    with rdBase.BlockLogs():
-        labels = _labels(drawn)
-        _refuse_patterns(drawn, labels)
-        for bond in list(drawn.GetBonds()):
-            if bond.GetBondType() == Chem.BondType.HYDROGEN:
-                drawn.RemoveBond(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx())
-        drawn.UpdatePropertyCache(strict=False)
-        Chem.FastFindRings(drawn)
-        if drawn.GetNumConformers():
-            Chem.SetDoubleBondNeighborDirections(drawn, drawn.GetConformer())
-        elif any(bond.GetStereo() > Chem.BondStereo.STEREOANY for bond in drawn.GetBonds()):
-            Chem.SetDoubleBondNeighborDirections(drawn)
-        from_rdkit_groups(drawn)
-        for index, label in labels.items():
-            if _expand(drawn, index, label):
-                continue
-            if not keep_unknown_labels:
-                message = f"The label '{label[:40]}' is not an abbreviation that can be expanded: draw its atoms."
-                raise UnreadableError(message)
-            _expand(drawn, index, "*")
-            drawn.GetAtomWithIdx(index).SetProp(_UNKNOWN, label)
-        drawn.UpdatePropertyCache(strict=False)
-        separate_dative_bonds(drawn)
-        Chem.AssignRadicals(drawn)
-        Chem.GetSymmSSSR(drawn)
-        Chem.AssignStereochemistry(drawn, cleanIt=True, force=True)
+    try:
+        with rdBase.BlockLogs():
+            _resolve(drawn, keep_unknown_labels)
+            for atom in drawn.GetAtoms():
+                atom.GetTotalValence()  # it fails here for a valence that RDKit could not store, and not when written
+    except (RuntimeError, ValueError):  # RDKit's own range checks
+        raise UnreadableError("A structure has an impossible charge or number of bonds.") from None
     return drawn.GetMol()
+
+
+def _resolve(drawn: Chem.RWMol, keep_unknown_labels: bool) -> None:
+    labels = _labels(drawn)
+    _refuse_patterns(drawn, labels)
+    for bond in list(drawn.GetBonds()):
+        if bond.GetBondType() == Chem.BondType.HYDROGEN:
+            drawn.RemoveBond(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx())
+    drawn.UpdatePropertyCache(strict=False)
+    Chem.FastFindRings(drawn)
+    if drawn.GetNumConformers():
+        Chem.SetDoubleBondNeighborDirections(drawn, drawn.GetConformer())
+    elif any(bond.GetStereo() > Chem.BondStereo.STEREOANY for bond in drawn.GetBonds()):
+        Chem.SetDoubleBondNeighborDirections(drawn)
+    from_rdkit_groups(drawn)
+    for index, label in labels.items():
+        if _expand(drawn, index, label):
+            continue
+        if not keep_unknown_labels:
+            message = f"The label '{label[:40]}' is not an abbreviation that can be expanded: draw its atoms."
+            raise UnreadableError(message)
+        _expand(drawn, index, "*")
+        drawn.GetAtomWithIdx(index).SetProp(_UNKNOWN, label)
+    drawn.UpdatePropertyCache(strict=False)
+    separate_dative_bonds(drawn)
+    Chem.AssignRadicals(drawn)
+    Chem.GetSymmSSSR(drawn)
+    Chem.AssignStereochemistry(drawn, cleanIt=True, force=True)
 
 
 def unknown_labels(mol: Chem.Mol) -> list[str]:
