@@ -27,7 +27,7 @@ from .checking import Checking
 from .drawing import Drawings
 from .generating import Generating
 from .history import History, Undone
-from .importing import Importing, ImportPreview
+from .importing import Importing, ImportPreview, PreviewedScheme
 from .jobs import Jobs
 from .mechanisms import Mechanisms
 from .predicting import Predicting
@@ -53,6 +53,7 @@ __all__ = [
     "ModelSummary",
     "Outcome",
     "Overview",
+    "PreviewedScheme",
     "Query",
     "Restored",
     "Score",

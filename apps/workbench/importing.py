@@ -26,6 +26,7 @@ Reader = Callable[[], Iterator[Record]]  # gives a file's records afresh each ti
 Report = Callable[[str, float], None]  # a stage, and the share of it that is done
 Each = Callable[[Imported], None]
 _PREVIEWED = 10
+_PREVIEWED_SCHEMES, _PREVIEWED_STEPS = 50, 40
 _REPORT_EVERY = 100  # records
 
 
@@ -34,11 +35,20 @@ def no_report(stage: str, done: float) -> None:
 
 
 @dataclass(frozen=True)
+class PreviewedScheme:
+    """A mechanism in the file, as it was understood."""
+
+    name: str
+    steps: tuple[tuple[Record, Assessment], ...]
+
+
+@dataclass(frozen=True)
 class ImportPreview:
     file: str
     records: int
     summary: ImportSummary  # of the same import into a scratch copy of the project
     examples: tuple[tuple[Record, Assessment], ...]  # flagged records, or the first if there are none
+    schemes: tuple[PreviewedScheme, ...]  # the first of them, in a file that has very many
     remarks: tuple[str, ...]  # what the reader passed over, such as hidden sheets
     spool: IO[bytes]  # every assessed row, so that importing need not check them again
 
@@ -125,16 +135,21 @@ class Importing(Base):
         given, spool = chosen_or_none(Split, split or None), TemporaryFile()  # noqa: SIM115  # the preview keeps it
         first: list[Row] = []
         flagged: list[Row] = []
+        by_mechanism: dict[str, list[Row]] = {}
         records = (replace(record, split=given or record.split) for record in records)
         for row in assessed_rows(_tracked(records, total, partial(report, "Checking")), self.rules):
             pickle.dump(row, spool)
             first = first or [row]
             if row["severity"] and len(flagged) < _PREVIEWED:
                 flagged.append(row)
+            name = to_record(row).metadata.get("mechanism")
+            if name and (name in by_mechanism or len(by_mechanism) < _PREVIEWED_SCHEMES):
+                by_mechanism[name] = [*by_mechanism.get(name, ()), row][:_PREVIEWED_STEPS]
         with self._checked.scratch_copy() as trial:
             summary = import_rows(Writer(trial, Change("preview", "import")), _spooled(spool, total))
-        examples = tuple((to_record(row), Assessment(**assessment_fields(row))) for row in flagged or first)
-        return ImportPreview(file, total, replace(summary, change=None), examples, tuple(remarks), spool)
+        examples = _assessed(flagged or first)
+        schemes = tuple(PreviewedScheme(name, _assessed(rows)) for name, rows in by_mechanism.items())
+        return ImportPreview(file, total, replace(summary, change=None), examples, schemes, tuple(remarks), spool)
 
     def import_previewed(self, preview: ImportPreview) -> ImportSummary:
         return self._store(_spooled(preview.spool, preview.records), "import", preview.file)
@@ -160,6 +175,10 @@ def _tracked(records: Iterable[Record], total: int, report: Callable[[float], No
         if done % _REPORT_EVERY == 0:
             report(done / total)
         yield record
+
+
+def _assessed(rows: list[Row]) -> tuple[tuple[Record, Assessment], ...]:
+    return tuple((to_record(row), Assessment(**assessment_fields(row))) for row in rows)
 
 
 def _spooled(spool: IO[bytes], count: int) -> Iterator[Row]:

@@ -85,6 +85,14 @@ def test_a_coordinate_bond_is_the_ligands_pair(ends):
     assert keys([record]) == keys(["[Zn+][OH:1].[CH3:2][Br:3]>>[Zn+][OH+:1][CH3:2].[Br-:3] 1=2;2,3=3"])
 
 
+def test_the_preview_has_each_scheme_and_what_was_passed_over(bench):
+    substitution(sheet := Sheet())
+    sheet.chain(20j, C, C)
+    preview = bench.preview_import("page.cdxml", sheet.xml().encode())
+    assert [(each.name, [step.key for _, step in each.steps]) for each in preview.schemes] == [("page", keys([ETHYL]))]
+    assert preview.remarks == ("page.cdxml: passed over 1 structure that no arrow leads to or from.",)
+
+
 def test_arrows_that_cannot_work_are_kept_with_their_molecules():
     result = assess(read("a.mrv", marvin([HYDROXIDE, "C", "Br"], [(2, 3, 1)], ATTACK[:1]))[0])
     assert result.step.endswith(" 1=2") and result.findings[0].code == "octet"
@@ -121,8 +129,11 @@ class Sheet:
         points = self.at(start, start, start - 0.6j, end - 0.6j, end, end)
         self.parts.append(f'<curve ArrowheadHead="{head}" CurvePoints="{points}"/>')
 
+    def xml(self):
+        return f'<CDXML BondLength="30"><page>{"".join(self.parts)}</page></CDXML>'
+
     def read(self, **choice):
-        return read("page.cdxml", f'<CDXML BondLength="30"><page>{"".join(self.parts)}</page></CDXML>', **choice)
+        return read("page.cdxml", self.xml(), **choice)
 
 
 C, OXYGEN, BROMINE, OXIDE = "", 'Element="8"', 'Element="35"', 'Element="8" Charge="-1"'

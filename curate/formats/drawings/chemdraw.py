@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from rdkit import Chem
 
 from ...molecules.electrons import NON_METALS
-from .page import CURL_REACH, Box, Curl, Page, ReactionArrow, Structure, Text, Transition
+from .page import CURL_REACH, Box, Curl, Page, ReactionArrow, Structure, Text, Transition, coordinate
 from .sketch import HASH, WAVY, WEDGE, Atom, Bond, Sketch
 
 _KINDS = {"1": "SINGLE", "2": "DOUBLE", "3": "TRIPLE", "1.5": "AROMATIC", "dative": "DATIVE", "hydrogen": "HYDROGEN"}
@@ -69,7 +69,7 @@ class _Sheet:
         places = {node.get("id"): self._point(node, "p") for node in _drawn(sheet, "n") if "p" in node.attrib}
         ends = [(bond.get("B"), bond.get("E")) for bond in _drawn(sheet, "b")]
         lengths = [abs(places[a] - places[b]) for a, b in ends if a in places and b in places]
-        self._scale = (median(lengths) if lengths else 0) or float(root.get("BondLength", 30))
+        self._scale = (median(lengths) if lengths else 0) or coordinate(root.get("BondLength", "30")) or 1
 
     def page(self) -> Page:
         self._add_atoms(list(_drawn(self._sheet, "n")), list(_drawn(self._sheet, "b")))
@@ -97,7 +97,7 @@ class _Sheet:
         return page
 
     def _points(self, element: Element, name: str) -> list[complex]:
-        values = [float(value) / self._scale for value in element.attrib[name].split()]
+        values = [coordinate(value) / self._scale for value in element.attrib[name].split()]
         return [complex(x, y) for x, y in zip(values[::2], values[1::2], strict=False)]
 
     def _point(self, element: Element, name: str) -> complex:
@@ -203,7 +203,7 @@ class _Sheet:
             return
         tail, head = self._point(arrow, "Tail3D"), self._point(arrow, "Head3D")
         points: tuple[complex, ...] = (tail, head)
-        if angle := float(arrow.get("AngularSize", 0)):
+        if angle := coordinate(arrow.get("AngularSize", "0")):
             points = _arc(tail, head, angle)
         heads = [arrow.get(name, "None") for name in ("ArrowheadHead", "ArrowheadTail")]
         if arrow.get("ArrowheadType") == "Angle" and arrow.get("ArrowShaftSpacing"):  # retrosynthetic
@@ -215,7 +215,7 @@ class _Sheet:
         head, other = self._points(graphic, "BoundingBox")
         points: tuple[complex, ...] = (other, head)
         if is_arc := graphic.get("GraphicType") == "Arc":
-            angle = float(graphic.get("AngularSize", 180))
+            angle = coordinate(graphic.get("AngularSize", "180"))
             points = _arc(other + (head - other) * exp(1j * radians(angle)), head, angle)
         kind = graphic.get("ArrowType", "NoHead")
         ends = {"NoHead": ("None", "None"), "Resonance": ("Full", "Full"), "HalfHead": ("Half", "None")}

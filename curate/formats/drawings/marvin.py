@@ -10,7 +10,7 @@ from rdkit import Chem
 from ...molecules.drawn import ELEMENTS
 from ...molecules.electrons import NON_METALS
 from ...steps.arrows import Arrow, Site
-from .page import Box, Curl, Page, ReactionArrow, Structure, Text, Transition
+from .page import Box, Curl, Page, ReactionArrow, Structure, Text, Transition, coordinate
 from .sketch import HASH, WAVY, WEDGE, Atom, Bond, Sketch
 
 _BOND_LENGTH = 1.54
@@ -115,14 +115,21 @@ class _Document:
 
     def _curl(self, flow: Element) -> Curl:
         source, target = (tuple(self._numbers[reference] for reference in _references(end)) for end in flow)
-        start, end = (sum(self._sketch.atoms[n].point for n in site) / len(site) for site in (source, target))
+        start, end = (
+            self._middle(site) if site else _point(end) for site, end in zip((source, target), flow, strict=True)
+        )
         electrons = 1 if int(flow.get("headFlags", 0)) & _HALF_HEADS else 2
+        if not {len(source), len(target)} <= {1, 2}:  # an end was left in free space
+            return Curl(start, end, electrons)
         targets = _meanings(source, target, electrons)
         if len(target) == 1:
             targets.sort(key=self._length)
         elif len(source) == 2 and len(new := set(target) - set(source)) == 1 and set(target) not in self._bonded:
             targets.append((*(set(source) - set(target)), *new))  # Marvin picks an end of the bond for the chemist
         return Curl(start, end, electrons, tuple(Arrow(source, site, electrons) for site in targets))
+
+    def _middle(self, site: Site) -> complex:
+        return sum(self._sketch.atoms[number].point for number in site) / len(site)
 
     def _length(self, site: Site) -> float:
         return abs(self._sketch.atoms[site[0]].point - self._sketch.atoms[site[-1]].point)
@@ -141,7 +148,10 @@ def _references(end: Element) -> list[str]:
 
 
 def _point(fields: Element | dict[str, str], suffix: str = "") -> complex:
-    return complex(float(fields.get(f"x{suffix}") or 0), -float(fields.get(f"y{suffix}") or 0)) / _BOND_LENGTH
+    return (
+        complex(coordinate(fields.get(f"x{suffix}") or "0"), -coordinate(fields.get(f"y{suffix}") or "0"))
+        / _BOND_LENGTH
+    )
 
 
 def _atoms(molecule: Element) -> list[dict[str, str]]:

@@ -13,6 +13,12 @@ CURL_REACH = 1.4  # from an atom to the end of a curly arrow that means it
 Item = TypeVar("Item", bound=Hashable)
 
 
+def coordinate(text: str) -> float:
+    if not abs(value := float(text)) < 1e9:  # nor is it infinite, or not a number
+        raise ValueError(text)
+    return value
+
+
 class Box(NamedTuple):
     low: complex
     high: complex

@@ -57,6 +57,8 @@ def drawing_records(file: InputFile) -> Iterator[Record]:
             name = f"{name}, scheme {place}"
         is_mechanism = sum(bool(_curls(page, each)) for each in scheme) >= _MECHANISTIC_SHARE * len(scheme)
         for transition in scheme:
+            reached = page.holding(touched_atoms(arrow for curl in _curls(page, transition) for arrow in curl.named))
+            transition.agents += [each for each in reached if each not in transition.reactants + transition.agents]
             about = _about(transition) | page.about
             for entry in _entries(transition, _curls(page, transition), is_mechanism, file.choice.level):
                 numbers[name] += 1
