@@ -72,8 +72,8 @@ def render_cell(row: sqlite3.Row, value: Any, column: str) -> Markup | None:
         return None
     labels: dict[str, str] = {name: row[name] for name in ("source", "sink") if name in row.keys() and row[name]}  # noqa: SIM118
     address = "/-/step.svg?" + urlencode({"step": value, **labels})
-    picture = '<img loading="lazy" src="{}" alt="The step, drawn" style="max-width:640px;max-height:220px">'
-    return Markup(picture + "<details><summary>text</summary>{}</details>").format(address, value)
+    picture = '<a href="{0}"><img loading="lazy" src="{0}" alt="The step, drawn" style="max-width:640px"></a>'
+    return Markup(picture + "<details><summary>text</summary>{1}</details>").format(address, value)
 
 
 async def _picture(request: Any) -> Any:

@@ -13,7 +13,7 @@ _BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T)
 _LEANS = np.exp(1j * np.radians([-25, 0, 25]))  # from square on to a bond
 _BULGES = np.array([1, 1.6])[:, None, None]
 _SHORTLIST = 150
-_HEAD = 7.5  # pixels
+_HEAD, _NOTCH = 7.5, 5.4  # pixels from the tip
 
 
 def draw_arrows(panel: Panel, colour: str) -> None:
@@ -139,15 +139,19 @@ def _route(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], tuple[comp
 
 
 def _svg(controls: Points, electrons: int, colour: str) -> str:
-    start, first, second, end = controls
-    curve = _BEZIER @ controls
-    neck = next((point for point in curve[::-1] if abs(point - end) > 0.7 * _HEAD), start)
-    back = (neck - end) / abs(neck - end)
+    start, end = controls[0], controls[-1]
+    # The shaft is the curve as far as the notch of the head, which points from there to the curve's end.
+    cut = float(np.interp(-_NOTCH, -np.maximum.accumulate(abs(_BEZIER @ controls - end)[::-1])[::-1], _T[:, 0]))
+    shaft = [start]
+    for _ in range(3):  # de Casteljau's division
+        controls = controls[:-1] + cut * np.diff(controls)
+        shaft.append(controls[0])
+    back = (shaft[-1] - end) / abs(shaft[-1] - end)
     # A fish-hook's one barb is on the outside of its curve.
     outside = np.sign(((start - end) / back).imag) or 1
     barbs = [end + back * (_HEAD - (3.2j if electrons == 2 else 4.2j) * side * outside) for side in (1, -1)]
-    head = [end, barbs[0], end + 0.72 * _HEAD * back, *barbs[1:electrons]]
-    path = f"M{pair(start)}C{pair(first)} {pair(second)} {pair(end + 2 * back)}"
+    head = [end, barbs[0], shaft[-1], *barbs[1:electrons]]
+    path = f"M{pair(start)}C{' '.join(map(pair, shaft[1:]))}"
     return (
         f"<g class='arrow' stroke='{colour}'><path d='{path}' fill='none' stroke-width='1.4' stroke-linecap='round'/>"
         f"<polygon points='{' '.join(map(pair, head))}' fill='{colour}' stroke-width='.5'/></g>"
