@@ -6,6 +6,7 @@ Throughout this package a position is a complex number, in pixels, with y downwa
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +36,7 @@ def depict(molecule: Molecule) -> Points:
         return np.asarray(BOND * np.arange(len(molecule)), complex)
     mol = Chem.Mol(molecule.mol)
     rdDepictor.Compute2DCoords(mol, useRingTemplates=True)
-    points = _straightened(mol)
+    points = _straightened(molecule, mol)
     bridged = rdMolDescriptors.CalcNumBridgeheadAtoms(mol) > 0
 
     def faults(drawing: Points) -> tuple[bool, float]:
@@ -45,7 +46,7 @@ def depict(molecule: Molecule) -> Points:
         return points
     rdCoordGen.AddCoords(mol)  # slower, but better at crowded centres
     rdDepictor.NormalizeDepiction(mol, canonicalize=1)
-    drawings = [points, _straightened(mol)]
+    drawings = [points, _straightened(molecule, mol)]
     if bridged and len(molecule) <= _MOST_ATOMS_TO_MODEL and min(map(faults, drawings))[1] > _CROSSING:
         drawings += sorted(_perspectives(molecule), key=faults)[:1]
     best = min(drawings, key=faults)
@@ -86,11 +87,10 @@ def _tangles(molecule: Molecule, points: Points) -> float:
     return _CROSSING * (2 * len(extended) - count)
 
 
-def _straightened(mol: Chem.Mol) -> Points:
+def _straightened(molecule: Molecule, mol: Chem.Mol) -> Points:
     rdDepictor.StraightenDepiction(mol)
     points = mol.GetConformer().GetPositions() @ np.array([1, -1j, 0])
-    lengths = abs(points[:, None] - points)[Chem.GetAdjacencyMatrix(mol) > 0]
-    return np.asarray(points * BOND / np.median(lengths))
+    return np.asarray(points * BOND / median(abs(points[a] - points[b]) for a, b in molecule.bonds))
 
 
 def flaws(molecule: Molecule, points: Points) -> float:
@@ -169,5 +169,7 @@ def awkwardness(molecule: Molecule, poses: Points) -> Costs:
 
 
 def upright(molecule: Molecule) -> Points:
+    if len(molecule) == 1:
+        return depict(molecule)
     poses = poses_of(depict(molecule))
     return np.asarray(poses[awkwardness(molecule, poses).round(3).argmin()])

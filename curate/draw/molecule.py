@@ -2,13 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from rdkit import Chem
 
 from ..molecules.smiles import smarts, traced, write_smiles, written_order
 from ..molecules.stereo_groups import groups_of, isomers_spelling
+
+
+@cache
+def _query(pattern: str) -> tuple[Chem.Mol, int]:
+    """With its number of atoms. Most molecules here are too small for most patterns."""
+    return smarts(pattern), smarts(pattern).GetNumAtoms()
 
 
 class Group(NamedTuple):
@@ -71,7 +77,8 @@ class Molecule:
         return self.spelling[0]
 
     def matches(self, pattern: str) -> tuple[tuple[int, ...], ...]:
-        return tuple(self.mol.GetSubstructMatches(smarts(pattern)))
+        query, size = _query(pattern)
+        return tuple(self.mol.GetSubstructMatches(query)) if size <= len(self.ids) else ()
 
     def branch(self, stem: int, first: int) -> list[int]:
         """The atoms that are reached from `first` without passing through `stem`."""

@@ -1,6 +1,7 @@
 """Molecules drawn side by side, with the geometry that arrows and notes need in order to keep clear of them."""
 
 from collections.abc import Container, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ DIRECTIONS = np.exp(1j * np.radians(np.arange(0, 360, 22.5)))
 _UP_AND_RIGHT = np.exp(-1j * np.radians(50))  # where a charge goes if it can
 _CHARGE_RADIUS = 4.8
 _BARE_ATOM = 4.5 + 4.5j  # half the size that a mark gives to a bare corner
+_FURTHER = np.array([[0], [2.5], [5], [8], [13]])  # pixels that a note may back away from a crowded atom
 _NOTE_SIZE = 10
 _SHOWS_RADICALS = NON_METALS | {50, 82}  # and tin and lead; any other bare metal stands for its ion
 _ALONG_BOND = np.linspace(0, 1, 10)
@@ -182,22 +184,22 @@ class Panel:
 
     def strays(self, spots: Points, atoms: Site, margin: float = 0) -> Costs:
         """By how many pixels each spot fails to be nearer, by the margin, to one of these atoms than to any other."""
-        distances, own = abs(spots[..., None] - self._points), np.array([atom in atoms for atom in self.atoms])
-        others = distances[..., ~own].min(-1, initial=np.inf)
-        return np.asarray(np.maximum(0, distances[..., own].min(-1) + margin - others))
+        own = np.array([self.atoms[atom] for atom in atoms])
+        from_own = abs(spots[..., None] - own).min(-1)
+        apart = abs(self._points[:, None] - own).min(-1)
+        rivals = self._points[(apart > 0) & (apart < 2 * from_own.max() + margin)]
+        return np.asarray((from_own + margin - abs(spots[..., None] - rivals).min(-1, initial=np.inf)).clip(0))
 
     def free_spot(self, atom: int, half: complex, gap: float, preferred: complex) -> complex:
         """The centre of a box of this size, beside the atom and clear of all else."""
         point = self.atoms[atom]
-        nearest = self.around(atom, gap if atom in self.labels else gap + 2)
-        further = np.array([[0], [2.5], [5], [8], [13]])
-        spots = nearest + DIRECTIONS * (Box(0, half).reach(DIRECTIONS, 0) + further)
-        outline = spots[..., None] + Box(0, 0.85 * half).samples()
-        crowding = self.space.crowding(outline)
+        offsets, outline = _spots_for(half)
+        spots = self.around(atom, gap if atom in self.labels else gap + 2) + offsets
+        crowding = self.space.crowding(spots + outline)
         cost = (
-            25 * np.maximum(0, crowding.max(-1) - 0.7)
-            + crowding.mean(-1)
-            + 0.1 * further
+            25 * np.maximum(0, crowding.max(0) - 0.7)
+            + crowding.sum(0) / len(outline)
+            + 0.1 * _FURTHER
             + 0.2 * self.strays(spots, (atom,))
         )
         for mark in self.marks:
@@ -207,6 +209,12 @@ class Panel:
         if atom in self._partners:  # an arrow will come this way
             cost += 0.7 * np.maximum(0, (DIRECTIONS / _unit(self._partners[atom] - point)).real)
         return complex(spots.ravel()[cost.argmin()])
+
+
+@lru_cache(maxsize=256)
+def _spots_for(half: complex) -> tuple[Points, Points]:
+    """How far a box of this size has its centre from each point that it may touch, and points all over it."""
+    return DIRECTIONS * (Box(0, half).reach(DIRECTIONS, 0) + _FURTHER), Box(0, 0.85 * half).samples()[:, None, None]
 
 
 def shown_radicals(atom: Chem.Atom) -> int:

@@ -69,11 +69,11 @@ class Space:
         self._inked = [atoms]
 
     def _cells(self, points: Points) -> tuple[np.ndarray, np.ndarray]:
-        cells, edge = (points - self._corner) / _CELL + (0.5 + 0.5j), _STEPS[-1]
+        cells, edge = points * (1 / _CELL) + (0.5 + 0.5j - self._corner / _CELL), _HALO // _CELL
         rows, columns = self._grid.shape
         return (
-            np.minimum(np.maximum(cells.imag.astype(int), edge), rows - edge - 1),
-            np.minimum(np.maximum(cells.real.astype(int), edge), columns - edge - 1),
+            np.minimum(np.maximum(cells.imag, edge), rows - edge - 1).astype(int),
+            np.minimum(np.maximum(cells.real, edge), columns - edge - 1).astype(int),
         )
 
     def add_line(self, points: Points, weight: float = 1) -> None:
