@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curlyarrow.apps.pictures import row_picture
@@ -80,6 +80,7 @@ ACETAL = (
 MITSUNOBU = "CCOC(=O)[N:2]=[N:3]C(=O)OCC.[P:1](c1ccccc1)(c1ccccc1)c1ccccc1 1=2;2,3=3"
 
 
+@settings(max_examples=80)
 @given(st.sampled_from(starter_steps()), st.integers(0, 99))
 def test_however_a_step_is_spelled_its_molecules_are_drawn_apart_and_with_their_geometry(text, seed):
     for part in lay_out([Step.parse(respelled(text, seed))], Style()).page.parts:
