@@ -14,7 +14,7 @@ _SMILES = rf"(?:{ATOM.pattern}|->|<-|[\d()=#$:/\\.%-])+"
 _REACTION = re.compile(rf"{_SMILES}>(?:{_SMILES})?>{_SMILES}")
 _MECHSMILES = re.compile(rf"{_SMILES}\|\([\dhv(), ;]+\)")
 _LIKE_A_STEP = re.compile(r"[^\s>-]>\S*>[^\s>]|\S\s*>>\s*[^\s>]|\S\s+>\s*[^\s>][^>]*>\s+\S|\]\S*\|\(")
-_MISTYPED_ARROWS = re.compile(r"\d\s*=\s*\w|=\d+\s*[,;]\s*\d|^(?!\d+$)[^A-Za-z]*$|^\d+,\d+-\d|^\d+-\d+,\d")
+_MISTYPED_ARROWS = re.compile(r"\d\s*=\s*\w|=\d+\s*[,;]\s*\d|^(?!#?\d+$)[^A-Za-z]*$|^\d+,\d+-\d|^\d+-\d+,\d")
 
 _SPLIT_WORDS = {
     Split.TRAIN: "train training trained trn",
@@ -60,7 +60,7 @@ def split_title(text: str) -> tuple[str, str]:
     arrows = re.match(rf"(?i:{ARROW_CODE.pattern})(?:(?<=\s)|\s+|$)", rest)
     title = rest[arrows.end() :] if arrows else rest
     first_word = "".join(title.split()[:1])
-    is_molecule = re.fullmatch(_SMILES, title) and not title.isdigit() and (len(title) < 3 or not title[-1].isdigit())
+    is_molecule = re.fullmatch(_SMILES, title) and ATOM.search(title) and (len(title) < 3 or not title[-1].isdigit())
     if (
         not title
         or is_molecule

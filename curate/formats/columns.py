@@ -9,7 +9,9 @@ from ..vocabulary import Level
 from .cells import ARROW_CODE, holds_step, is_ranking, is_step, plain_name, read_split
 from .headers import DERIVED, NAMED_METADATA, column_name
 
-_FREE_TEXT = {*NAMED_METADATA, "metadata"}  # whatever these hold, it is not the step
+# Whatever these hold, it is not the step.
+_FREE_TEXT = {*NAMED_METADATA, "metadata", "remark", "remarks", "description", "title", "observations"}
+_REACTION_WORDS = {"reaction", "rxn", "smirks", "smiles"}
 _MAY_BE_SPLITS = {"", "set", "subset", "dataset", "data_set", "partition", "fold", "usage", "use", "group", "type"}
 
 
@@ -85,6 +87,7 @@ def _reaction_columns(sample: _Sample, choice: str | None) -> dict[str, int]:
         found = overall
     if len(found) > 1:
         found = sample.mostly(_has_arrows, found) or found
+        found = [i for i in found if _REACTION_WORDS.intersection(plain_name(sample.headers[i]).split("_"))] or found
     if len(found) > 1:
         raise InvalidError(
             f"{sample.file} has reactions in columns {sample.listing(found)}: say which to read.", Remedy.NAME_COLUMN

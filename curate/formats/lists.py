@@ -32,7 +32,11 @@ def readings(file: InputFile) -> list[Reading]:
         return [Reading(_filled(sheet.rows())) for sheet in read_sheets(file) if not sheet.is_hidden]
     lines = file.lines()
     delimited = [Reading(_filled(delimited_rows(lines, delimiter, _is_comment))) for delimiter in DELIMITERS]
-    return delimited + [Reading(_filled(_spaced_rows(lines, gap)), True) for gap in _GAPS]
+    spaced = [Reading(_filled(_spaced_rows(lines, gap)), True) for gap in _GAPS]
+    # Spaces separate nothing if only the header has them.
+    return delimited + [
+        each for each in spaced if len(each.rows) == 1 or sum(len(row.cells) > 1 for row in each.rows) > 1
+    ]
 
 
 def _filled(rows: Iterator[Row]) -> list[Row]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from statistics import median_low
 from unicodedata import normalize
@@ -13,9 +14,10 @@ from .lists import Reading, is_spreadsheet, named_rows, readings, refuse_too_man
 
 _MZ = r"m_?z|m_[eq]|m_?over_?z|mass_(?:to_|over_)?charge(?:_ratio)?"
 # Best first. Instruments say `mass` for m/z too, but beside an m/z it is the neutral mass; `peak` often only counts.
-_HEADERS = (_MZ, "mass|masses", "peaks?")
+_OTHER_HEADERS = ("mass|masses", "peaks?")
 _OBSERVED = "obs|observed|meas|measured|exp|expt|experimental|found|row|precursor|average|avg|mean|med|centroid|apex"
 _BESIDE = rf"(?:{_OBSERVED}|base|peaks?|ion|exact|accurate|monoisotopic|parent|values?|in|da|th|u|amu)"
+_NOT_MEASURED = r"calc|theo|pred|expected|ref|lib|err|delta|δ|diff|dev|ppm|mda|tol|min|max|start|end|range|width"
 _NUMBER = re.compile(r"\d+(?:[.,](\d*))?")
 _NO_VALUE = re.compile(r"(?i)[-–—]*|n/?a|nan|[(\[]?(da|th|u|amu|m/z)[)\]]?")  # a blank, or a row of units
 _MOST_RESTORED = 4  # decimals; beyond these the tolerance is 10 ppm anyway
@@ -26,12 +28,16 @@ Peak = tuple[int, str]  # a line and a value
 def read_peaks(file: InputFile) -> list[Peak]:
     """Rows with no m/z are passed over."""
     tables = readings(file)
-    for core in _HEADERS:
-        if (rows := named_rows(file, tables, partial(mz_column, core=core))) is not None:
-            peaks = [(line, _ungrouped(row["mz"])) for line, row in rows if not _NO_VALUE.fullmatch(row["mz"])]
-            break
-    else:
+    rows = named_rows(file, tables, mz_column)
+    if rows is None:
+        rows = _loosely_named(file, tables)
+    for core in _OTHER_HEADERS:
+        if rows is None:
+            rows = named_rows(file, tables, partial(mz_column, core=core))
+    if rows is None:
         peaks = _without_header(file, tables)
+    else:
+        peaks = [(line, _ungrouped(row["mz"])) for line, row in rows if not _NO_VALUE.fullmatch(row["mz"])]
     if not peaks:
         raise InvalidError(f"{file.name} has no rows with an m/z below its header.")
     return _with_zeros_restored(peaks, is_spreadsheet(file))
@@ -43,6 +49,22 @@ def mz_column(cells: Sequence[str], core: str = _MZ) -> dict[str, int]:
     found = [column for column, cell in enumerate(cells) if pattern.fullmatch(plain_name(cell)) and "#" not in cell[1:]]
     observed = [column for column in found if re.search(_OBSERVED, cells[column].lower())]
     return {"mz": (observed or found)[0]} if found else {}
+
+
+def _loosely_named(file: InputFile, tables: list[Reading]) -> list[tuple[int, dict[str, str]]] | None:
+    """Under any other header that says m/z, such as `m/z (ESI−)`. A title can say so too, but has no numbers below."""
+
+    def find(cells: Sequence[str]) -> dict[str, int]:
+        names = enumerate(map(plain_name, cells))
+        found = [
+            i for i, name in names if re.search(rf"(^|_)({_MZ})(_|$)", name) and not re.search(_NOT_MEASURED, name)
+        ]
+        return {"mz": found[0]} if found else {}
+
+    with suppress(InvalidError):
+        rows = named_rows(file, tables, find)
+        return rows if rows and _NUMBER.fullmatch(rows[0][1]["mz"]) else None
+    return None
 
 
 def _without_header(file: InputFile, tables: list[Reading]) -> list[Peak]:

@@ -19,7 +19,7 @@ from .mdl import mdl_records
 from .ord import ord_binary_records, ord_text_records
 from .spreadsheets import SPREADSHEETS, spreadsheet_records
 from .synepd import is_synepd, synepd_records
-from .text import is_text_of_steps, text_records
+from .text import SMILES_FILES, is_text_of_steps, text_records
 from .tokens import token_records
 from .typed_tables import json_records, parquet_records, sqlite_records
 
@@ -32,7 +32,7 @@ def _drawing_records(file: InputFile) -> Iterator[Record]:
     return drawing_records(file)
 
 
-_TEXT = (".txt", ".csv", ".tsv", ".tab", ".smi", ".rsmi", ".smiles", ".smirks", ".cxsmiles", ".mechsmiles")
+_TEXT = (".txt", ".csv", ".tsv", ".tab", ".mechsmiles", *SMILES_FILES)
 READERS: dict[str, Reader] = {
     **dict.fromkeys(_TEXT, text_records),
     **dict.fromkeys(SPREADSHEETS, spreadsheet_records),

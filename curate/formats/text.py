@@ -13,8 +13,10 @@ from .input_file import InputFile
 from .table import SAMPLE_ROWS, Row, table_records
 
 DELIMITERS = ("\t", ",", ";", "|")
+SMILES_FILES = (".smi", ".rsmi", ".smiles", ".smirks", ".cxsmiles")  # in which a tab may come before a name
 _QUOTED = re.compile(r'"([^"]*)"([\s,;]*|[ \t]+[^"]*)')
 _ARROW_LIKE_END = re.compile(r" \d[\d,;= -]{0,400}$")
+_STEP_THEN_SPACE = re.compile(rf"\S+ {ARROW_CODE.pattern}(?<![ ,;])(?= )")
 _JOINED = re.compile(rf"([^\s,;]+>[^\s,;]+)[,;] ?({ARROW_CODE.pattern})")  # two columns, the second not quoted
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))  # a note may be of any length
@@ -22,7 +24,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))  # a note may 
 
 def text_records(file: InputFile) -> Iterator[Record]:
     lines = file.lines()
-    if delimiter := _find_delimiter(lines):
+    if delimiter := _find_delimiter(lines, is_smiles_file=file.name.lower().removesuffix(".gz").endswith(SMILES_FILES)):
         return table_records(file, delimited_rows(lines, delimiter), delimiter)
     return _plain_records(file.name, lines)
 
@@ -64,11 +66,11 @@ def _plain_records(file: str, lines: list[str]) -> Iterator[Record]:
             yield Record(text, file, number, metadata={"notes": title} if title else {})
 
 
-def _find_delimiter(lines: list[str]) -> str | None:
+def _find_delimiter(lines: list[str], is_smiles_file: bool) -> str | None:
     """The separator of the header; else that which leaves most steps whole; None if the lines are steps as they are."""
     sample = list(islice((line for line in lines if line.strip() and len(line) < MAX_RECORD_LENGTH), SAMPLE_ROWS))
 
-    best, best_score = None, sum(map(_wholeness_as_step, sample))
+    best, best_score = None, sum(_wholeness_as_step(line, is_smiles_file) for line in sample)
     for delimiter in DELIMITERS:
         rows = [row.cells for row in delimited_rows(sample, delimiter)]
         for row in rows:
@@ -85,12 +87,14 @@ def _wholeness(cell: str) -> int:
     return _size(cell) if is_step(cell) or ARROW_CODE.fullmatch(cell) else 0
 
 
-def _wholeness_as_step(line: str) -> int:
+def _wholeness_as_step(line: str, is_smiles_file: bool) -> int:
     """Mistyped arrows count too, or the line would be cut at their commas into a step that looks sound."""
     line = _unquoted(line).rstrip(",;")
     if is_step(_ARROW_LIKE_END.sub("", line)):
         return _size(line)
-    return _wholeness(line if "\t" in line else split_title(line)[0])
+    if (start := _STEP_THEN_SPACE.match(line)) and is_step(start[0]):
+        return _size(start[0])
+    return _wholeness(line if "\t" in line and not is_smiles_file else split_title(line)[0])
 
 
 def _size(text: str) -> int:

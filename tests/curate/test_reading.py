@@ -198,10 +198,12 @@ def test_a_row_that_needs_mending_keeps_its_fields(note):
     assert record.metadata == {"notes": note, "citation": "A. Author", "row": row}
 
 
-@pytest.mark.parametrize("title", ["Finkelstein", "SN2", "2-bromobutane, dry; 25 °C", "1,2-shift", "17", "entry 4"])
+@pytest.mark.parametrize(
+    "title", ["Finkelstein", "SN2", "2-bromobutane, dry; 25 °C", "1,2-shift", "17", "#3", "entry 4"]
+)
 @pytest.mark.parametrize("step", [R1, SN2, f"{R1} |f:0.1|", f"{R1} overall"])
 def test_a_name_after_the_smiles_is_a_note(step, title):
-    records = read("a.rsmi", f"{step} {title}\n{step} {title}")
+    records = read("a.rsmi", f"{step} {title}\n{step}\t{title}")
     assert [(record.text, record.metadata) for record in records] == [(step, {"notes": title})] * 2
 
 
