@@ -90,6 +90,7 @@ def speed():
     steps, seconds = texts("pmechdb/val.txt"), Counter()
     for start in [*range(0, len(steps), 50)] * 3:
         batch = steps[start : start + 50]
+        cpu_seconds(assess, batch)  # fills the caches, which would favour whichever came second
         seconds["with"] += cpu_seconds(assess, batch)
         with patch("curlyarrow.curate.assess.check_plausibility", lambda *_: ()):
             seconds["without"] += cpu_seconds(assess, batch)

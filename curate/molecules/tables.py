@@ -1,6 +1,7 @@
 """Tables of values by SMARTS pattern: the built-in rows, after any that a project adds."""
 
 import math
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -18,6 +19,7 @@ _ASKS_ONLY_TYPE = {
     *("AtomAnd", "AtomOr", "AtomNull", "AtomType", "AtomAtomicNum", "AtomFormalCharge"),
     *("AtomIsAromatic", "AtomIsAliphatic", "AtomTotalDegree", "AtomHCount"),
 }
+_LEADING_CONDITION = re.compile(r"\[([^\[\]$;]+);[^\]]*\$")  # as CX4 in [CX4;$(...)], which the rest only narrows
 _MAX_MATCHES = 100_000  # RDKit's default of 1,000 could miss the atom asked about in a large molecule
 
 
@@ -30,6 +32,7 @@ class Row(NamedTuple):
 class Table:
     def __init__(self, rows: tuple[Row, ...]) -> None:
         self._rows = rows
+        self.lowest = min(row.value for row in rows)
         self._by_atom_type: dict[tuple[int, ...], list[tuple[Chem.Mol, Row]]] = {}
 
     def at(self, mol: Chem.Mol, index: int) -> Row | None:
@@ -51,8 +54,8 @@ class Table:
     def _candidates(self, atom: Chem.Atom) -> list[tuple[Chem.Mol, Row]]:
         kind = _atom_type(atom)
         if kind not in self._by_atom_type:
-            patterns = ((smarts(row.smarts), row) for row in self._rows)
-            self._by_atom_type[kind] = [(pattern, row) for pattern, row in patterns if _may_start_at(pattern, atom)]
+            rows = (row for row in self._rows if _may_start_at(row.smarts, atom))
+            self._by_atom_type[kind] = [(smarts(row.smarts), row) for row in rows]
         return self._by_atom_type[kind]
 
 
@@ -66,8 +69,10 @@ def _atom_type(atom: Chem.Atom) -> tuple[int, ...]:
     return atom.GetAtomicNum(), atom.GetFormalCharge(), atom.GetIsAromatic(), atom.GetTotalDegree(), hydrogens
 
 
-def _may_start_at(pattern: Chem.Mol, atom: Chem.Atom) -> bool:
-    first = pattern.GetAtomWithIdx(0)
+def _may_start_at(pattern: str, atom: Chem.Atom) -> bool:
+    """False only if no atom of this type can be the pattern's first."""
+    leading = _LEADING_CONDITION.match(pattern)
+    first = smarts(f"[{leading[1]}]" if leading else pattern).GetAtomWithIdx(0)
     asks = {line.split()[0] for line in first.DescribeQuery().splitlines()}
     return not asks <= _ASKS_ONLY_TYPE or first.Match(atom)
 

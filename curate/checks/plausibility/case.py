@@ -37,6 +37,7 @@ class Case:
     flow: Flow
     tables: Tables
     light: bool
+    findings_only: bool  # lesser doubts may go unreported, which spares most of the look-ups
 
     def element(self, index: int) -> int:
         return int(self.before.GetAtomWithIdx(index).GetAtomicNum())

@@ -46,7 +46,7 @@ def mentions_light(conditions: str) -> bool:
 def check_plausibility(step: Step, rules: Rules, conditions: str = "") -> Iterator[Finding]:
     """For a step whose arrows can be applied."""
     move = _move_of(step)
-    for doubt in _doubts(_case(move, rules, conditions), move):
+    for doubt in _doubts(_case(move, rules, conditions, findings_only=True), move):
         if doubt.penalty >= WARNING_PENALTY:
             yield Finding(doubt.code, doubt.message, refs("reactants", map(move.reactants.GetAtomWithIdx, doubt.atoms)))
 
@@ -65,7 +65,7 @@ def penalty(step: Step | Move, rules: Rules | None = None, conditions: str = "")
 
 
 def weigh(move: Move, rules: Rules, conditions: str = "") -> Verdict:
-    case = _case(move, rules, conditions)
+    case = _case(move, rules, conditions, findings_only=False)
     penalties = [doubt.penalty for doubt in _doubts(case, move) if doubt.code not in rules.off]
     for rule in rules.species:
         if rule.code not in rules.off and rule.is_made(move.reactants, move.products):
@@ -77,9 +77,9 @@ def _move_of(step: Step) -> Move:
     return Move(step.reactant_mol, step.indexed_arrows, step.outcome)
 
 
-def _case(move: Move, rules: Rules, conditions: str) -> Case:
+def _case(move: Move, rules: Rules, conditions: str, findings_only: bool) -> Case:
     flow = Flow(move.reactants, move.arrows, move.products)
-    return Case(move.reactants, move.products, flow, rules.tables, mentions_light(conditions))
+    return Case(move.reactants, move.products, flow, rules.tables, mentions_light(conditions), findings_only)
 
 
 def _doubts(case: Case, move: Move) -> Iterator[Doubt]:

@@ -33,6 +33,8 @@ def _deprotonation(case: Case, shift: Shift, proton: int) -> Iterator[Doubt]:
     if is_paid_for:
         return
     acid = case.tables.acids.at(case.before, shift.pivot)
+    if not acid or (case.findings_only and acid.value - _LIMIT < case.tables.acids.lowest):
+        return
     if not (taking := case.flow.previous(shift)):
         yield from _compare(case, acid, _TAKES_BARE_PROTON, (shift.pivot, proton))
         return
