@@ -7,8 +7,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
+from ..curate.checks.findings import Finding
+from ..curate.checks.plausibility.judge import implausibilities, weigh
+from ..curate.checks.species import Rules, default_rules
 from ..curate.steps.moves import Move
-from ..curate.steps.step import Reaction
+from ..curate.steps.step import Reaction, Step, parse_reaction
 from ..curate.vocabulary import Mode
 from .presets import Preset
 
@@ -27,6 +30,10 @@ class Prediction(NamedTuple):
     products: str  # canonical and unmapped, spectators included
     step: str  # the mapped reaction, a space, the arrows
     probability: float
+    findings: tuple[Finding, ...] = ()  # what a chemist would hold against it
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"findings": [finding.to_json() for finding in self.findings]}
 
 
 @dataclass
@@ -41,8 +48,14 @@ class Proposal:
     def step(self) -> str:
         return self.how if isinstance(self.how, str) else str(self.how.step())
 
-    def prediction(self) -> Prediction:
-        return Prediction(self.products, self.step, self.probability)
+    def findings(self, rules: Rules) -> tuple[Finding, ...]:
+        if isinstance(self.how, Move) and weigh(self.how, rules).plausible:  # which spares reading the step again
+            return ()
+        step = parse_reaction(self.step)
+        return implausibilities(step, rules) if isinstance(step, Step) else ()
+
+    def prediction(self, rules: Rules | None = None) -> Prediction:
+        return Prediction(self.products, self.step, self.probability, self.findings(rules or default_rules()))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from ..curate.checks.species import Rules, default_rules
 from ..curate.checks.valence import impossible_atom
 from ..curate.errors import CurlyarrowError
 from ..curate.molecules.electrons import has_unpaired_electron
@@ -43,11 +44,17 @@ class Score(NamedTuple):
 
 class Predictor:
     def __init__(
-        self, root: Path, model: str = DEFAULT_KIND, device: str = "cpu", threshold: float | None = None
+        self,
+        root: Path,
+        model: str = DEFAULT_KIND,
+        device: str = "cpu",
+        threshold: float | None = None,
+        rules: Rules | None = None,
     ) -> None:
         """The CPU is the default: threads cannot share an MPS device, and each process would open a CUDA context."""
         self.saved = current_models(root, model)
         self._device, self._threshold = device, threshold
+        self.rules = rules or default_rules()  # by which its steps are judged
 
     def model(self, mode: str) -> Model:
         self.require(mode)
@@ -85,7 +92,7 @@ class Predictor:
             except CurlyarrowError as error:
                 outcomes[i] = Outcome(text, None, [], str(error))
         for i, (used, proposals) in zip(plain, self.propose(list(plain.values()), top, mode), strict=True):
-            predictions = [proposal.prediction() for proposal in proposals]
+            predictions = [proposal.prediction(self.rules) for proposal in proposals]
             outcomes[i] = Outcome(texts[i], used, predictions, None, cautions(self.saved[used].card, plain[i]))
         return [outcomes[i] for i in range(len(texts))]
 

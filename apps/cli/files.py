@@ -90,7 +90,9 @@ def arrows(
     project: ProjectFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Find the maps and arrows of single steps, with no project and no trained model.
+    """Find the maps and arrows of a step, or of the run of up to four steps that it lumps together.
+
+    It needs no project and no trained model, and says which protons, shuttle or by-products it added.
 
     Example: curlyarrow arrows 'CBr.[OH-]>>CO.[Br-]'
     """

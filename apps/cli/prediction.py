@@ -44,7 +44,7 @@ def predict(
         raise InvalidError(f"{file} is empty: write one mixture a line, as SMILES.")
     for line, outcome in zip(lines, predictor.predict(lines.values(), top, mode), strict=True):
         if as_json:
-            emit({"line": line, **outcome._asdict(), "predictions": [found._asdict() for found in outcome.predictions]})
+            emit({"line": line, **outcome._asdict(), "predictions": [found.to_json() for found in outcome.predictions]})
         if outcome.error and not file:
             raise InvalidError(outcome.error)
         if outcome.error:
@@ -53,6 +53,9 @@ def predict(
             say("\n".join((f"{outcome.reactants} ({outcome.mode})", *outcome.cautions)))
             rows = [(f"{found.probability:.1%}", found.products, found.step) for found in outcome.predictions]
             table(("Probability", "Products", "Step"), rows) if rows else say("The model finds no step.")
+            for rank, found in enumerate(outcome.predictions, 1):
+                for finding in found.findings:
+                    say(f"Row {rank} is doubtful ({finding.code}): {finding.message}")
 
 
 @commands.command()
@@ -73,7 +76,7 @@ def score(
     for row, result in zip(rows, predictor.score(copies), strict=True):
         step = row["step"] or row["text"]
         if as_json:
-            instead = result.instead and result.instead._asdict()
+            instead = result.instead and result.instead.to_json()
             emit({"line": row["line"], "step": step, **result._asdict(), "instead": instead})
         else:
             say(f"{row['file']}:{row['line']}: {result.error or f'{result.probability:.3g}  {step}'}")

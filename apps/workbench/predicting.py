@@ -27,7 +27,7 @@ class Predicting(Importing):
         """The current models of a kind, or one model by name, for many mixtures at a time."""
         from ...train.prediction import Predictor
 
-        return Predictor(self.project.models, text_of(model, "A model's name"), device, threshold)
+        return Predictor(self.project.models, text_of(model, "A model's name"), device, threshold, self.rules)
 
     def predict(
         self, reactants: str, top: int = 10, mode: str | None = None, model: str = DEFAULT_KIND

@@ -9,7 +9,7 @@ from typing import Any
 
 from rdkit import Chem, rdBase
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from ..molecules.smiles import same_molecule, smarts
 from ..molecules.tables import TABLE_NAMES, ProjectRows, Tables, read_project_rows, tables_with
 from ..steps.step import Step
@@ -55,14 +55,14 @@ class Rules:
         """Apply a `[checks]` table: rules to add or replace, codes to switch `off`, and rows for the tables."""
         if unknown := settings.keys() - {"rule", "off", *TABLE_NAMES}:
             known = ", ".join(("off", *TABLE_NAMES))
-            raise CurlyarrowError(f"[checks] has no setting '{min(unknown)}': it takes {known} and [[checks.rule]].")
+            raise InvalidError(f"[checks] has no setting '{min(unknown)}': it takes {known} and [[checks.rule]].")
         entries, off = settings.get("rule", []), settings.get("off", [])
         if not isinstance(entries, list) or not isinstance(off, list):
-            raise CurlyarrowError('Write off = ["code"] as a list, and each rule under [[checks.rule]].')
+            raise InvalidError('Write off = ["code"] as a list, and each rule under [[checks.rule]].')
         species = {rule.code: rule for rule in (*self.species, *map(_read_rule, entries))}
         for code in map(str, off):
             if code not in species.keys() | WARNING_CODES:
-                raise CurlyarrowError(f"'{code}' cannot be switched off: it is not the code of a warning.")
+                raise InvalidError(f"'{code}' cannot be switched off: it is not the code of a warning.")
         rows = (*read_project_rows(settings), *self.rows)
         return replace(self, species=tuple(species.values()), off=(*self.off, *off), rows=rows)
 
@@ -71,12 +71,12 @@ def _read_rule(entry: Any) -> Rule:
     try:
         rule = Rule(**{name: str(value) for name, value in dict(entry).items()})
     except (TypeError, ValueError):
-        raise CurlyarrowError("A rule needs 'code', 'message' and 'smarts', and may also have 'beside'.") from None
+        raise InvalidError("A rule needs 'code', 'message' and 'smarts', and may also have 'beside'.") from None
     if rule.code in ERROR_CODES | WARNING_CODES:
-        raise CurlyarrowError(f"The rule '{rule.code}' has the code of a built-in check: choose another.")
+        raise InvalidError(f"The rule '{rule.code}' has the code of a built-in check: choose another.")
     with rdBase.BlockLogs():
         if not rule.smarts or any(smarts(pattern) is None for pattern in (rule.smarts, rule.beside)):
-            raise CurlyarrowError(f"The rule '{rule.code}' has a pattern that is not valid SMARTS.")
+            raise InvalidError(f"The rule '{rule.code}' has a pattern that is not valid SMARTS.")
     return rule
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from ..errors import CurlyarrowError, UnreadableError
+from ..errors import InvalidError, UnreadableError
 from ..inference.sequence import split_arrows
 from ..record import Record
 from ..steps.arrows import Arrow, format_arrows
@@ -27,10 +27,10 @@ def synepd_records(file: InputFile) -> Iterator[Record]:
     try:
         document = json.loads(file.text)
     except (ValueError, RecursionError):
-        raise CurlyarrowError(f"{file.name} is not valid JSON: is it cut short?") from None
+        raise InvalidError(f"{file.name} is not valid JSON: is it cut short?") from None
     entries = document.get("records", [document]) if isinstance(document, dict) else document
     if not isinstance(entries, list):
-        raise CurlyarrowError(f"{file.name} has no list of SynEPD records.")
+        raise InvalidError(f"{file.name} has no list of SynEPD records.")
     return (record for line, entry in enumerate(entries, 1) for record in _records(file.name, line, entry))
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from rdkit import Chem, rdBase
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from .smiles import smarts
 
 # What a query may ask of an atom for the answer to depend on `_atom_type` alone.
@@ -118,8 +118,8 @@ def _read_row(table: str, entry: object) -> Row:
             with rdBase.BlockLogs():
                 query = smarts(pattern)
             if query is None or not query.GetNumAtoms():
-                raise CurlyarrowError(f"In [checks] {table}, '{pattern}' is not valid SMARTS.")
+                raise InvalidError(f"In [checks] {table}, '{pattern}' is not valid SMARTS.")
             if table == "bonds" and (query.GetNumAtoms() < 2 or not query.GetBondBetweenAtoms(0, 1)):
-                raise CurlyarrowError(f"In [checks] bonds, '{pattern}' must start with the two atoms of the bond.")
+                raise InvalidError(f"In [checks] bonds, '{pattern}' must start with the two atoms of the bond.")
             return Row(pattern, value, name)
-    raise CurlyarrowError(f'Write [checks] {table} as a list of rows like ["SMARTS", 12, "a name"], not {entry!r}.')
+    raise InvalidError(f'Write [checks] {table} as a list of rows like ["SMARTS", 12, "a name"], not {entry!r}.')

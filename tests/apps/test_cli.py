@@ -53,6 +53,11 @@ def test_arrows_gives_a_step_or_null_for_each_line(tmp_path):
     assert found[0].endswith(" 1=2;2,3=3") and assess(found[0]).key == assess(SN2).key and found[1:] == [None, None]
 
 
+def test_arrows_bridges_a_lumped_step_and_says_what_it_added():
+    (row,) = lines(run("arrows", "CC(=O)Cl.CN>>CC(=O)NC", "--json"))
+    assert (row["step"], len(row["steps"]), row["added"]) == (None, 3, ["Cl"]) and "Cl added" in row["message"]
+
+
 def test_from_import_to_export(steps, tmp_path):
     folder = tmp_path / "lab"
     assert run("init", folder).returncode == 0

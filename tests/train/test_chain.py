@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curlyarrow.curate.assess import assess
+from curlyarrow.curate.checks.findings import PLAUSIBILITY_CODES
 from curlyarrow.curate.molecules.smiles import read_smiles
 from curlyarrow.curate.steps.arrows import parse_arrows
 from curlyarrow.curate.steps.moves import Move, Place
@@ -56,7 +57,11 @@ def test_predictions_are_ranked_distinct_and_pass_the_checks(trained, text, mode
     for prediction in found:
         step = Step.parse(prediction.step)
         assert (step.plain_reactants, step.plain_products) == (reactants, prediction.products)
-        assert assess(prediction.step).severity != "error"
+        result = assess(prediction.step)
+        assert result.severity != "error" and set(prediction.findings) <= set(result.findings)
+        assert {finding for finding in result.findings if finding.code in PLAUSIBILITY_CODES} <= set(
+            prediction.findings
+        )
 
 
 @given(steps, st.integers())

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...steps.flow import Flow
 from ...steps.moves import Move
 from ...steps.step import Step
 from ..findings import Finding, refs
-from ..species import Rules, default_rules
+from ..species import Rules, check_species, default_rules
 from .attack import unactivated_additions, unreactive_sites
 from .case import WARNING_PENALTY, Case, Doubt
 from .cations import unstable_cations
@@ -49,6 +50,13 @@ def check_plausibility(step: Step, rules: Rules, conditions: str = "") -> Iterat
     for doubt in _doubts(_case(move, rules, conditions, findings_only=True), move):
         if doubt.penalty >= WARNING_PENALTY:
             yield Finding(doubt.code, doubt.message, refs("reactants", map(move.reactants.GetAtomWithIdx, doubt.atoms)))
+
+
+def implausibilities(step: Step, rules: Rules) -> tuple[Finding, ...]:
+    """The warnings to show beside a step that the engine made: about the step, and about the species that it makes."""
+    making = replace(rules, species=tuple(r for r in rules.species if r.is_made(step.reactant_mol, step.product_mol)))
+    found = (*check_plausibility(step, rules), *check_species(step, making))
+    return tuple(finding for finding in found if finding.code not in rules.off)
 
 
 class Verdict(NamedTuple):
