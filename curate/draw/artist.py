@@ -49,7 +49,7 @@ class Artist:
         margins |= dict.fromkeys(stage.ringed_on("reactants"), RING_MARGIN)
         panels = self._panels(stage.reactants, stage.arrows, stage.double_bonds, margins)
         for panel in panels:
-            draw_arrows(panel, "currentColor" if self.style.plain else ARROW_COLOUR)
+            draw_arrows(panel, "currentColor" if self.style.plain else ARROW_COLOUR, dotted=not self.style.complete)
             mark_source_and_sink(panel, source, sink)
             self._mark(panel, stage, "reactants")
         return with_plus_signs([Block.of(panel) for panel in panels])

@@ -1,5 +1,7 @@
 """Curly arrows: of the curves between two sites, the one that stays clearest of everything else."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..steps.arrows import Arrow, Site, far_end
@@ -14,11 +16,24 @@ _LEANS = np.exp(1j * np.radians([-25, 0, 25]))  # from square on to a bond
 _BULGES = np.array([1, 1.6])[:, None, None]
 _SHORTLIST = 150
 _HEAD, _NOTCH = 7.5, 5.4  # pixels from the tip
+_BOWS = BOND * np.array([0, 0.5, -0.5, 1, -1, 1.6, -1.6, 2.4, -2.4])[:, None]
+_DOTTED = "fill='none' stroke='currentColor' stroke-linecap='round' stroke-dasharray='.5 3.5' opacity='.7'"
 
 
-def draw_arrows(panel: Panel, colour: str) -> None:
-    """Short arrows have the least choice of path, so they are placed first."""
-    meetings = _draw_forming_bonds(panel)
+class Meeting(NamedTuple):
+    """Where arrows end on a bond that is forming, and the bond's direction there."""
+
+    point: complex
+    along: complex
+
+
+def draw_arrows(panel: Panel, colour: str, dotted: bool = True) -> None:
+    """Short arrows have the least choice of path, so they are placed first.
+
+    Without `dotted` lines to show which bonds are forming, arrows must go to the very middle of each.
+    """
+    forming = _forming_bonds(panel)
+    meetings = {frozenset(bond): _dotted(panel, bond) if dotted else _middle(panel, bond) for bond in forming}
 
     def span(arrow: Arrow) -> float:
         return max(abs(panel.atoms[a] - panel.atoms[b]) for a in arrow.source for b in arrow.target)
@@ -29,34 +44,32 @@ def draw_arrows(panel: Panel, colour: str) -> None:
     panel.elements += [_svg(controls, arrow.electrons, colour) for arrow, controls in panel.curls]
 
 
-def _draw_forming_bonds(panel: Panel) -> dict[frozenset[int], tuple[complex, complex]]:
-    """A dotted line for each new bond that fish-hooks meet on, or that closes a pericyclic ring.
-
-    Gives, for each, the point that its arrows go to and the line's direction there.
-    """
+def _forming_bonds(panel: Panel) -> list[Site]:
+    """The new bonds that fish-hooks meet on, or that close a pericyclic ring."""
     cyclic = any(path.atoms[0] == path.atoms[-1] and path.breaks_first for path in trace_paths(panel.arrows))
-    meetings = {}
-    for arrow in panel.arrows:
-        bond = frozenset(arrow.target)
-        if len(bond) == 2 and bond not in panel.orders and bond not in meetings and (cyclic or arrow.electrons == 1):
-            a, b = (panel.atoms[atom] for atom in arrow.target)
-            along = (b - a) / abs(b - a)
-            # The line bows round whatever is in its way, and is met where no other atom is as near as its own.
-            bows = 1j * along * BOND * np.array([0, 0.5, -0.5, 1, -1, 1.6, -1.6, 2.4, -2.4])[:, None]
-            lines = np.hstack([a + 0 * bows, (2 * a + b) / 3 + bows, (a + 2 * b) / 3 + bows, b + 0 * bows]) @ _BEZIER.T
-            inner = np.minimum(abs(lines - a), abs(lines - b)) > 11
-            blocked = (panel.space.crowding(lines) * inner).sum(1) + abs(bows[:, 0]) / BOND
-            unfit = panel.strays(lines, arrow.target, margin=8) + 9 * panel.space.crowding(lines) + 9 * abs(_T.T - 0.5)
-            best = (blocked + unfit[:, 1:-1].min(1) / 2).argmin()
-            line, inner, at = lines[best], inner[best], 1 + unfit[best, 1:-1].argmin()
-            meetings[bond] = line[at], (line[at + 1] - line[at - 1]) / abs(line[at + 1] - line[at - 1])
-            if inner.any():
-                dotted = (
-                    "fill='none' stroke='currentColor' stroke-linecap='round' stroke-dasharray='.5 3.5' opacity='.7'"
-                )
-                panel.elements.append(f"<path class='forming' d='M{' '.join(map(pair, line[inner]))}' {dotted}/>")
-                panel.space.add_line(line[inner], weight=0.4)
-    return meetings
+    targets = {frozenset(arrow.target): arrow.target for arrow in panel.arrows if cyclic or arrow.electrons == 1}
+    return [site for ends, site in targets.items() if len(ends) == 2 and ends not in panel.orders]
+
+
+def _middle(panel: Panel, bond: Site) -> Meeting:
+    a, b = (panel.atoms[atom] for atom in bond)
+    return Meeting((a + b) / 2, (b - a) / abs(b - a))
+
+
+def _dotted(panel: Panel, bond: Site) -> Meeting:
+    """The line bows round whatever is in its way, and is met where no other atom is as near as its own."""
+    a, b = (panel.atoms[atom] for atom in bond)
+    bows = 1j * _middle(panel, bond).along * _BOWS
+    lines = (a + (b - a) * np.linspace(0, 1, 4) + bows * np.array([0, 1, 1, 0])) @ _BEZIER.T
+    crowding, inner = panel.space.crowding(lines), np.minimum(abs(lines - a), abs(lines - b)) > 11
+    blocked = (crowding * inner).sum(1) + abs(bows[:, 0]) / BOND
+    unfit = (panel.strays(lines, bond, margin=8) + 9 * crowding + 9 * abs(_T.T - 0.5))[:, 1:-1]
+    best = (blocked + unfit.min(1) / 2).argmin()
+    line, at = lines[best], 1 + unfit[best].argmin()
+    if (shown := line[inner[best]]).size:
+        panel.elements.append(f"<path class='forming' d='M{' '.join(map(pair, shown))}' {_DOTTED}/>")
+        panel.space.add_line(shown, weight=0.4)
+    return Meeting(line[at], (line[at + 1] - line[at - 1]) / abs(line[at + 1] - line[at - 1]))
 
 
 def _beside(middle: complex, along: complex, gap: float) -> tuple[Points, Points]:
@@ -76,9 +89,7 @@ def _ends(panel: Panel, site: Site, gap: float) -> tuple[Points, Points]:
     return spots, ways
 
 
-def _target_ends(
-    panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], tuple[complex, complex]]
-) -> tuple[Points, Points]:
+def _target_ends(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], Meeting]) -> tuple[Points, Points]:
     target = arrow.target
     if len(target) == 1 or frozenset(target) in panel.orders:
         spots, ways = _ends(panel, target, 4.5)
@@ -100,7 +111,7 @@ def _own_end(arrow: Arrow) -> int:
     return next((atom for atom in arrow.target if atom in arrow.source), arrow.target[0])
 
 
-def _route(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], tuple[complex, complex]]) -> Points:
+def _route(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], Meeting]) -> Points:
     """The control points of the best curve, which then counts as ink."""
     from_atom = len(arrow.source) == 1
     starts, outs = (values[:, None] for values in _ends(panel, arrow.source, 8.5 if from_atom else 4))
