@@ -103,6 +103,7 @@ class Vocabulary:
         self._atoms: dict[str, list[str]] = tables["atoms"]
         self._reagents: dict[str, dict[str, Any]] = tables["reagents"]
         self._sequences = {head.split()[0]: (head.split()[1:], body) for head, body in tables["sequences"].items()}
+        self.rivals: list[list[str]] = [text.split() for text in tables["rivals"].values()]
         self._participants: dict[str, Participant] = {}
 
     def template(self, name: str, family: str, table: Mapping[str, Any]) -> MechanismTemplate:
@@ -206,13 +207,16 @@ def _renamed(statement: str, old: str, new: str) -> str:
 
 
 @cache
+def vocabulary() -> Vocabulary:
+    texts = (files(__package__).joinpath(name).read_text("utf-8") for name in ("classes.toml", "sequences.toml"))
+    return Vocabulary(tomllib.loads("\n".join(texts)))
+
+
+@cache
 def mechanism_templates() -> tuple[MechanismTemplate, ...]:
     """The built-in templates. Where two explain a reaction equally well, the earlier one is preferred."""
-    folder = files(__package__)
-    shared = "\n".join(folder.joinpath(name).read_text("utf-8") for name in ("classes.toml", "sequences.toml"))
-    vocabulary = Vocabulary(tomllib.loads(shared))
     return tuple(
-        vocabulary.template(name, file.name.removesuffix(".toml"), table)
-        for file in sorted(folder.joinpath("templates").iterdir(), key=lambda file: file.name)
+        vocabulary().template(name, file.name.removesuffix(".toml"), table)
+        for file in sorted(files(__package__).joinpath("templates").iterdir(), key=lambda file: file.name)
         for name, table in tomllib.loads(file.read_text("utf-8")).items()
     )

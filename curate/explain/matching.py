@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .binding import Binder, Binding
 from .explanation import Explanation
 from .flask import DoesNotRunError, Flask, Portion
-from .language import MechanismTemplate, Variant, mechanism_templates
+from .language import MechanismTemplate, Variant, mechanism_templates, vocabulary
 from .running import Run
 from .salts import as_ions
 from .species import Skeleton, Species, species
@@ -87,6 +87,16 @@ class _Matcher:
                 if not intermediate or sum(kind == intermediate for kind, _ in binding.molecules) == 1:
                     yield binding
 
+    def _overlooks_a_reagent(self, binding: Binding) -> bool:
+        """As it would be to add one oxidant where the record has another."""
+        used = {kind for kind, _ in binding.molecules}
+        added = {kind for kind, part in binding.molecules if part.implied and kind not in self._recorded}
+        for patterns in vocabulary().rivals:
+            members = {kind for kind in (*added, *self._recorded) if any(map(kind.matches, patterns))}
+            if members & added and members - used:
+                return True
+        return False
+
     def _cost(self, binding: Binding) -> float:
         parts = {(kind, bool(part.implied)) for kind, part in binding.molecules if kind.smiles != _WATER}
         added = {kind for kind, may_be_added in parts if may_be_added and kind not in self._recorded}
@@ -107,6 +117,8 @@ class _Matcher:
         best = None
         for binding in sorted(fitting, key=self._cost)[:_MOST_RUNS]:
             expected = self._cost(binding)
+            if self._overlooks_a_reagent(binding):
+                continue
             if best and best.cost <= expected:
                 break
             try:

@@ -74,7 +74,7 @@ class Protons:
                     yield Partner(_merit(self.atom(index), sign, pka, is_idle=False), pka, index)
         spare = {p.kind for p in flask.portions if p.reacts is None and not p.reserved}
         for kind in dict.fromkeys(p.kind for p in flask.portions if p.enters is not None or self._in_workup):
-            if kind in spare or (self._is_plentiful(kind) and not (self._in_workup and kind.basicity > _WATER_PKA)):
+            if kind in spare or (self._is_plentiful(kind) and not (self._in_workup and kind.basicity >= _STRONG_BASE)):
                 cost = _SUBSTRATE if kind.size > _LARGEST_REAGENT or kind in self.substrates else 0
                 yield from _partners_in(kind, role, cost + (0 if kind in spare else _FURTHER_EQUIVALENT))
 

@@ -1,7 +1,5 @@
 import random
-import tomllib
 from collections import Counter
-from importlib.resources import files
 from itertools import pairwise
 
 import pytest
@@ -9,7 +7,7 @@ from rdkit import Chem
 
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.errors import CurlyarrowError
-from curlyarrow.curate.explain.language import Vocabulary, mechanism_templates
+from curlyarrow.curate.explain.language import mechanism_templates, vocabulary
 from curlyarrow.curate.explain.matching import explain_by_template
 from curlyarrow.curate.explain.salts import as_ions
 from curlyarrow.curate.explain.variation import explain_example, plain_examples, varied_reactions
@@ -108,6 +106,7 @@ def test_only_what_the_record_lacks_is_added(reaction, template, added):
         "CC(=O)Cl.CN>>CCC(=O)NC",
         "CC(=O)Cl.CN>>CC(=O)Cl",
         "CC(=O)Cl.CN>>CC(=O)NC.C1CC1",
+        "O=Cc1ccccc1.[Ag]O[Ag].O>>OC(=O)c1ccccc1",  # not by a chlorite that was never there
         "CC[C@H](C)Br.[Na+].[C-]#N>>CC[C@H](C)C#N",  # with retention
     ],
 )
@@ -165,7 +164,5 @@ def test_nearly_every_overall_reaction_type_has_a_mechanism():
     ],
 )
 def test_a_faulty_template_is_named(needs, steps, message):
-    folder = files("curlyarrow.curate.explain")
-    shared = "\n".join(folder.joinpath(name).read_text("utf-8") for name in ("classes.toml", "sequences.toml"))
     with pytest.raises(CurlyarrowError, match=f"In the template 'mine': .*{message}"):
-        Vocabulary(tomllib.loads(shared)).template("mine", "", {"needs": needs, "steps": steps, "example": ""})
+        vocabulary().template("mine", "", {"needs": needs, "steps": steps, "example": ""})
