@@ -11,6 +11,7 @@ from ...curate.errors import CurlyarrowError
 from . import (
     curation,
     draw,
+    explain,
     export,
     files,
     generate,
@@ -34,7 +35,7 @@ from .output import note
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for module in (projects, files, curation, search, votes, mechanisms, history, serve, export, draw):
     app.add_typer(module.commands)
-for module in (training, prediction, pathway, generate):
+for module in (training, prediction, pathway, explain, generate):
     app.add_typer(module.commands)
 app.add_typer(snapshots.commands, name="snapshot")
 app.add_typer(models.commands, name="models")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ from typer import Option, Typer
 
 from ...curate.errors import InvalidError
 from ...curate.formats.atomic import refuse_existing
-from ...curate.vocabulary import Format, Level
+from ...curate.vocabulary import Format
 from ...curate.wording import counted
 from .options import HERE, AsJson, Force, ProjectFolder, Reviewer, workbench
 from .output import emit, note, progress, say
@@ -21,12 +22,27 @@ if TYPE_CHECKING:
 commands = Typer()
 
 _MAX_ATOMS = 30
+_REACTIONS, _MECHANISMS = 100, 5  # from each template, by default; there are many more of those for mechanisms
+
+
+class Kind(StrEnum):
+    ELEMENTARY = "elementary"
+    OVERALL = "overall"
+    MECHANISM = "mechanism"
 
 
 @commands.command()
 def generate(
-    kind: Annotated[Level, Option(help="Steps with arrows, or overall reactions.")] = Level.ELEMENTARY,
-    sample: Annotated[int, Option(min=1, max=100_000, metavar="N", help="At most this many from each template.")] = 100,
+    kind: Annotated[Kind, Option(help="Single steps, overall reactions or whole mechanisms.")] = Kind.ELEMENTARY,
+    sample: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=100_000,
+            metavar="N",
+            help="At most this many from each template; by default 100, or 5 mechanisms.",
+        ),
+    ] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="Write here, and not into the project.")] = None,
     templates: Annotated[
         list[Path] | None, Option(metavar="FILE.toml", help="Elementary templates of your own, for the built-in ones.")
@@ -47,27 +63,31 @@ def generate(
     """
     from ...curate.formats.write import format_of
 
-    if templates if kind == Level.OVERALL else substrates:
+    if (templates and kind != Kind.ELEMENTARY) or (substrates and kind != Kind.OVERALL):
         raise InvalidError("--templates goes with --kind elementary, and --substrates with --kind overall.")
     if output:
         form = format_of(output)
         refuse_existing(output, force)
     bench = workbench(project, reviewer, required=not output)
-    chosen = _overall(substrates, atoms, seed) if kind == Level.OVERALL else _elementary(templates or ())
     with progress() as report:
-        samples = bench.generate(chosen, sample, seed, partial(report, "Generating"))
+        if kind == Kind.MECHANISM:
+            samples = bench.generate_mechanisms(sample or _MECHANISMS, seed, partial(report, "Generating"))
+        else:
+            chosen = _overall(substrates, atoms, seed) if kind == Kind.OVERALL else _elementary(templates or ())
+            samples = bench.generate(chosen, sample or _REACTIONS, seed, partial(report, "Generating"))
+    noun = "step" if kind == Kind.MECHANISM else "reaction"
     for name, made in samples.items():
         if not made.rows and made.dropped and not substrates:
             note(f"The template '{name}' gave nothing. {made.dropped.most_common(1)[0][0]}")
     tell = note if as_json else say
     if output:
         written = bench.write_generated(samples, output, force)
-        tell(f"Wrote {counted(written, 'reaction')} from {counted(len(chosen), 'template')} to {output}.")
+        tell(f"Wrote {counted(written, noun)} from {counted(len(samples), 'template')} to {output}.")
         if form in (Format.TXT, Format.MECHSMILES, Format.TOKENS):
             note("This format cannot mark them as generated: import it with --generated.")
     else:
         summary = bench.add_generated(samples, kind)
-        tell(f"Added {counted(summary.added, 'generated reaction')}, and skipped {summary.skipped:,} already stored.")
+        tell(f"Added {counted(summary.added, f'generated {noun}')}, and skipped {summary.skipped:,} already stored.")
         tell("To train on them, give --generated to `train` or `snapshot create`.")
     if as_json:
         for name, made in samples.items():

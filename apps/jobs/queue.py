@@ -35,7 +35,7 @@ _SCHEMA = """
 @dataclass(frozen=True)
 class Job:
     id: int
-    kind: str  # pathway, train or suspects
+    kind: str  # pathway, train, suspects or explain
     title: str
     arguments: dict[str, Any]  # a search's `Question`, or a run with its snapshot
     who: str

@@ -38,8 +38,14 @@ def _suspects(bench: Workbench, arguments: dict[str, Any], folder: Path, report:
     return f"Ranked {counted(len(found), 'step')} for the Suspects queue."
 
 
+def _explain(bench: Workbench, arguments: dict[str, Any], folder: Path, report: Report) -> str:
+    done = bench.explain_stored(report)
+    return f"Explained {done.explained:,} of {counted(done.reactions, 'overall reaction')}."
+
+
 TASKS: dict[str, Callable[[Workbench, dict[str, Any], Path, Report], str]] = {
     "pathway": _pathway,
     "train": _train,
     "suspects": _suspects,
+    "explain": _explain,
 }

@@ -1,5 +1,6 @@
 """The one way in. Commands and pages call a `Workbench`, and use only the request and result types named here."""
 
+from ...curate.explain.explanation import Explanation
 from ...db.agreement import Agreement, Score
 from ...db.merging.apply import MergeReport
 from ...db.overview import Overview
@@ -25,6 +26,7 @@ from ...db.versions.snapshot import Snapshot
 from ..jobs.queue import Job
 from .checking import Checking
 from .drawing import Drawings
+from .explaining import Explained, Explaining
 from .generating import Generating
 from .history import History, Undone
 from .importing import Importing, ImportPreview, PreviewedScheme
@@ -42,6 +44,8 @@ __all__ = [
     "ChangeRecord",
     "Comparison",
     "Diff",
+    "Explained",
+    "Explanation",
     "Exported",
     "ImportPreview",
     "ImportSummary",
@@ -74,6 +78,7 @@ class Workbench(
     Drawings,
     Generating,
     Jobs,
+    Explaining,
     Predicting,
     Training,
     Sharing,

@@ -27,9 +27,15 @@ class Generating(Importing):
         """Up to `size` distinct, checked reactions from each template, by its name. Nothing is stored."""
         from ...curate.generation.sampling import sample_templates
 
-        if number_of(size) > MOST_SAMPLED:
-            raise InvalidError(f"A template is sampled {MOST_SAMPLED:,} times at most.")
-        return sample_templates(templates, size, seed, self.rules, report)
+        return sample_templates(templates, _sample_size(size), seed, self.rules, report)
+
+    def generate_mechanisms(
+        self, size: int, seed: int = 0, report: Callable[[float], None] = lambda done: None
+    ) -> dict[str, "Sample"]:
+        """The steps of up to `size` whole mechanisms from each mechanism template. Nothing is stored."""
+        from ...curate.generation.mechanisms import sample_mechanisms
+
+        return sample_mechanisms(_sample_size(size), seed, self.rules, report)
 
     def add_generated(self, samples: Mapping[str, "Sample"], why: str = "") -> ImportSummary:
         return self._store(_rows(samples), "generate", why)
@@ -39,6 +45,12 @@ class Generating(Importing):
         from ...curate.generation.sampling import unstored_frame
 
         return write_steps(unstored_frame(_rows(samples)), path_of(path), format_of(path_of(path)), overwrite)
+
+
+def _sample_size(size: int) -> int:
+    if number_of(size) > MOST_SAMPLED:
+        raise InvalidError(f"A template is sampled {MOST_SAMPLED:,} times at most.")
+    return size
 
 
 def _rows(samples: Mapping[str, "Sample"]) -> list[Row]:

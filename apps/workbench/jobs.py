@@ -10,6 +10,9 @@ from threading import Thread
 from typing import Any
 
 from ...curate.errors import CurlyarrowError, InvalidError, NotFoundError, Remedy
+from ...curate.vocabulary import Mode
+from ...curate.wording import counted
+from ...db.search import Query, search
 from ...db.writer import require_name
 from ...train.pathways.question import Question
 from ...train.presets import Run
@@ -65,6 +68,12 @@ class Jobs(Training):
 
     def submit_suspects(self, run: Run | None = None, snapshot: str | None = None) -> int:
         return self._submit_run("suspects", run or Run(), snapshot, False)
+
+    def submit_explaining(self) -> int:
+        """`explain_stored`, in the background."""
+        if not (count := len(search(self._checked, Query(mode=Mode.OVERALL)))):
+            raise NotFoundError("The project has no overall reaction to explain.", Remedy.IMPORT_STEPS)
+        return self._submit("explain", [(counted(count, "overall reaction"), {})], None)[0]
 
     def _submit_run(self, kind: str, run: Run, snapshot: str | None, generated: bool) -> int:
         """The snapshot is fixed now, so that a resumed job sees the same steps."""

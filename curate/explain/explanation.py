@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..metadata import Place
+from ..record import Record
 from ..steps.step import Step
 
 
@@ -31,6 +33,28 @@ class Explanation:
         return [
             beside(step, [held.smiles for held in self.held_back if held.enters is None or held.enters > number])
             for number, step in enumerate(self.steps)
+        ]
+
+    def summary(self) -> str:
+        """Where it comes from, and what it assumes."""
+        route = self.template or "a route that the model found"
+        parts = [route[0].upper() + route[1:] if route[0].isascii() else route]
+        if self.added:
+            parts.append(f"Added: {', '.join(self.added)}")
+        if self.conditions:
+            parts.append(f"Needs {self.conditions}")
+        if held := dict.fromkeys(held.smiles for held in self.held_back):
+            parts.append(f"Not there at the start: {', '.join(held)}")
+        return ". ".join(parts) + "."
+
+    def records(self, name: str, flask: str, origin: str, file: str, line: int = 0) -> list[Record]:
+        """Its steps as one mechanism, to store or write. What was added stands as the overall reaction's reagents."""
+        overall = f"{flask}>{'.'.join(self.added)}>{self.product}"
+        about = {"origin": origin, "template": self.template or "", "conditions": self.conditions}
+        stated = {field: value for field, value in about.items() if value}
+        return [
+            Record(str(step), file, line, metadata=stated | Place(name, str(number), overall).fields())
+            for number, step in enumerate(self.steps, 1)
         ]
 
 

@@ -10,7 +10,7 @@ from importlib.resources import files
 from itertools import count, pairwise
 from typing import Any, NamedTuple
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 
 # Each verb, and how many labels it takes.
 VERBS = {
@@ -110,8 +110,8 @@ class Vocabulary:
         try:
             statements = [f"take {table['needs']}", *_statements(table["steps"])]
             variants = tuple(self._expanded(Variant(name, family), statements, count(1)))
-        except CurlyarrowError as error:
-            raise CurlyarrowError(f"In the template '{name}': {error}") from None
+        except InvalidError as error:
+            raise InvalidError(f"In the template '{name}': {error}") from None
         examples = table["example"]
         return MechanismTemplate(name, family, variants, tuple(examples.split()))
 
@@ -121,7 +121,7 @@ class Vocabulary:
             if word in self._sequences:
                 parameters, body = self._sequences[word]
                 if len(parameters) != len(arguments):
-                    raise CurlyarrowError(f"'{statement}' should have {len(parameters)} labels.")
+                    raise InvalidError(f"'{statement}' should have {len(parameters)} labels.")
                 given, base = dict(zip(parameters, arguments, strict=True)), _LABELS_PER_SEQUENCE * next(calls)
                 alternatives = body if isinstance(body, dict) else {"": body}
                 made = [choice for choice in alternatives if choice in variant.choices]  # it holds for every use
@@ -147,11 +147,11 @@ class Vocabulary:
             return replace(variant, unless=(*variant.unless, *barred))
         if word in VERBS:
             if len(arguments) != VERBS[word] or not all(map(str.isdigit, arguments)):
-                raise CurlyarrowError(f"'{word}' takes {VERBS[word]} labels, not '{' '.join(arguments)}'.")
+                raise InvalidError(f"'{word}' takes {VERBS[word]} labels, not '{' '.join(arguments)}'.")
         elif word != "radical":
             word, arguments = "pairs", [word, *arguments]
         if word not in VERBS and (wrong := [path for path in arguments if not _PATH.fullmatch(path)]):
-            raise CurlyarrowError(f"'{wrong[0]}' is not a verb, a sequence or a path such as 4+1-2.")
+            raise InvalidError(f"'{wrong[0]}' is not a verb, a sequence or a path such as 4+1-2.")
         return replace(variant, instructions=(*variant.instructions, Instruction(word, tuple(arguments))))
 
     def _participant(self, text: str) -> Participant:
@@ -168,7 +168,7 @@ class Vocabulary:
                 implied = reagent["usually"] if named[2] else ""
                 self._participants[text] = Participant(patterns, int(named[3] or 1) - 1, named[1], implied)
             else:
-                raise CurlyarrowError(f"There is no class of reagent called '{named[1]}'.")
+                raise InvalidError(f"There is no class of reagent called '{named[1]}'.")
         return self._participants[text]
 
     def _patterns(self, text: str) -> Iterator[str]:
@@ -181,7 +181,7 @@ class Vocabulary:
     def _smarts(self, pattern: str) -> str:
         def members(name: re.Match[str]) -> str:
             if name[1] not in self._atoms:
-                raise CurlyarrowError(f"There is no class of atom called '{name[1]}'.")
+                raise InvalidError(f"There is no class of atom called '{name[1]}'.")
             return "$([" + ",".join(f"$({self._smarts(member)})" for member in self._atoms[name[1]]) + "])"
 
         return _CLASS.sub(members, pattern)

@@ -51,6 +51,7 @@ class Protons:
         self.flask = flask
         self.busy = set[int]()  # atoms that the template has yet to use, whose molecules are left alone
         self.substrates = set[Species]()  # of which no more is to be had
+        self._is_acidified = False
 
     def atom(self, index: int) -> Chem.Atom:
         return self.flask.mol.GetAtomWithIdx(index)
@@ -74,12 +75,16 @@ class Protons:
                     yield Partner(_merit(self.atom(index), sign, pka, is_idle=False), pka, index)
         spare = {p.kind for p in flask.portions if p.reacts is None and not p.reserved}
         for kind in dict.fromkeys(p.kind for p in flask.portions if p.enters is not None or self._in_workup):
-            if kind in spare or (self._is_plentiful(kind) and not (self._in_workup and kind.basicity >= _STRONG_BASE)):
+            if kind in spare or (self._is_plentiful(kind) and not self._is_quenched(kind)):
                 cost = _SUBSTRATE if kind.size > _LARGEST_REAGENT or kind in self.substrates else 0
                 yield from _partners_in(kind, role, cost + (0 if kind in spare else _FURTHER_EQUIVALENT))
 
     def _is_plentiful(self, kind: Species) -> bool:
         return kind not in self.substrates and kind.size <= _LARGEST_REAGENT
+
+    def _is_quenched(self, kind: Species) -> bool:
+        """Water ends the strongest bases, and an acid work-up the strong ones."""
+        return self._in_workup and kind.basicity >= (_STRONG_BASE if self._is_acidified else _WATER_PKA + 1)
 
     def _more_amine(self) -> Partner | None:
         """Where the flask has no base, the amine is used in excess."""
@@ -136,6 +141,7 @@ class Protons:
     def _give(self, acid: Partner, index: int) -> int:
         if self._in_workup and acid.pka <= _STRONG_ACID:
             self._use_up("base", acid, index)
+            self._is_acidified = True
         atom = self.engage(acid)
         tail = ["~"] if self.atom(atom).GetAtomicNum() == 6 else []
         push_paths(self.flask, [["~", index, "+", self.flask.hydrogen_on(atom), "-", atom, *tail]])

@@ -4,7 +4,8 @@ from typing import Literal
 
 from rdkit import Chem
 
-from ..molecules.smiles import set_charge, smarts
+from ..molecules.acidity import basicity, group_basicity
+from ..molecules.smiles import smarts
 from ..molecules.tables import tables_with
 
 Role = Literal["acid", "base"]
@@ -16,7 +17,6 @@ _SITES = {
         "$([#7X2+0;!$(*[O,+]);!$(*=[O,N])]),$([OX2+0;!$(O[!$([CX4]);!#1])]),$([OX1+0]=[C,SX3]),$([OX1]=S[OH])]"
     ),
 }
-_HYDRIDE, _ORGANOMETALLIC = 35.0, 48.0
 _UNLISTED = {"acid": 40.0, "base": -4.0}
 
 
@@ -26,16 +26,11 @@ def sites(mol: Chem.Mol, role: Role) -> list[int]:
 
 def pka_at(mol: Chem.Mol, index: int, role: Role) -> float:
     """For a base, that of its conjugate acid."""
-    if role == "base":
-        atom = mol.GetAtomWithIdx(index)
-        if atom.GetAtomicNum() == 1:
-            return _HYDRIDE
-        if atom.GetAtomicNum() == 6 and any(other.GetSymbol() in ("Li", "Mg") for other in atom.GetNeighbors()):
-            return _ORGANOMETALLIC
-        mol = Chem.Mol(mol)
-        atom = mol.GetAtomWithIdx(index)
-        set_charge(atom, atom.GetFormalCharge() + 1)
-        atom.SetNumExplicitHs(atom.GetNumExplicitHs() + 1)
-        atom.UpdatePropertyCache(strict=False)
-    row = tables_with(()).acids.at(mol, index)
+    acids = tables_with(()).acids
+    if role == "acid":
+        row = acids.at(mol, index)
+    elif metals := [other for other in mol.GetAtomWithIdx(index).GetNeighbors() if other.GetSymbol() in ("Li", "Mg")]:
+        row = group_basicity(mol, index, metals[0].GetIdx(), acids)
+    else:
+        row = basicity(mol, index, acids)
     return row.value if row else _UNLISTED[role]

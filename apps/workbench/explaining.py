@@ -1,0 +1,93 @@
+"""Whole mechanisms for overall reactions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ...curate.errors import InvalidError, NotFoundError, UnreadableError
+from ...curate.explain.explanation import Explanation
+from ...curate.formats.columns import ColumnChoice
+from ...curate.formats.read import read_file
+from ...curate.mechanisms.checks import stated_sides
+from ...curate.parallel import map_items
+from ...curate.record import Record
+from ...curate.vocabulary import MODEL_MADE, Level, Mode
+from ...db.records import ImportSummary
+from ...db.search import Query, search
+from ...db.steps import fetch_steps
+from .base import AnyPath, path_of, text_of
+from .importing import Report, no_report
+from .predicting import Predicting
+
+_NO_MECHANISM = "No mechanism was found that leads from this flask to this product."
+_STORED_AT_ONCE = 2_000  # reactions; enough to be worth sharing among cores
+
+
+@dataclass(frozen=True)
+class Explained:
+    """What came of one reaction."""
+
+    record: Record
+    flask: str = ""  # the reactants and reagents, as they were read
+    product: str = ""
+    explanation: Explanation | None = None
+    message: str | None = None  # why there is none
+
+
+class ExplainedStore(NamedTuple):
+    reactions: int
+    explained: int
+
+
+class Explaining(Predicting):
+    def explain(self, reaction: str) -> Explained:
+        """A mechanism for `flask>>product`, mapped or not. Raises `NotFoundError` if none is found."""
+        (result,) = self.explain_records([Record(text_of(reaction, "A reaction"), "explain")])
+        if not result.explanation:
+            raise (NotFoundError if result.flask else InvalidError)(result.message)
+        return result
+
+    def explain_file(self, path: AnyPath) -> Iterator[Explained]:
+        return self.explain_records(read_file(path_of(path), ColumnChoice(level=Level.OVERALL)))
+
+    def explain_records(self, records: Iterable[Record]) -> Iterator[Explained]:
+        """One result for each, in order, failures included."""
+        return map_items(_by_template, records)
+
+    def add_explanations(self, results: Iterable[Explained]) -> ImportSummary:
+        """Each explanation becomes a model-made mechanism that waits for review."""
+
+        def records() -> Iterator[Record]:
+            for result in results:
+                if found := result.explanation:
+                    name = f"{found.template or 'route'}: {found.product}"
+                    yield from found.records(name, result.flask, MODEL_MADE, "explain", result.record.line)
+
+        return self.add_records(records(), "explain")
+
+    def explain_stored(self, report: Report = no_report) -> ExplainedStore:
+        """Add a mechanism for every stored overall reaction that has one. What is already there is not added again."""
+        numbers, explained = list(search(self._checked, Query(mode=Mode.OVERALL))["id"]), 0
+        for start in range(0, len(numbers), _STORED_AT_ONCE):
+            stored = fetch_steps(self._checked, numbers[start : start + _STORED_AT_ONCE], self.reviewer)
+            found = []
+            for done, result in enumerate(self.explain_records(Record(s.step or "", line=s.id) for s in stored), start):
+                report("Explaining", done / len(numbers))
+                if result.explanation:
+                    found.append(result)
+            if found:
+                self.add_explanations(found)
+            explained += len(found)
+        return ExplainedStore(len(numbers), explained)
+
+
+def _by_template(record: Record) -> Explained:
+    from ...curate.explain.matching import explain_by_template
+
+    try:
+        reactants, reagents, products = stated_sides(record.text)
+    except UnreadableError as error:
+        return Explained(record, message=record.problem or str(error))
+    read = Explained(record, ".".join(reactants + reagents), ".".join(products))
+    explanation = explain_by_template(read.flask, read.product)
+    return replace(read, explanation=explanation, message=None if explanation else _NO_MECHANISM)
