@@ -84,6 +84,8 @@ class Explaining(Predicting):
 def _by_template(record: Record) -> Explained:
     from ...curate.explain.matching import explain_by_template
 
+    if ">" not in record.text and not record.problem:
+        return Explained(record, message="This is not a reaction: write the flask, then >>, then the product.")
     try:
         reactants, reagents, products = stated_sides(record.text)
     except UnreadableError as error:

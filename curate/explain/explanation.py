@@ -1,5 +1,6 @@
 """A whole mechanism for an overall reaction."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from ..metadata import Place
 from ..record import Record
 from ..steps.step import Step
+from .salts import as_ions
 
 
 class HeldBack(NamedTuple):
@@ -48,8 +50,10 @@ class Explanation:
         return ". ".join(parts) + "."
 
     def records(self, name: str, flask: str, origin: str, file: str, line: int = 0) -> list[Record]:
-        """Its steps as one mechanism, to store or write. What was added stands as the overall reaction's reagents."""
-        overall = f"{flask}>{'.'.join(self.added)}>{self.product}"
+        """Its steps as one mechanism. What was added or held back stands as the overall reaction's reagents."""
+        unused = Counter(held.smiles for held in self.held_back if held.enters is None)
+        reactants = Counter(as_ions(flask).split(".")) - unused
+        overall = f"{'.'.join(reactants.elements())}>{'.'.join([*self.added, *unused])}>{self.product}"
         about = {"origin": origin, "template": self.template or "", "conditions": self.conditions}
         stated = {field: value for field, value in about.items() if value}
         return [

@@ -7,7 +7,6 @@ from itertools import chain, islice
 
 from ..checks.species import Rules
 from ..explain.language import mechanism_templates
-from ..explain.salts import as_ions
 from ..explain.variation import explain_example, varied_reactions
 from ..parallel import map_chunks
 from ..rows import assessed_row, findings_of
@@ -43,7 +42,7 @@ def sample_template(place: int, size: int, seed: int, rules: Rules) -> Sample:
         elif explanation.product in products:
             sample.dropped["It is a duplicate."] += 1
         else:
-            name, flask = f"{explanation.template}: {explanation.product}", as_ions(reaction.partition(">>")[0])
+            name, flask = f"{explanation.template}: {explanation.product}", reaction.partition(">>")[0]
             rows = [assessed_row(record, rules) for record in explanation.records(name, flask, GENERATED, GENERATED)]
             if flagged := [row for row in rows if row["codes"]]:
                 sample.dropped[findings_of(flagged[0])[0].message] += 1

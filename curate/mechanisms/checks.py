@@ -114,8 +114,10 @@ def _check_joints(steps: Sequence[Sides], uses: Sequence[Sequence[Use]]) -> Iter
         suspects = [molecule for molecule in new if is_fleeting(molecule)]
         if stranded and not _carries_on(uses[index], new):
             suspects += [molecule for molecule in new if resembles(molecule, stranded)]
-        if branch[index] == index:
+        there = {molecule for step in steps[:index] for molecule in (*step.reactants, *step.spectators)}
+        if branch[index] == index and not there.issuperset(steps[index].reactants):
             suspects += new or [max(steps[index].reactants, key=size, default="nothing")]
+        suspects = [molecule for molecule in suspects if molecule not in steps[index - 1].spectators]
         if suspects:
             message = f"Step {index + 1} uses {suspects[0]}, which no earlier step makes."
             if stranded:
