@@ -91,9 +91,10 @@ def test_a_picture_on_a_page_zooms_and_downloads(tmp_path, new_page):
     bench.add([PRIMARY_CATION])
     with served("review", "--project", bench.folder) as address:
         page = new_page()
+        page.set_default_timeout(120_000)  # the server starts cold
         page.goto(f"{address}/step?step=1")
         picture = page.locator(".picture").first
-        picture.get_by_label("Zoom").click(timeout=60_000)
+        picture.get_by_label("Zoom").click()
         assert picture.locator("svg").bounding_box()["width"] > 0.9 * page.viewport_size["width"]
         picture.get_by_label("Download").click()
         with page.expect_download() as download:
