@@ -60,7 +60,7 @@ def _record(file: InputFile, line: int, block: str, fields: Fields) -> Record:
     for name, value in fields:
         if value.startswith("$MFMT"):
             try:
-                mol = _molecule(value.partition("\n")[2] + "\n", "It")
+                mol = read_molfile(value.partition("\n")[2] + "\n")
             except UnreadableError as error:
                 file.announce(f"{file.name}:{line}: left out the structure in {name}. {error}")
                 texts.append((name, f"Left out. {error}"))
@@ -86,7 +86,7 @@ def _reaction(block: str, more_agents: list[Chem.Mol]) -> str:
     block = block[block.index("$RXN") :]
     sides = _v3000_sides(block) if block.startswith("$RXN V3000") else _v2000_sides(block)
     reactants, products, agents = (
-        [_molecule(molblock, f"{role} {number}") for number, molblock in enumerate(molblocks, 1)]
+        [read_molfile(molblock, f"{role} {number}") for number, molblock in enumerate(molblocks, 1)]
         for role, molblocks in zip(("Reactant", "Product", "Agent"), sides, strict=True)
     )
     if not reactants or not products:
@@ -114,7 +114,7 @@ def _v3000_sides(block: str) -> list[list[str]]:
     return [[f"{_V3000_HEADER}{table}M  END\n" for table in side] for side in tables]
 
 
-def _molecule(molblock: str, name: str) -> Chem.Mol:
+def read_molfile(molblock: str, name: str = "It") -> Chem.Mol:
     with rdBase.BlockLogs():
         mol = Chem.MolFromMolBlock(molblock, sanitize=False, removeHs=False, strictParsing=False)
     if mol is None:

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from rdkit import Chem, rdBase
 
 from ..errors import InvalidError, UnreadableError
-from ..molecules.drawn import as_drawn
 from ..molecules.smiles import read_smiles
 from ..record import Record
 from ..steps.notation import Side, format_sides, joined_sides, read_sides, side_of, split_notation
 from ..vocabulary import Mode
 from .input_file import InputFile
+from .mdl import read_molfile
 
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _FIELD = re.compile(
@@ -173,12 +173,11 @@ def _structure(compound: Message) -> Side | None:
         side, *_ = read_sides(split_notation(smiles))
         read_smiles(side.smiles)
         return side
-    with rdBase.BlockLogs():
-        if inchi := _identifier(compound, "INCHI"):
+    if inchi := _identifier(compound, "INCHI"):
+        with rdBase.BlockLogs():
             return (mol := Chem.MolFromInchi(inchi)) and Side(Chem.MolToSmiles(mol), {})
-        blocks = (each.text("value") for each in compound.all("identifiers") if each.text("type") == "MOLBLOCK")
-        mol = Chem.MolFromMolBlock(next(blocks, ""), sanitize=False, removeHs=False)
-    return side_of([as_drawn(mol)]) if mol and mol.GetNumAtoms() else None
+    blocks = (each.text("value") for each in compound.all("identifiers") if each.text("type") == "MOLBLOCK")
+    return next((side_of([read_molfile(block, "A compound")]) for block in blocks), None)
 
 
 def _conditions(reaction: Message) -> Iterator[str]:

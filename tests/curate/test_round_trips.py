@@ -92,6 +92,7 @@ STEREO = [
     *map(
         methylation, ["[C@@]1(C)[C@@H]2C[C@@H]3C[C@H]1C[C@@](F)(C3)C2", "[C@H]1C[C@H]2CC[C@@H](C1)N2C", "C*", "C[2*]"]
     ),
+    methylation("C[C@]12CN(C)C[C@]3(CCC1)[C@@H]2CC[C@@]12C=C[C@@H](C[C@@H]31)C(OC)(OC)C2=O"),
     "[I-:1].C[C@H:2]([Br:3])CC>>C[C@@H:2]([I:1])CC.[Br-:3] |&1:2,7| 1=2;2,3=3",
     methylation("[C@H](C)[C@H](C)F", "|o1:1,10,&1:3,12|"),
     "CC[C@H](C)C=O>C[C@H](N)CC>CC[C@H](C)CO |&1:2,&2:7,&3:13| overall",
