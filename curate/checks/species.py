@@ -34,6 +34,14 @@ class Rule:
                     return (*first, *second)
         return ()
 
+    def partners_react_in(self, step: Step) -> bool:
+        """Whether the two that cannot last side by side are meeting, as an acid and a base do at a work-up."""
+        mol = step.reactant_mol
+        return bool(self.beside) and all(
+            any(mol.GetAtomWithIdx(match[0]).GetAtomMapNum() in step.touched for match in found)
+            for found in (mol.GetSubstructMatches(smarts(pattern)) for pattern in (self.smarts, self.beside))
+        )
+
     def is_made(self, reactants: Chem.Mol, products: Chem.Mol) -> bool:
         if self.beside:
             return bool(self.atoms_in(products)) and not self.atoms_in(reactants)
@@ -90,5 +98,6 @@ def check_species(step: Step, rules: Rules) -> Iterator[Finding]:
     for rule in rules.species:
         for (side, mol), text in zip(sides, texts, strict=True):
             if rule.hint in text and (atoms := rule.atoms_in(mol)):
-                yield Finding(rule.code, rule.message, refs(side, map(mol.GetAtomWithIdx, atoms)))
+                if not rule.partners_react_in(step):
+                    yield Finding(rule.code, rule.message, refs(side, map(mol.GetAtomWithIdx, atoms)))
                 break

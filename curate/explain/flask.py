@@ -44,6 +44,10 @@ class Portion:
     reacts: int | None = None  # the first step that has it among the reacting atoms
     indices: Sequence[int] = ()  # from then on, its atoms' indices there
 
+    @property
+    def is_spare(self) -> bool:
+        return self.reacts is None and not self.reserved
+
 
 class Flask:
     def __init__(self, recorded: Sequence[Species]) -> None:
@@ -58,10 +62,10 @@ class Flask:
     def portion_of(self, kind: Species, at_workup: bool = False) -> Portion:
         """One that stands by, or else a further equivalent, or else an added reagent."""
         for portion in self.portions:
-            if portion.kind == kind and portion.reacts is None and not portion.reserved:
+            if portion.kind == kind and portion.is_spare:
                 return portion
         is_first = all(portion.kind != kind for portion in self.portions)
-        from_start = is_first and not at_workup and self.workup_from is None
+        from_start = is_first and not at_workup and not self.in_workup
         self.portions.append(Portion(kind, enters=0 if from_start else None))
         return self.portions[-1]
 
@@ -70,7 +74,7 @@ class Flask:
         reagent, *counter_ions = map(species, salt.split("."))
         if reagent not in self.salts and reagent not in self.recorded:
             self.salts[reagent] = salt
-            if not at_workup and self.workup_from is None:
+            if not at_workup and not self.in_workup:
                 self.portions += [Portion(ion) for ion in counter_ions]
         return reagent
 
@@ -109,6 +113,10 @@ class Flask:
         if not _is_exchange(move):
             self.moves.append(move)
         self.mol = move.products
+
+    @property
+    def in_workup(self) -> bool:
+        return self.workup_from is not None
 
     def begin_workup(self) -> None:
         if self.workup_from is None:

@@ -25,7 +25,7 @@ _CLASS = re.compile(r"<(\w+)>")
 _REAGENT = re.compile(r"@(\w+)(\??)(?::(\d+))?")
 _MAP = re.compile(r":(\d+)\]")
 _LABEL = re.compile(r"[a-z0-9_]+")
-_PATH = re.compile(r"~?(?:H?\d+|H?A|B)(?:[-+~](?:H?\d+|H?A|B))*~?|\d+>\d+")
+_PATH = re.compile(r"~?(?:H?\d+|H?A|B)(?:[-+~](?:H?\d+|H?A|B))*~?|\d+>(?:\d+|A)")
 _LABELS_PER_SEQUENCE = 100
 
 

@@ -8,7 +8,9 @@ from .binding import Binder, Binding
 from .explanation import Explanation
 from .flask import DoesNotRunError, Flask, Portion
 from .language import MechanismTemplate, Variant, mechanism_templates, vocabulary
-from .running import Run
+from .partners import WATER
+from .protons import Protons
+from .running import follow
 from .salts import as_ions
 from .species import Skeleton, Species, species
 from .workup import has_skeletons_of, intermediate_in, work_up
@@ -32,7 +34,6 @@ _SOLVENTS = {
     "CCOCC",
     "Cc1ccccc1",
 }
-_WATER = "O"
 
 # A record may hold several reactions, such as the loss of two protecting groups.
 _UNCOMMON = {"named", "oxidation", "pericyclic", "radical", "rearrangements"}  # these families fit by chance in a chain
@@ -98,19 +99,19 @@ class _Matcher:
         return False
 
     def _cost(self, binding: Binding) -> float:
-        parts = {(kind, bool(part.implied)) for kind, part in binding.molecules if kind.smiles != _WATER}
+        parts = {(kind, bool(part.implied)) for kind, part in binding.molecules if kind.smiles != WATER}
         added = {kind for kind, may_be_added in parts if may_be_added and kind not in self._recorded}
         solvents = {kind for kind, part in binding.molecules if not part.reagent and kind.smiles in _SOLVENTS}
         used = {kind for kind, _ in parts} - added - solvents
         reagents = sum(_ADDED_CATALYST if kind.matches(_CATALYST) else _ADDED_REAGENT for kind in added)
         return reagents + _SOLVENT_REACTS * len(solvents) - len(used)
 
-    def _run_through(self, stages: Sequence[_Stage]) -> tuple[Run, Portion | None]:
-        run, intermediate = Run(self._recorded), None
+    def _run_through(self, stages: Sequence[_Stage]) -> tuple[Protons, Portion | None]:
+        protons, intermediate = Protons(Flask(self._recorded)), None
         for binding, leaves in stages:
-            run.follow(binding, intermediate)
-            intermediate = intermediate_in(run.protons, leaves)
-        return run, intermediate
+            follow(binding, protons, intermediate)
+            intermediate = intermediate_in(protons, leaves)
+        return protons, intermediate
 
     def last_stage(self, earlier: Sequence[_Stage], intermediate: Species | None) -> _Attempt | None:
         fitting = [b for b in self._bindings(intermediate, self._target.size) if b.gives(self._target)]
@@ -122,20 +123,20 @@ class _Matcher:
             if best and best.cost <= expected:
                 break
             try:
-                run, portion = self._run_through(earlier)
-                known = {*run.flask.salts, *(kind for kind, _ in binding.molecules), species(_WATER)}
-                run.follow(binding, portion)
-                work_up(run.protons, self._target)
+                protons, portion = self._run_through(earlier)
+                known = {*protons.flask.salts, *(kind for kind, _ in binding.molecules), species(WATER)}
+                follow(binding, protons, portion)
+                work_up(protons, self._target)
             except DoesNotRunError:
                 continue
-            from_start = {portion.kind for portion in run.flask.portions if portion.enters == 0}
-            cost = expected + _ADDED_REAGENT * len(from_start & run.flask.salts.keys() - known)
+            from_start = {portion.kind for portion in protons.flask.portions if portion.enters == 0}
+            cost = expected + _ADDED_REAGENT * len(from_start & protons.flask.salts.keys() - known)
             # So many pairs of templates fit by chance that different ones may add no reagent.
             is_repeat = all(stage.binding.variant.template == binding.variant.template for stage in earlier)
-            is_far_fetched = not is_repeat and _adds(run.flask)
-            if run.flask.moves and not is_far_fetched and (not best or cost < best.cost):
+            is_far_fetched = not is_repeat and _adds(protons.flask)
+            if protons.flask.moves and not is_far_fetched and (not best or cost < best.cost):
                 names = [stage.binding.variant.name for stage in earlier] + [binding.variant.name]
-                best = _Attempt(cost, run.flask, ", then ".join(names))
+                best = _Attempt(cost, protons.flask, ", then ".join(names))
         return best
 
     def several_stages(self, earlier: Sequence[_Stage], intermediate: Species | None) -> _Attempt | None:
@@ -186,4 +187,4 @@ def _environments(skeleton: Skeleton) -> Counter[int]:
 def _adds(flask: Flask) -> set[Species]:
     """Before the work-up, and apart from water."""
     early = (p for p in flask.portions if p.enters is not None and p.enters < (flask.workup_from or len(flask.moves)))
-    return {portion.kind for portion in early} & flask.salts.keys() - {species(_WATER)}
+    return {portion.kind for portion in early} & flask.salts.keys() - {species(WATER)}

@@ -4,11 +4,20 @@ from typing import Literal
 
 from rdkit import Chem
 
-from ..molecules.acidity import basicity, group_basicity
+from ..molecules.acidity import base_strength, basicity
 from ..molecules.smiles import smarts
 from ..molecules.tables import tables_with
 
 Role = Literal["acid", "base"]
+
+WATER_PKA = 16
+STRONG_ACID = 1  # trifluoroacetic acid, or stronger
+BASIC, STRONG_BASE = 9, 15  # an amine or carbonate; hydroxide
+
+# How far uphill, in pKa units, a proton transfer may go.
+FREE = 3  # if nothing drains the equilibrium
+DRIVEN = 10  # if the next step does, as when carbonate deprotonates an amide
+ACID_CATALYSED = 12  # as when acetic acid protonates a ketone
 
 _SITES = {
     "acid": "[$([#7,#8,#16,F,Cl,Br,I;!H0;!-]),$([CH]#N),$([CX4;!H0](C=O)[$(C=O),$(C#N)])]",
@@ -27,10 +36,7 @@ def sites(mol: Chem.Mol, role: Role) -> list[int]:
 def pka_at(mol: Chem.Mol, index: int, role: Role) -> float:
     """For a base, that of its conjugate acid."""
     acids = tables_with(()).acids
-    if role == "acid":
-        row = acids.at(mol, index)
-    elif metals := [other for other in mol.GetAtomWithIdx(index).GetNeighbors() if other.GetSymbol() in ("Li", "Mg")]:
-        row = group_basicity(mol, index, metals[0].GetIdx(), acids)
-    else:
-        row = basicity(mol, index, acids)
+    if role == "base" and (pka := base_strength(mol, index, acids)) is not None:
+        return pka
+    row = acids.at(mol, index) if role == "acid" else basicity(mol, index, acids)
     return row.value if row else _UNLISTED[role]

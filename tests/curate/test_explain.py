@@ -44,6 +44,21 @@ def test_a_template_explains_its_examples_in_steps_that_join(template):
         assert neutral_spelling(read_smiles(explanation.product)) in made
 
 
+@pytest.mark.parametrize(
+    "reaction",
+    [
+        "OCc1ccccc1.CS(C)=O.O=C(Cl)C(=O)Cl.CCN(CC)CC>>O=Cc1ccccc1",
+        "O=[N+]([O-])c1ccccc1.[Fe].Cl>>Nc1ccccc1",
+        "CCOC(C)=O.CC(=O)c1ccccc1.[H-].[Na+]>>CC(=O)CC(=O)c1ccccc1",
+        "COc1ccc(COCCC)cc1.N#CC1=C(C#N)C(=O)C(Cl)=C(Cl)C1=O.O>>OCCC",
+        "CCC(=O)O.OCC.C(=NC1CCCCC1)=NC1CCCCC1.CN(C)c1ccncc1>>CCC(=O)OCC",
+        "Brc1ccccc1.CCCC[Li].O=CC.O.CCOC(C)=O>>CC(O)c1ccccc1",
+    ],
+)
+def test_the_checks_find_nothing_in_a_sound_mechanism(reaction):
+    assert [finding.code for step in explain(reaction).steps for finding in assess(str(step)).findings] == []
+
+
 def test_template_names_are_distinct():
     assert len({template.name for template in TEMPLATES}) == len(TEMPLATES)
 

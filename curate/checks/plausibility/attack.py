@@ -14,6 +14,7 @@ _CONJUGATED_CARBANION = 44
 _STRONG_NUCLEOPHILE = 34
 _NEIGHBOURING_GROUP = 0.2
 _ENDOCYCLIC_REACH = 7  # atoms in the ring
+_QUINONE_CARBON = "C1(=O)[#6]=,:[#6]C(=O)[#6]=,:[#6]1"
 _BESIDE_ACCEPTOR = "[#6;$(*[$(C=O),$(C#N),$([N+]=O),$(S=O)])]"
 _STRAINED_PI = "[#6;$([X2;r5,r6,r7,r8]),$([X3;r3]=[r3])]"
 
@@ -81,6 +82,7 @@ def _attacks(case: Case) -> Iterator[tuple[Shift, int, Shift]]:
 def _at_heteroatom(case: Case, attack: Shift, centre: int, carbon: int) -> Doubt:
     # Phosphites and organometallics do add to the heteroatom of a quinone, α-dicarbonyl compound or α-imino ester.
     known = case.element(attack.pivot) in (6, 15) and case.matches(_BESIDE_ACCEPTOR, carbon)
+    known = known or case.matches(_QUINONE_CARBON, carbon)  # as hydride does to DDQ
     known = known or (case.element(attack.pivot) == 15 and case.flow.shifts[-1].pivot != carbon)
     message = (
         f"{case.name(attack.pivot)} attacks {case.name(centre)}, the electron-rich end of the bond:"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...steps.arrows import Arrows
+from ...steps.paths import electron_transfer
 from .case import UNLIKELY, Case, Doubt, graded
 
 # In kcal/mol. A bromine atom takes hydrogen from methane, 18 uphill; an iodine atom, at 25 to 34, takes none.
@@ -16,6 +17,8 @@ def uphill_radical_steps(case: Case, arrows: Arrows) -> Iterator[Doubt]:
     broken = [bond for bond in bonds if not case.after.GetBondBetweenAtoms(*bond)]
     made = [bond for bond in bonds if not case.before.GetBondBetweenAtoms(*bond)]
     if len(broken) != 1 or any(case.is_metal(atom) and case.element(atom) != 50 for bond in bonds for atom in bond):
+        return
+    if len(bonds) == 2 and electron_transfer(arrows):  # a proton moves with the electron, and no atom is abstracted
         return
     if len(bonds) == 1:
         yield from _homolysis(case, *broken[0])
