@@ -14,7 +14,7 @@ Match = tuple[tuple[int, int], ...]  # pairs of a map number and an atom index
 # Skeletons leave out hydrogen and the metals whose bonds are all but ionic.
 _NOT_IN_SKELETON = frozenset({1, 3, 11, 12, 19, 30})
 _SHAPE_RADIUS = 4  # tells nearly all isomers apart; the rest only cost a run that fails
-_MOST_MATCHES = 64
+_MOST_MATCHES = 1_000
 
 
 class Skeleton(NamedTuple):
