@@ -23,6 +23,7 @@ class Rule:
     message: str
     smarts: str
     beside: str = ""
+    side: str = ""
     hint: str = ""
 
     def atoms_in(self, mol: Chem.Mol) -> tuple[int, ...]:
@@ -34,15 +35,9 @@ class Rule:
                     return (*first, *second)
         return ()
 
-    def partners_react_in(self, step: Step) -> bool:
-        """Whether the two that cannot last side by side are meeting, as an acid and a base do at a work-up."""
-        mol = step.reactant_mol
-        return bool(self.beside) and all(
-            any(mol.GetAtomWithIdx(match[0]).GetAtomMapNum() in step.touched for match in found)
-            for found in (mol.GetSubstructMatches(smarts(pattern)) for pattern in (self.smarts, self.beside))
-        )
-
     def is_made(self, reactants: Chem.Mol, products: Chem.Mol) -> bool:
+        if self.side == "reactants":
+            return False
         if self.beside:
             return bool(self.atoms_in(products)) and not self.atoms_in(reactants)
         made = products.GetSubstructMatches(smarts(self.smarts))
@@ -79,9 +74,11 @@ def _read_rule(entry: Any) -> Rule:
     try:
         rule = Rule(**{name: str(value) for name, value in dict(entry).items()})
     except (TypeError, ValueError):
-        raise InvalidError("A rule needs 'code', 'message' and 'smarts', and may also have 'beside'.") from None
+        raise InvalidError("A rule needs 'code', 'message' and 'smarts', and may also have 'beside' and 'side'.") from None
     if rule.code in ERROR_CODES | WARNING_CODES:
         raise InvalidError(f"The rule '{rule.code}' has the code of a built-in check: choose another.")
+    if rule.side not in ("", "reactants", "products"):
+        raise InvalidError(f"The rule '{rule.code}' has the side '{rule.side}': write reactants or products.")
     with rdBase.BlockLogs():
         if not rule.smarts or any(smarts(pattern) is None for pattern in (rule.smarts, rule.beside)):
             raise InvalidError(f"The rule '{rule.code}' has a pattern that is not valid SMARTS.")
@@ -97,7 +94,6 @@ def check_species(step: Step, rules: Rules) -> Iterator[Finding]:
     sides, texts = sides_of(step), (step.plain_reactants, step.plain_products)
     for rule in rules.species:
         for (side, mol), text in zip(sides, texts, strict=True):
-            if rule.hint in text and (atoms := rule.atoms_in(mol)):
-                if not rule.partners_react_in(step):
-                    yield Finding(rule.code, rule.message, refs(side, map(mol.GetAtomWithIdx, atoms)))
+            if rule.side in ("", side) and rule.hint in text and (atoms := rule.atoms_in(mol)):
+                yield Finding(rule.code, rule.message, refs(side, map(mol.GetAtomWithIdx, atoms)))
                 break
