@@ -151,8 +151,9 @@ def _assess_step(step: Step, written: Step, record: Record, rules: Rules) -> Ass
     findings += [*check_lost_hydrogens(step), *check_trans_rings(written), *check_species(step, rules)]
     if worst_severity(findings) != "error":
         findings += check_plausibility(step, rules, _conditions(record))
-    result = Assessment((), str(step))
-    if arrows_are_placed(step):
+    if not arrows_are_placed(step):
+        result = Assessment((), str(step))
+    else:
         identity, mode = identify(step), mode_of(step)
         result = _identified(step, identity, mode)
         if derived := derive_labels(step, identity.numbering):

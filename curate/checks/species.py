@@ -74,7 +74,9 @@ def _read_rule(entry: Any) -> Rule:
     try:
         rule = Rule(**{name: str(value) for name, value in dict(entry).items()})
     except (TypeError, ValueError):
-        raise InvalidError("A rule needs 'code', 'message' and 'smarts', and may also have 'beside' and 'side'.") from None
+        raise InvalidError(
+            "A rule needs 'code', 'message' and 'smarts', and may also have 'beside' and 'side'."
+        ) from None
     if rule.code in ERROR_CODES | WARNING_CODES:
         raise InvalidError(f"The rule '{rule.code}' has the code of a built-in check: choose another.")
     if rule.side not in ("", "reactants", "products"):

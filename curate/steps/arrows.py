@@ -47,7 +47,12 @@ def touched_atoms(arrows: Iterable[Arrow]) -> set[int]:
 
 
 def format_arrows(arrows: Iterable[Arrow]) -> str:
-    return ";".join(map(str, arrows))
+    return ";".join(map(_code_of, arrows))
+
+
+@lru_cache(maxsize=4096)  # a dataset uses the same few arrows throughout
+def _code_of(arrow: Arrow) -> str:
+    return str(arrow)
 
 
 @lru_cache(maxsize=4096)

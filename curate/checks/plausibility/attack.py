@@ -82,7 +82,7 @@ def _attacks(case: Case) -> Iterator[tuple[Shift, int, Shift]]:
 def _at_heteroatom(case: Case, attack: Shift, centre: int, carbon: int) -> Doubt:
     # Phosphites and organometallics do add to the heteroatom of a quinone, α-dicarbonyl compound or α-imino ester.
     known = case.element(attack.pivot) in (6, 15) and case.matches(_BESIDE_ACCEPTOR, carbon)
-    known = known or case.matches(_QUINONE_CARBON, carbon)  # as hydride does to DDQ
+    known = known or (case.element(attack.pivot) in (1, 6) and case.matches(_QUINONE_CARBON, carbon))  # as with DDQ
     known = known or (case.element(attack.pivot) == 15 and case.flow.shifts[-1].pivot != carbon)
     message = (
         f"{case.name(attack.pivot)} attacks {case.name(centre)}, the electron-rich end of the bond:"

@@ -18,7 +18,7 @@ def uphill_radical_steps(case: Case, arrows: Arrows) -> Iterator[Doubt]:
     made = [bond for bond in bonds if not case.before.GetBondBetweenAtoms(*bond)]
     if len(broken) != 1 or any(case.is_metal(atom) and case.element(atom) != 50 for bond in bonds for atom in bond):
         return
-    if len(bonds) == 2 and electron_transfer(arrows):  # a proton moves with the electron, and no atom is abstracted
+    if electron_transfer(arrows):  # the electron pays for the bond, and the table knows no potentials
         return
     if len(bonds) == 1:
         yield from _homolysis(case, *broken[0])
