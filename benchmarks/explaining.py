@@ -1,7 +1,6 @@
 """Overall reactions explained by template alone. `sample` prints mechanisms for someone to judge."""
 
 import csv
-import random
 import time
 from collections import Counter
 from functools import cache
@@ -44,7 +43,7 @@ def coverage():
 
 def sample():
     found = [(row, explanation) for row, explanation in explained("patents.csv")[0] if explanation]
-    for row, explanation in random.Random(0).sample(found, 100):
+    for row, explanation in found[-100:]:
         print(f"{row['id']} {row['reactants']}>>{row['product']}\n  {explanation.template}; added {explanation.added}")
         for step in explanation.steps:
             before, after = (Counter(side.split(".")) for side in (step.plain_reactants, step.plain_products))
