@@ -42,6 +42,10 @@ class Table:
                 return row
         return None
 
+    def highest_at(self, mol: Chem.Mol, index: int) -> float:
+        """A bound on the atom's value that needs no matching."""
+        return max((row.value for _, row in self._candidates(mol.GetAtomWithIdx(index))), default=-math.inf)
+
     def between(self, mol: Chem.Mol, a: int, b: int) -> Row | None:
         """The first row whose pattern starts with this bond, in either direction."""
         possible = {row for end in (a, b) for _, row in self._candidates(mol.GetAtomWithIdx(end))}

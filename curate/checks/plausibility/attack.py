@@ -6,7 +6,7 @@ from rdkit import Chem
 
 from ...molecules.smiles import same_molecule
 from ...steps.flow import Shift
-from .case import ABSURD, UNLIKELY, UNUSUAL, Case, Doubt, graded
+from .case import ABSURD, UNLIKELY, UNUSUAL, WARNING_PENALTY, Case, Doubt, graded
 
 # By the pKa of the carbanion that an addition leaves. Enolates and sulfoxide anions are below the limit.
 _STABLE_CARBANION, _CARBANION_LIMIT = 26, 36
@@ -30,6 +30,8 @@ def unreactive_sites(case: Case) -> Iterator[Doubt]:
             )
             yield Doubt("forbidden-pericyclic", UNLIKELY, message, (attack.pivot, centre, leaving.pivot))
         if leaving.makes and leaving.gainer in (attack.pivot, attack.loser):  # an insertion, from the front
+            continue
+        if case.findings_only and case.tables.sites.highest_at(case.before, centre) < WARNING_PENALTY:
             continue
         site = case.tables.sites.at(case.before, centre)
         if not site:

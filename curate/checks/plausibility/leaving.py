@@ -32,6 +32,7 @@ _ACIDIC = 30  # a proton below this pKa is as good as gone before the group leav
 _STRONG_BASE = 34
 _AMIDE_HYDRATE = "[CX4]([O;H1,-])([O;H1,-])N"
 _CHICHIBABIN_ADDUCT = "[CX4]1[$([N-]),$(N[Li,Na,K])][#6]=,:[#6][#6]=,:[#6]1"  # aromaticity pays for the hydride
+_ALWAYS_LEAVES = {17, 35, 53}
 _LOSES_GROUPS_TO_ANIONS = {5, 14, 15, 32, 33}  # B, Si, P, Ge and As, through their ate complexes
 
 
@@ -40,7 +41,8 @@ def poor_leaving_groups(case: Case) -> Iterator[Doubt]:
         centre, group = shift.loser, shift.pivot
         if centre is None or not shift.breaks or case.element(centre) == 1 or not _leaves(case, shift):
             continue
-        if case.is_metal(centre) or case.is_metal(group):
+        is_oxonium = case.element(group) == 8 and case.charge(group) > 0
+        if case.element(group) in _ALWAYS_LEAVES or is_oxonium or case.is_metal(centre) or case.is_metal(group):
             continue
         acid = case.group_basicity(group, centre)
         if not acid or acid.value <= _NOTHING.limit - _GRADED_OVER:
@@ -94,8 +96,10 @@ def _push_on(case: Case, shift: Shift, centre: int) -> Push | None:
     origin = case.flow.origin(arriving)
     if origin.loser is None:
         return _push_of_lone_pair(case, origin.pivot, shift)
-    if not origin.breaks:
-        return _ELIMINATION
+    if not origin.breaks:  # SN2′, in which a carbanion displaces an alkoxide, as in the [2,3]-Wittig rearrangement
+        attack = case.flow.previous(origin)
+        by_carbanion = attack and case.element(attack.pivot) == 6 and _is_anionic(case, attack.pivot)
+        return _STRONG_ELIMINATION if by_carbanion else _ELIMINATION
     return _push_of_bond(case, origin, origin.loser, shift)
 
 
