@@ -1,12 +1,11 @@
 """What a step's sources and votes add up to: above all its status. It is stored, so that queries need no joins."""
 
 from collections.abc import Collection
-
-import polars as pl
+from typing import NamedTuple
 
 from ..curate.vocabulary import ACTIVE_STATUSES, GENERATED, MODEL_MADE
-from .store import Connection, among, fetch_frame
-from .tables import CHEMISTRY
+from .store import Connection, among
+from .tables import CHEMISTRY, differ
 
 ACTIVE = f"status IN {tuple(map(str, ACTIVE_STATUSES))}"
 # An accepted step comes back only if a newer check finds an error in it.
@@ -35,11 +34,18 @@ def standing_votes(condition: str = "true") -> str:
             PARTITION BY step_id, chemistry, settles, if(settles, '', reviewer) ORDER BY cast_at DESC, id DESC) = 1)"""
 
 
-def derive(connection: Connection, steps: Collection[int] | None) -> pl.DataFrame:
-    """Bring these steps, or all, up to date. Gives each one's `id`, `status`, `status_before` and `checked_with`."""
+class Derived(NamedTuple):
+    id: int
+    status: str
+    status_before: str | None
+    outdated: bool  # the checks read a step's origin and conditions, so they are due again if those have changed
+
+
+def derive(connection: Connection, steps: Collection[int] | None) -> list[Derived]:
+    """Bring these steps up to date and say what became of each; or, given None, all of them."""
     scope, of_scope = (among(connection, column, steps) for column in ("steps.id", "step_id"))
     sql = f"""
-        WITH counted AS (
+        CREATE OR REPLACE TEMP TABLE derived AS WITH counted AS (
             -- A settlement overrules the votes before it.
             SELECT step_id, chemistry, bool_or(verdict = 'accept') AS accepted, bool_or(verdict = 'reject') AS rejected,
                    bool_or(settles) OR count(*) >= (FROM policy) AS enough
@@ -58,7 +64,7 @@ def derive(connection: Connection, steps: Collection[int] | None) -> pl.DataFram
                         ELSE min(split) END AS given_split
             FROM sources WHERE NOT removed AND {of_scope} GROUP BY step_id
         )
-        SELECT steps.id, checked_with, {", ".join(f"steps.{name} AS {name}_before" for name in _DERIVED)},
+        SELECT steps.id, steps.status AS status_before,
                CASE WHEN merged_into IS NOT NULL THEN 'merged'
                     WHEN supplied.step_id IS NULL THEN 'removed'
                     WHEN rival IS NOT NULL OR accepted AND rejected THEN 'disputed'
@@ -67,21 +73,17 @@ def derive(connection: Connection, steps: Collection[int] | None) -> pl.DataFram
                coalesce(rejected AND NOT enough, false) AS doubted,
                if(supplied.step_id IS NULL, steps.origin, supplied.origin) AS origin,
                if(supplied.step_id IS NULL, steps.conditions, supplied.conditions) AS conditions,
-               supplied.given_split
+               supplied.given_split,
+               checked_with IS NULL OR supplied.step_id IS NOT NULL
+                   AND {differ("steps", "supplied", ("origin", "conditions"))} AS outdated
         FROM steps LEFT JOIN supplied ON supplied.step_id = steps.id
         LEFT JOIN counted ON counted.step_id = steps.id AND counted.chemistry = {CHEMISTRY}
         WHERE {scope}"""
-    derived = fetch_frame(connection, sql)
-    # The checks read a step's origin and conditions, so they are due again if those have changed.
-    outdated = _changed("origin") | _changed("conditions") | pl.col("checked_with").is_null()
-    derived = derived.with_columns(checked_with=pl.when(outdated).then(pl.lit("")).otherwise("checked_with"))
-    changed = derived.filter(pl.any_horizontal(map(_changed, _DERIVED)))
-    if len(changed):
-        connection.register("derived", changed)
-        values = ", ".join(f"{name} = derived.{name}" for name in (*_DERIVED, "checked_with"))
-        connection.execute(f"UPDATE steps SET {values} FROM derived WHERE steps.id = derived.id")
-    return derived.select("id", "status", "status_before", "checked_with")
-
-
-def _changed(name: str) -> pl.Expr:
-    return pl.col(name).ne_missing(pl.col(f"{name}_before"))
+    connection.execute(sql)
+    values = ", ".join(f"{name} = derived.{name}" for name in _DERIVED)
+    connection.execute(f"""
+        UPDATE steps SET {values}, checked_with = if(outdated, '', checked_with) FROM derived
+        WHERE steps.id = derived.id AND {scope} AND {differ("steps", "derived", _DERIVED)}""")
+    if steps is None:
+        return []
+    return [Derived(*row) for row in connection.execute(f"SELECT {', '.join(Derived._fields)} FROM derived").fetchall()]

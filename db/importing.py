@@ -77,23 +77,22 @@ class Importer:
             moves = self._count(row, states[number], added)
             stored.append(Imported(number, added, Status(states[number]["status"]), row))
             repeats = [source for source in known if source["file"] == row["file"]]
-            if repeats and said.place:
-                self._placer.resume(said.place.name, repeats[0]["mechanism_id"])
+            placed_in = repeats[0]["mechanism_id"] if repeats else mechanism
+            where = {"step_id": number, "mechanism_id": placed_in, "file": row["file"], "line": row["line"]}
+            where |= {"split": row["given_split"], "fingerprint": fingerprint}
+            own = [where | source_columns(fields) for fields in said.sources]
+            if said.place:
+                arrivals.append(Arrival(said.place, number, row["key"], row["fingerprint"], own, bool(repeats)))
             if repeats and not moves:
                 self._repeated.update(source["id"] for source in repeats if source["change"] != self.writer.number)
                 continue
-            where = {"step_id": number, "mechanism_id": repeats[0]["mechanism_id"] if repeats else mechanism}
-            where |= {"file": row["file"], "line": row["line"], "split": row["given_split"], "fingerprint": fingerprint}
-            own = [where | source_columns(fields) for fields in said.sources]
             sources += own
             earlier[fingerprint].append(where | {"id": 0, "change": self.writer.record()})
             if not repeats:
                 self.summary.new_sources += not added
                 tags += [{"step_id": number, "tag": tag} for tag in said.tags]
-                if said.place:
-                    arrivals.append(Arrival(said.place, number, row["key"], row["fingerprint"], own))
-        self.writer.insert(STEPS, self._with_uids(new_steps))
-        self._placer.place(arrivals)
+        self.writer.insert(STEPS, new_steps)
+        sources += self._placer.place(arrivals)
         self.writer.insert(SOURCES, sources)
         self.writer.insert(TAGS, tags)
         return stored
@@ -144,17 +143,6 @@ class Importer:
         summary.split_kept += bool(given) and given != (state["frozen"] or state["split"])
         return moves
 
-    def _with_uids(self, steps: list[Row]) -> list[Row]:
-        """A step is known by the chemistry that it was first given, unless one that was edited since had the same."""
-        connection = self.writer.connection
-        sql = f"SELECT uid FROM steps WHERE {among(connection, 'uid', [step['uid'] for step in steps])}"
-        taken = {uid for (uid,) in connection.execute(sql).fetchall()}
-        for step in steps:
-            if step["uid"] in taken:
-                step["uid"] = f"{self.writer.uid}:{step['id']}"
-            taken.add(step["uid"])
-        return steps
-
     def copy_repeated_sources(self) -> None:
         """If this import changed anything, it also supplies the steps that it skipped, should the first be undone."""
         repeated = iter(sorted(self._repeated) if self.writer.number else ())
@@ -176,7 +164,7 @@ def _new_step(number: int, row: Row, said: Unpacked) -> Row:
     fields = said.sources[0]
     return {name: row[name] for name in (*CHEMISTRY_COLUMNS, *ASSESSED_COLUMNS, "given_split")} | {
         "id": number,
-        "uid": chemistry_of(row),
+        "uid": chemistry_of(row),  # so that whoever imports the same step makes the same row
         "kept_distinct": [],
         "status": Status.PENDING.value,
         "doubted": False,

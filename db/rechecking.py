@@ -1,5 +1,6 @@
 """Keeping findings, keys and statuses in step with the project's settings and the installed versions."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from .tables import CHEMISTRY_COLUMNS
 
 ASSESSED_FROM = (*CHEMISTRY_COLUMNS, "origin", "conditions")
 _BATCH = 20_000
+_WORTH_MENTIONING = 3_000  # steps, which take some seconds
 
 
 def record_of(step: Mapping[str, Any]) -> Record:
@@ -39,6 +41,8 @@ def recheck(project: Project) -> None:
         if not fetch_value(connection, f"SELECT EXISTS ({outdated})", [stamp]):
             return
         steps = fetch_frame(connection, outdated, [stamp])
+    if len(steps) >= _WORTH_MENTIONING:
+        logging.getLogger(__name__).warning("Checking the stored steps again, as the checks or settings have changed.")
     values = ", ".join(f"{name} = fresh.{name}" for name in ASSESSED_COLUMNS)
     unchanged = " AND ".join(
         f"steps.{name} IS NOT DISTINCT FROM fresh.{name}" for name in ("revision", "origin", "conditions")

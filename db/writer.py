@@ -11,11 +11,11 @@ import polars as pl
 from ..curate.errors import InvalidError
 from ..curate.rows import ASSESSED_COLUMNS, Row, to_frame
 from ..curate.vocabulary import Status
-from .derived import derive
+from .derived import Derived, derive
 from .project import Project
 from .rechecking import recheck
 from .records import Outcome, StaleError
-from .store import Connection, among, fetch_rows, fetch_value
+from .store import Connection, among, fetch_frame, fetch_rows, fetch_value
 from .tables import MECHANISMS, STEPS, Table
 
 Rows = pl.DataFrame | Sequence[Row]
@@ -49,15 +49,15 @@ class Writer:
         self.number: int | None = None
         self._steps: set[int] = set()
         self._mechanisms: set[int] = set()
-        self._derived = pl.DataFrame()
+        self._derived: list[Derived] = []
 
     @contextmanager
     def transaction(self) -> Iterator["Writer"]:
-        self._steps, self._mechanisms, self._derived = set(), set(), pl.DataFrame()
+        self._steps, self._mechanisms, self._derived = set(), set(), []
         with self.project.store.transaction() as self.connection:
             yield self
             self.derive()
-        if len(self._derived) and (self._derived["checked_with"] == "").any():
+        if any(step.outdated for step in self._derived):
             recheck(self.project)
 
     def derive(self) -> None:
@@ -67,12 +67,11 @@ class Writer:
 
     def outcome(self) -> Outcome:
         """Of the latest transaction."""
-        steps = self._derived.select("id", "status", "status_before").sort("id").rows() if len(self._derived) else []
-        decided = (Status.ACCEPTED, Status.REJECTED)
+        steps, decided = sorted(self._derived), (Status.ACCEPTED, Status.REJECTED)
         return Outcome(
             self.number,
-            {number: Status(status) for number, status, _ in steps},
-            tuple(number for number, status, before in steps if before in decided and status == Status.PENDING),
+            {step.id: Status(step.status) for step in steps},
+            tuple(step.id for step in steps if step.status_before in decided and step.status == Status.PENDING),
             tuple(sorted(self._mechanisms)),
         )
 
@@ -94,6 +93,8 @@ class Writer:
         frame = _as_frame(rows)
         if "id" not in frame.columns:
             frame = frame.with_row_index("id", self.next_id(table))
+        if table.supplied and "uid" in frame.columns:
+            frame = self._with_unused_uids(table, frame)
         defaults = {
             "uid": f"'{self.uid}:' || id",
             "author": "$who",
@@ -109,6 +110,13 @@ class Writer:
         )
         self._note(table, frame)
 
+    def _with_unused_uids(self, table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+        """A uid that was made from a row's content may belong to one that has been edited or removed since."""
+        sql = f"SELECT uid FROM {table.name} WHERE {among(self.connection, 'uid', frame['uid'].to_list())}"
+        taken = pl.col("uid").is_in([uid for (uid,) in self.connection.execute(sql).fetchall()])
+        own = pl.format(f"{self.uid}:{{}}", "id")
+        return frame.with_columns(uid=pl.when(taken | ~pl.col("uid").is_first_distinct()).then(own).otherwise("uid"))
+
     def revise(self, table: Table, rows: Rows) -> None:
         """The rows have `id`, the `revision` that they replace, and the columns that change. All or none."""
         if not len(rows):
@@ -117,10 +125,11 @@ class Writer:
         self.require_unchanged(table, frame)
         number, own = self.record(), among(self.connection, f"{name}.id", frame["id"].to_list())
         if "step_id" in table.columns:  # a row that moves also bears on the step that it leaves
-            self._note(table, self.connection.sql(f"FROM {name} WHERE {own}").pl())
+            self._note(table, fetch_frame(self.connection, f"SELECT step_id FROM {name} WHERE {own}"))
         self.connection.execute(
             f"INSERT INTO {name}_history BY NAME SELECT {table.revision_columns} FROM {name} WHERE {own}"
         )
+        self.connection.register("revised", frame)
         settable = (*table.columns, "author", "lineage", *(ASSESSED_COLUMNS if table is STEPS else ()))
         values = {"author": "$who", "lineage": f"list_append({name}.lineage, '{self.uid}')"}
         values |= {column: f"revised.{column}" for column in frame.columns if column in settable}
@@ -134,21 +143,22 @@ class Writer:
 
     def require_unchanged(self, table: Table, seen: pl.DataFrame) -> None:
         """`seen` has each row's `id` and the `revision` that the user saw."""
-        self.connection.register("revised", seen)
-        stale = f"""
-            SELECT now.id, who, action FROM revised JOIN {table.name} AS now USING (id)
-            JOIN changes ON changes.id = now.change WHERE now.revision != revised.revision LIMIT 1"""
-        for latest in fetch_rows(self.connection, stale):
-            raise self.stale_error(table, latest["id"], latest["who"], latest["action"])
+        own = among(self.connection, "id", seen["id"].to_list())
+        now = dict(self.connection.execute(f"SELECT id, revision FROM {table.name} WHERE {own}").fetchall())
+        for number, revision in seen.select("id", "revision").iter_rows():
+            if now[number] != revision:
+                raise self._stale_error(table, number)
 
-    def stale_error(self, table: Table, number: int, who: str, action: str) -> StaleError:
+    def _stale_error(self, table: Table, number: int) -> StaleError:
         """In terms of the step or mechanism that the row belongs to."""
-        (row,) = fetch_rows(self.connection, f"SELECT {table.revision_columns} FROM {table.name} WHERE id = {number}")
+        sql = f"""
+            SELECT now.*, who, action FROM (SELECT {table.revision_columns} FROM {table.name} WHERE id = ?) AS now
+            JOIN changes ON changes.id = now.change"""
+        (row,) = fetch_rows(self.connection, sql, [number])
         if step := number if table is STEPS else row.get("step_id"):
-            return StaleError(f"Step {step}", who, action, step)
-        if table is MECHANISMS:
-            return StaleError(f"The mechanism '{row['name']}'", who, action)
-        return StaleError(f"A {table.noun.lower()}", who, action)
+            return StaleError(f"Step {step}", row["who"], row["action"], step)
+        what = f"The mechanism '{row['name']}'" if table is MECHANISMS else f"A {table.noun.lower()}"
+        return StaleError(what, row["who"], row["action"])
 
     def _parameters(self, frame: pl.DataFrame) -> dict[str, str]:
         return {} if "author" in frame.columns else {"who": self.change.who}

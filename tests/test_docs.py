@@ -7,6 +7,7 @@ import typer
 from curlyarrow.apps.cli import app
 from curlyarrow.curate.checks.findings import ERROR_CODES, WARNING_CODES
 from curlyarrow.curate.checks.species import default_rules
+from curlyarrow.curate.mechanisms.checks import MECHANISM_CODES
 from curlyarrow.curate.vocabulary import Format
 from support import ROOT
 
@@ -46,7 +47,7 @@ def test_the_command_reference_is_current():
 
 
 def test_every_finding_and_format_is_documented():
-    codes = ERROR_CODES | WARNING_CODES | {rule.code for rule in default_rules().species}
+    codes = MECHANISM_CODES.keys() | ERROR_CODES | WARNING_CODES | {rule.code for rule in default_rules().species}
     for page, names in (("findings.md", codes), ("formats.md", Format)):
         assert [name for name in names if f"`{name}`" not in (DOCS / page).read_text("utf-8")] == []
 

@@ -25,6 +25,7 @@ class Arrival(NamedTuple):
     key: str | None
     fingerprint: str
     sources: list[Row]  # which are told their mechanism
+    is_repeat: bool  # the same file has supplied it before, for the mechanism that those sources name
 
 
 class Placer:
@@ -35,25 +36,27 @@ class Placer:
         self._chosen: dict[str, int] = {}  # for the rest of this import
         self._reported: set[str] = set()
 
-    def resume(self, name: str, mechanism: int | None) -> None:
-        """The same file has put a step of this name into this mechanism before."""
-        if mechanism:
-            self._chosen.setdefault(name, mechanism)
-
-    def place(self, arrivals: Sequence[Arrival]) -> None:
-        if not arrivals:
-            return
+    def place(self, arrivals: Sequence[Arrival]) -> list[Row]:
+        """Gives the further sources to store: those of repeated records that have gone into a new mechanism."""
         by_name = defaultdict(list)
         for arrival in arrivals:
             by_name[arrival.place.name].append(arrival)
-        stored, keys = self._stored(list(by_name))
+        for name, own in list(by_name.items()):
+            if all(arrival.is_repeat for arrival in own):
+                self._chosen.setdefault(name, _earlier_mechanism(by_name.pop(name)))
+        if not by_name:
+            return []
+        stored, keys = self._stored(by_name)
         named = {row["name"]: row for row in reversed(stored.values())}
-        fresh_ids, new, revised, tags = count(self.writer.next_id(MECHANISMS)), [], {}, []
+        fresh_ids, new, revised = count(self.writer.next_id(MECHANISMS)), list[Row](), dict[int, Row]()
+        further, tags = list[Row](), list[Row]()
         for name, own in by_name.items():
-            mechanism = stored.get(self._chosen.get(name, 0))
+            earlier = stored.get(_earlier_mechanism(own))
+            if (mechanism := stored.get(self._chosen.get(name, 0))) is None:
+                own = _numbered(own)
+                if earlier and _fits(earlier, [arrival for arrival in own if not arrival.is_repeat], keys):
+                    mechanism = earlier
             if mechanism is None:
-                if len(own) > 1 and not any(arrival.place.number for arrival in own):
-                    own = [a._replace(place=replace(a.place, number=str(n))) for n, a in enumerate(own, 1)]
                 free = next(n for n in _names_like(name) if n not in named or _fits(named[n], own, keys))
                 if free not in named:
                     uid = digest(name, *(arrival.fingerprint for arrival in own))
@@ -63,24 +66,30 @@ class Placer:
                     self.summary.renamed[name] = free
                 mechanism = named[free]
             self._chosen[name] = mechanism["id"]
+            own = [a for a in own if not a.is_repeat or a.sources[0]["mechanism_id"] != mechanism["id"]]
+            further += [source for arrival in own if arrival.is_repeat for source in arrival.sources]
             if _extend(mechanism, own, keys):
                 self._report(mechanism["name"])
                 if mechanism["id"] in stored:
                     revised[mechanism["id"]] = mechanism
             tags += [{"mechanism_id": mechanism["id"], "tag": tag} for tag in own[0].place.tags]
-        self.writer.insert(MECHANISMS, self._with_unused_uids(new))
+        self.writer.insert(MECHANISMS, new)
         self.writer.revise(MECHANISMS, list(revised.values()))
         self.writer.insert(TAGS, tags)
+        return further
 
     def _report(self, name: str) -> None:
         if name not in self._reported:
             self._reported.add(name)
             self.summary.mechanisms.append(name)
 
-    def _stored(self, names: list[str]) -> tuple[dict[int, Row], dict[int, str | None]]:
+    def _stored(self, by_name: dict[str, list[Arrival]]) -> tuple[dict[int, Row], dict[int, str | None]]:
         """The mechanisms that these names could mean, and the keys of their steps."""
         connection = self.writer.connection
-        chosen = among(connection, "id", [self._chosen[name] for name in names if name in self._chosen])
+        names = list(by_name)
+        chosen = among(
+            connection, "id", {self._chosen.get(name) or _earlier_mechanism(by_name[name]) for name in names}
+        )
         sql = f"""
             SELECT id, revision, name, step_ids, numbers, {", ".join(_STATED)} FROM {LIVE_MECHANISMS}
             WHERE {chosen} OR {among(connection, "name", names)} OR {among(connection, _PLAIN_NAME, names)}
@@ -89,11 +98,17 @@ class Placer:
         members = among(connection, "id", {step for row in stored.values() for step in row["step_ids"]})
         return stored, dict(connection.execute(f"SELECT id, key FROM steps WHERE {members}").fetchall())
 
-    def _with_unused_uids(self, mechanisms: list[Row]) -> list[Row]:
-        connection = self.writer.connection
-        sql = f"SELECT uid FROM mechanisms WHERE {among(connection, 'uid', [row['uid'] for row in mechanisms])}"
-        taken = {uid for (uid,) in connection.execute(sql).fetchall()}
-        return [row | {"uid": f"{self.writer.uid}:{row['id']}"} if row["uid"] in taken else row for row in mechanisms]
+
+def _earlier_mechanism(arrivals: Sequence[Arrival]) -> int:
+    """The one into which the same file has put these steps before, whatever it is called now; or 0."""
+    return next((arrival.sources[0]["mechanism_id"] or 0 for arrival in arrivals if arrival.is_repeat), 0)
+
+
+def _numbered(arrivals: list[Arrival]) -> list[Arrival]:
+    """Several steps with no numbers are a whole mechanism, in order. One alone is the next step."""
+    if len(arrivals) == 1 or any(arrival.place.number for arrival in arrivals):
+        return arrivals
+    return [arrival._replace(place=replace(arrival.place, number=str(n))) for n, arrival in enumerate(arrivals, 1)]
 
 
 def _names_like(name: str) -> Iterator[str]:

@@ -69,11 +69,12 @@ class Replay:
             earlier = None
             for change, old, state, holder in moments:
                 place = unpack(state.metadata).place if old["status"] != "removed" else None
-                if earlier and (not place or place.name != earlier.name):
-                    members[earlier.name][change["change"]][number] = None
-                if place:
-                    members[place.name][change["change"]][number] = holder, place
-                earlier = place
+                member = (holder, place) if place else None
+                if earlier and member != earlier:
+                    members[earlier[1].name][change["change"]][number] = None
+                if member and member != earlier:
+                    members[member[1].name][change["change"]][number] = member
+                earlier = member
         for name, by_change in members.items():
             self._mechanism(name, by_change)
 

@@ -125,6 +125,15 @@ def test_another_mechanism_of_the_same_name_is_kept_apart(bench, monkeypatch):
     assert (ids(bench, "Solvolysis"), ids(bench, "solvolysis (2)")) == ([1, 2, 3, 5], [1, 4])
 
 
+def test_a_file_that_has_grown_extends_its_mechanism_and_one_that_has_changed_makes_another(bench):
+    bench.add(SN1[:2], mechanism="M")
+    bench.describe_mechanism("M", name="SN1")
+    assert bench.add(SN1, mechanism="M").mechanisms == ["SN1"]
+    bench.add(E1, mechanism="M")
+    assert (ids(bench, "SN1"), ids(bench, "M")) == ([1, 2, 3], [1, 4])
+    assert bench.add(E1, mechanism="M").change is None and bench.add(SN1, mechanism="M").change is None
+
+
 def test_rearranging(bench):
     bench.add([SN1[1], SN1[0]], mechanism="M")
     stale = bench.mechanism("M")
