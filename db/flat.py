@@ -1,5 +1,6 @@
 """Steps' sources, tags and places in mechanisms, as the flat fields that snapshots and exports hold."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -47,13 +48,17 @@ def read_outlines(connection: Connection) -> list[Outline]:
 
 def read_sources(connection: Connection, steps: Collection[int] | None) -> pl.DataFrame:
     """`id` is the step's, and `fields` is JSON."""
-    sql = f"""
-        SELECT step_id AS id, mechanism_id, file, line, {", ".join(SAID_COLUMNS)} FROM sources
-        WHERE NOT removed AND step_id IS NOT NULL AND {among(connection, "step_id", steps)} ORDER BY sources.id"""
-    sources = fetch_frame(connection, sql)
-    distinct = sources.select(SAID_COLUMNS).unique()  # whole files often say the same of every step
+    own = f"NOT removed AND step_id IS NOT NULL AND {among(connection, 'step_id', steps)}"
+    # Whole files often say the same of every step, so each distinct set of fields is read and spelled once.
+    said = ", ".join(SAID_COLUMNS)
+    connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE said AS SELECT min(id) AS first, {said} FROM sources WHERE {own} GROUP BY {said}""")
+    same = " AND ".join(f"sources.{name} IS NOT DISTINCT FROM said.{name}" for name in SAID_COLUMNS)
+    sql = f"SELECT id AS number, step_id AS id, mechanism_id, file, line, first FROM sources JOIN said ON {same} WHERE {own}"
+    sources, distinct = fetch_frame(connection, sql).sort("number"), fetch_frame(connection, "FROM said")
     fields = pl.Series([metadata_text(source_fields(row)) for row in distinct.iter_rows(named=True)], dtype=pl.String)
-    return sources.join(distinct.with_columns(fields=fields), SAID_COLUMNS, nulls_equal=True, maintain_order="left")
+    described = distinct.select("first", "licence", "origin", fields=fields)
+    return sources.join(described, "first", maintain_order="left").drop("number", "first")
 
 
 def read_tags(connection: Connection, steps: Collection[int] | None) -> pl.DataFrame:
@@ -76,7 +81,7 @@ def flat_fields(sources: pl.DataFrame, tags: pl.DataFrame, outlines: Collection[
     is_plain = pl.col("id").is_unique() & ~pl.col("id").is_in([*places, *tagged])
     supplied: dict[int, list[tuple[int | None, Fields]]] = defaultdict(list)
     for row in sources.filter(~is_plain).iter_rows(named=True):
-        supplied[row["id"]].append((row["mechanism_id"], source_fields(row)))
+        supplied[row["id"]].append((row["mechanism_id"], json.loads(row["fields"])))
     rows = []
     for step, own in supplied.items():
         first, *others = map(metadata_text, flat_rows(own, tagged.get(step, ()), places.get(step, ())))

@@ -4,6 +4,8 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from secrets import token_hex
+from tempfile import gettempdir
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -20,7 +22,7 @@ Connection = duckdb.DuckDBPyConnection
 _PATIENCE = 300  # seconds
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
-    "memory_limit": "1GB",
+    "memory_limit": "512MB",  # beyond which it spills to disk
 }
 # A row group is compressed in one go once it fills. At the default size that holds a reviewer up for seconds.
 _FILE_OPTIONS = "TYPE duckdb, STORAGE_VERSION 'v2.0.0', ROW_GROUP_SIZE 8192"
@@ -61,7 +63,9 @@ class Store:
     def opened(self) -> Iterator[Connection]:
         """Only under the lock."""
         # Starting DuckDB costs ten times as much as attaching a file, so one engine serves every transaction.
-        self._engine = self._engine or duckdb.connect(config=_CONFIG)
+        if self._engine is None:
+            spill = Path(gettempdir(), f"curlyarrow-{token_hex(8)}")  # DuckDB makes and removes it as it needs to
+            self._engine = duckdb.connect(config=_CONFIG | {"temp_directory": str(spill)})
         path = str(self.path.resolve()).replace("'", "''")
         try:
             self._engine.execute(f"ATTACH '{path}' AS store ({_FILE_OPTIONS})")

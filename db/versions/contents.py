@@ -2,6 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -27,9 +29,11 @@ REASONS = (
     *("rejected", "merged", "disputed", "errors", "awaiting_a_vote", "not_accepted", "unreviewed_predictions"),
     *("generated", "exact_duplicates", "benchmark_relatives"),
 )
-_READ = (
-    *("id", "uid", "step", "source", "sink", "mode", "orbital_pair", "reaction_type", "key", "core_key", "family_key"),
-    *("reactants_key", "status", "inferred", "origin", "given_split"),
+# Choosing and splitting the steps copies their rows several times, so the other columns wait on disk meanwhile.
+_DECIDING = ("id", "hash(key) AS key", "family_key", "origin", "frozen")
+_CARRIED = (
+    *("id", "uid", "step", "source", "sink", "mode", "orbital_pair", "reaction_type", "key", "core_key"),
+    *("reactants_key", "status", "inferred"),
     # These are only compared with one another, and a number takes a fifth of a key's memory.
     *(f"hash({name}) AS {name}" for name in ("transformation_key", "reverse_key", "resonance_key")),
 )
@@ -59,22 +63,29 @@ class Contents:
 def current_contents(project: Project, selection: Selection) -> Contents:
     recheck(project)
     recheck_benchmarks(project)
-    with project.store.transaction() as connection:
-        known, store = _read_steps(connection, selection), fetch_rows(connection, _POINT)[0]
-        sources, tags, outlines = read_sources(connection, None), read_tags(connection, None), read_outlines(connection)
-    keepers = dict(known.filter(pl.col("keeper") != pl.col("id")).select("id", "keeper").rows())
-    outlines = [replace(outline, steps=tuple(keepers.get(n, n) for n in outline.steps)) for outline in outlines]
-    steps, left_out = _choose(known, outlines, selection.scheme)
-    del known
-    sources, tags = (
-        table.with_columns(pl.col("id").replace(keepers)).join(steps.select("id"), "id", "semi", maintain_order="left")
-        for table in (sources, tags)
-    )
-    mechanisms = _present(outlines, steps)
-    leaks = leak_report(steps)
-    flat = flat_fields(sources, tags, mechanisms).sort("id")
-    steps = steps.sort("id").hstack(flat.drop("id"))
-    return Contents(steps.select(COLUMNS), sources, mechanisms, store, left_out, leaks)
+    with TemporaryDirectory(prefix="curlyarrow-") as folder:
+        spool = Path(folder, "carried.parquet")
+        with project.store.transaction() as connection:
+            known, store = _read_steps(connection, selection), fetch_rows(connection, _POINT)[0]
+            sources, tags = read_sources(connection, None), read_tags(connection, None)
+            outlines = read_outlines(connection)
+            connection.sql(f"SELECT {', '.join(_CARRIED)} FROM steps").to_parquet(str(spool))
+        carried = pl.scan_parquet(spool, glob=False)
+        keepers = dict(known.filter(pl.col("keeper") != pl.col("id")).select("id", "keeper").rows())
+        outlines = [replace(outline, steps=tuple(keepers.get(n, n) for n in outline.steps)) for outline in outlines]
+        chosen, left_out = _choose(known.with_columns(group=_groups(known, carried, selection.scheme)), outlines)
+        del known
+        sources, tags = (_of_chosen(table, keepers, chosen) for table in (sources, tags))
+        mechanisms = _present(outlines, chosen)
+        chosen = chosen.hstack(flat_fields(sources, tags, mechanisms).sort("id").drop("id"))
+        steps = carried.filter(pl.col("id").is_in(chosen["id"].implode())).collect()
+    steps = (steps if steps["id"].is_sorted() else steps.sort("id")).hstack(chosen.drop("id"))
+    return Contents(steps.select(COLUMNS), sources, mechanisms, store, left_out, leak_report(steps))
+
+
+def _of_chosen(rows: pl.DataFrame, keepers: dict[int, int], chosen: pl.DataFrame) -> pl.DataFrame:
+    """The rows of the chosen steps, with those of the exact duplicates that they stand for."""
+    return rows.with_columns(pl.col("id").replace(keepers)).filter(pl.col("id").is_in(chosen["id"].implode()))
 
 
 def _read_steps(connection: Connection, selection: Selection) -> pl.DataFrame:
@@ -86,7 +97,7 @@ def _read_steps(connection: Connection, selection: Selection) -> pl.DataFrame:
         WITH twins AS (
             SELECT id, first(id) OVER (PARTITION BY key ORDER BY {BEST_FIRST}) AS best FROM steps
             WHERE {reason} IS NULL AND key IN (SELECT key FROM steps GROUP BY key HAVING count(*) > 1))
-        SELECT {", ".join(name for name in _READ if name != "given_split")}, frozen,
+        SELECT {", ".join(_DECIDING)},
                if(list_contains(kept_distinct, 'exact') AND origin IS DISTINCT FROM '{GENERATED}',
                   id, coalesce(best, id)) AS keeper,
                coalesce({reason}, CASE WHEN keeper = id THEN NULL WHEN origin = '{GENERATED}' THEN 'generated'
@@ -102,9 +113,9 @@ def _read_steps(connection: Connection, selection: Selection) -> pl.DataFrame:
     return fetch_frame(connection, sql, [selection.scheme.value])
 
 
-def _choose(known: pl.DataFrame, outlines: list[Outline], scheme: Scheme) -> tuple[pl.DataFrame, dict[str, int]]:
+def _choose(known: pl.DataFrame, outlines: list[Outline]) -> tuple[pl.DataFrame, dict[str, int]]:
     left_out = Counter(dict(known.group_by("reason").len().rows()))
-    known = join_groups(known.with_columns(group=_groups(known, scheme)), [outline.steps for outline in outlines])
+    known = join_groups(known, [outline.steps for outline in outlines])
     fit = known.filter(pl.col("reason").is_null())
     real = assign_splits(fit.filter(~is_generated()), known.filter(~is_generated()))
     barred = pl.col("benchmark") & (pl.col("split") == "train")
@@ -115,13 +126,16 @@ def _choose(known: pl.DataFrame, outlines: list[Outline], scheme: Scheme) -> tup
     extra = generated.filter(~pl.col("benchmark")).join(held_out, "family_key", "anti")
     left_out["generated"] += len(generated) - len(extra)
     steps = pl.concat([real, extra.with_columns(split=pl.lit("train"))], rechunk=False)
-    return steps, {reason: left_out[reason] for reason in REASONS}
+    return steps.select("id", "split", "family_key", "origin", "group").sort("id"), {
+        reason: left_out[reason] for reason in REASONS
+    }
 
 
-def _groups(known: pl.DataFrame, scheme: Scheme) -> pl.Expr:
+def _groups(known: pl.DataFrame, carried: pl.LazyFrame, scheme: Scheme) -> pl.Expr:
     if scheme == Scheme.FAMILY:
         return pl.col("family_key")
-    families = known.drop_nulls("family_key").sort("step").unique("family_key", keep="first", maintain_order=True)
+    texts = known.drop_nulls("family_key").join(carried.select("id", "step").collect(), "id")
+    families = texts.sort("step").unique("family_key", keep="first", maintain_order=True)
     scaffolds = list(map_items(scaffold_key, families["step"]))
     by_scaffold = pl.col("family_key").replace_strict(
         families["family_key"], scaffolds, default=None, return_dtype=pl.String
