@@ -52,9 +52,12 @@ def read_sources(connection: Connection, steps: Collection[int] | None) -> pl.Da
     # Whole files often say the same of every step, so each distinct set of fields is read and spelled once.
     said = ", ".join(SAID_COLUMNS)
     connection.execute(f"""
-        CREATE OR REPLACE TEMP TABLE said AS SELECT min(id) AS first, {said} FROM sources WHERE {own} GROUP BY {said}""")
+        CREATE OR REPLACE TEMP TABLE said AS
+        SELECT min(id) AS first, {said} FROM sources WHERE {own} GROUP BY {said}""")
     same = " AND ".join(f"sources.{name} IS NOT DISTINCT FROM said.{name}" for name in SAID_COLUMNS)
-    sql = f"SELECT id AS number, step_id AS id, mechanism_id, file, line, first FROM sources JOIN said ON {same} WHERE {own}"
+    sql = f"""
+        SELECT id AS number, step_id AS id, mechanism_id, file, line, first FROM sources JOIN said ON {same}
+        WHERE {own}"""
     sources, distinct = fetch_frame(connection, sql).sort("number"), fetch_frame(connection, "FROM said")
     fields = pl.Series([metadata_text(source_fields(row)) for row in distinct.iter_rows(named=True)], dtype=pl.String)
     described = distinct.select("first", "licence", "origin", fields=fields)

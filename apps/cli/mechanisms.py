@@ -1,5 +1,7 @@
 """Commands for whole mechanisms."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -51,8 +53,10 @@ def _show(mechanism: "Mechanism") -> None:
     say(f"{mechanism.name} ({mechanism.status})")
     facts = {"Conditions": mechanism.conditions, "Citation": mechanism.citations, "Tag": mechanism.tags}
     facts["Stated reaction"] = (mechanism.overall,) if mechanism.overall else ()
-    facts["Net reaction"] = (f"{' + '.join(net.reactants)} → {' + '.join(net.products)}",)
-    facts |= {"Catalyst": net.catalysts, "By-product": net.by_products}
+    facts["Net reaction"] = (f"{_summed(net.reactants)} → {_summed(net.products)}",)
+    for title, molecules in (("Catalysts", net.catalysts), ("By-products", net.by_products)):
+        if molecules:
+            facts[title] = (_summed(molecules),)
     for title, values in facts.items():
         for value in values:
             say(f"  {title}: {value}")
@@ -60,6 +64,10 @@ def _show(mechanism: "Mechanism") -> None:
     table(("Position", "Step", "Status", ""), rows)
     for finding in mechanism.findings:
         say(f"{finding.severity} {finding.code}: {finding.message}")
+
+
+def _summed(molecules: Sequence[str]) -> str:
+    return " + ".join(smiles if count == 1 else f"{count} {smiles}" for smiles, count in Counter(molecules).items())
 
 
 def _show_result(bench: "Workbench", outcome: "Outcome", name: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from ...curate.describe.identity import digest
 from ...curate.vocabulary import GENERATED, HELD_OUT_FIRST
 
 # A family in more mechanisms than this, such as the proton transfer from hydronium to water, does not tie them
@@ -40,8 +41,10 @@ def join_groups(known: pl.DataFrame, mechanisms: Sequence[Collection[int]]) -> p
 
     for steps in mechanisms:
         roots = {root(group[step]) for step in steps if step in family and family[step] not in common}
-        parents |= dict.fromkeys(roots, min(roots, default=""))  # the least, so that the order does not matter
-    joined = {key: root(key) for key in list(parents)}
+        if len(roots) > 1:
+            parents |= dict.fromkeys(roots, min(roots))  # the least, so that the order does not matter
+    # The least of several keys is no longer a fair draw, and would nearly always fall in `train`.
+    joined = {key: digest(root(key)) for key in list(parents)}
     return known.with_columns(pl.col("group").replace(joined), common=pl.col("group").is_in(list(common)))
 
 

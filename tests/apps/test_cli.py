@@ -168,5 +168,5 @@ def test_mechanisms_are_listed_shown_and_changed(bench):
     assert (listed["name"], [f["code"] for f in listed["findings"]]) == ("SN1", ["unsupplied-species"])
     here("mechanism", "reorder", "SN1", 2, 1)
     shown = here("mechanism", "insert", "SN1", 3, SN1[2]).stdout
-    assert "Net reaction: CC(C)(C)Br + O + O → CC(C)(C)O" in shown and "warning" not in shown
+    assert "Net reaction: CC(C)(C)Br + 2 O → CC(C)(C)O" in shown and "warning" not in shown
     assert "3 steps. Now 3 accepted." in here("accept", "--mechanism", "SN1").stdout

@@ -1,11 +1,14 @@
 import csv
 
+import polars as pl
 import pytest
 
 from curlyarrow.apps.api import ConflictError, InvalidError, Workbench
 from curlyarrow.apps.workbench import StaleError
+from curlyarrow.curate.describe.identity import digest
 from curlyarrow.curate.mechanisms.checks import MECHANISM_CODES
 from curlyarrow.db import importing
+from curlyarrow.db.versions.splits import assign_splits, join_groups
 from support import SN1, SN2, respelled, substitution
 
 E1 = [SN1[0], "C[C+](C)C.O>>C=C(C)C.[OH3+]"]
@@ -213,3 +216,13 @@ def test_a_mechanism_is_not_parted_and_a_common_step_does_not_glue_them_all(benc
     parted = [f"M{n}" for n in range(30) if split[2 * n + 1] != "train"]
     assert snapshot.manifest["mechanisms"]["parted"] == parted
     assert set(bench.export(snapshot, tmp_path / "train.csv", split="train").incomplete) == set(parted)
+
+
+def test_long_mechanisms_are_held_out_as_often_as_single_steps():
+    keys = [digest(str(number)) for number in range(8_000)]
+    unsplit = pl.lit(None, pl.String)
+    known = pl.DataFrame({"id": range(8_000), "key": keys, "family_key": keys, "group": keys})
+    known = join_groups(
+        known.with_columns(given_split=unsplit, frozen=unsplit), [range(n, n + 8) for n in range(0, 8_000, 8)]
+    )
+    assert (assign_splits(known, known)["split"] == "train").mean() == pytest.approx(0.8, abs=0.04)
