@@ -44,7 +44,8 @@ def undo_and_redo(project: Project, who: str, before: int | None) -> tuple[Chang
 
 def store_version(project: Project) -> tuple[object, ...]:
     """Moves on whenever anything is written, so it can key a cache."""
-    return tuple(project.store.value("SELECT [(SELECT count(*) FROM changes), (SELECT count(*) FROM sources)]"))
+    sql = "SELECT (SELECT arg_max(uid, id) FROM changes) AS change, (SELECT count(*) FROM sources) AS sources"
+    return tuple(project.store.rows(sql)[0].values())
 
 
 def _records(project: Project, connection: Connection, changes: list[Row], viewer: str) -> list[ChangeRecord]:

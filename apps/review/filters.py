@@ -1,58 +1,63 @@
-"""The search form that Browse and Spectators share. A link's parameters fill it in."""
+"""The search form that Browse, Review and Spectators share."""
 
-from collections.abc import Iterable
+from typing import get_args
 
 import polars as pl
 import streamlit as st
 
 from ...curate.checks.findings import ERROR_CODES, WARNING_CODES
 from ...curate.describe.classify import ORBITAL_PAIRS, REACTION_TYPES
+from ...curate.describe.structures import Scope
 from ...curate.vocabulary import Mode, Status
 from ..workbench import Query
+from . import address
 from .visit import Visit
 
-
-def choice(label: str, name: str, options: Iterable[str], anything: str = "Any") -> str | None:
-    linked = st.query_params.get(name)
-    choices = list(dict.fromkeys([*options, *filter(None, [linked])]))
-    return st.selectbox(label, choices, choices.index(linked) if linked else None, placeholder=anything)
+_TYPED = ("element", "tag", "mechanism", "reviewer")
+_FOLDED = {"status", "mode", "reaction_type", "orbital_pair", "code", *_TYPED}
 
 
-def _typed(label: str, name: str, placeholder: str = "") -> str | None:
-    return st.text_input(label, st.query_params.get(name, ""), placeholder=placeholder).strip() or None
+def search_form(visit: Visit) -> Query:
+    structures = _structure_fields()
+    # Whether it starts open is settled once, or it would snap shut as its last filter is cleared.
+    is_open = visit.kept("more filters", None, lambda: bool(_FOLDED & st.query_params.keys()))
+    with st.expander("More filters", expanded=is_open):
+        return Query.of(**structures, **_other_fields(visit, with_status=True))
 
 
-def search_form(visit: Visit) -> tuple[Query, pl.DataFrame]:
+def folded_search_form(visit: Visit) -> Query:
+    """For a page that needs the room, and takes pending steps only."""
+    chosen = sum(bool(st.query_params.get(name)) for name in (*_FOLDED, "text", "substructure", "similar"))
+    with st.popover(f"Filters ({chosen})" if chosen else "Filters", key="filters"), st.container(width=660):
+        return Query.of(**_structure_fields(), **_other_fields(visit, with_status=False))
+
+
+def _structure_fields() -> dict[str, str | None]:
     with st.container(horizontal=True):
-        text = _typed("Text", "text", "In notes, citations, SMILES…")
-        substructure = _typed("Substructure", "substructure", "SMILES or SMARTS")
-        scope = st.selectbox("Found in", ("reactants", "products", "centre"), width=140)
-        similar = _typed("Similar to", "similar", "Reactants, or a whole step")
-    with st.expander("More filters", expanded=bool(st.query_params.keys() - {"text", "substructure", "similar"})):
-        with st.container(horizontal=True):
-            status = choice("Status", "status", (status.value for status in Status), "Pending or accepted")
-            mode = choice("Mode", "mode", (mode.value for mode in Mode))
-            reaction_type = choice("Reaction type", "reaction_type", REACTION_TYPES)
-            orbital_pair = choice("Orbital pair", "orbital_pair", ORBITAL_PAIRS)
-        with st.container(horizontal=True):
-            codes = ERROR_CODES | WARNING_CODES | {rule.code for rule in visit.bench.rules.species}
-            code = choice("Finding", "code", sorted(codes))
-            element, tag, reviewer = _typed("Element", "element"), _typed("Tag", "tag"), _typed("Reviewer", "reviewer")
-    query = Query(
-        text=text,
-        substructure=substructure,
-        scope=scope,  # type: ignore[arg-type]
-        similar=similar,
-        status=status,
-        mode=mode,
-        reaction_type=reaction_type,
-        orbital_pair=orbital_pair,
-        code=code,
-        element=element,
-        tag=tag,
-        reviewer=reviewer,
-    )
-    return query, visit.cached(query, lambda: visit.bench.search(query))
+        return {
+            "text": address.text("Text", "text", "In notes, citations, SMILES…") or None,
+            "substructure": address.text("Substructure", "substructure", "SMILES or SMARTS") or None,
+            "scope": address.one_of("Found in", "scope", get_args(Scope), width=140),
+            "similar": address.text("Similar to", "similar", "Reactants, or a whole step") or None,
+        }
+
+
+def _other_fields(visit: Visit, with_status: bool) -> dict[str, str | None]:
+    values: dict[str, str | None] = {}
+    with st.container(horizontal=True):
+        if with_status:
+            values["status"] = address.choice("Status", "status", Status, "Any in use")
+        values["mode"] = address.choice("Mode", "mode", Mode)
+        values["reaction_type"] = address.choice("Reaction type", "reaction_type", REACTION_TYPES)
+        values["orbital_pair"] = address.choice("Orbital pair", "orbital_pair", ORBITAL_PAIRS)
+    with st.container(horizontal=True):
+        codes = ERROR_CODES | WARNING_CODES | {rule.code for rule in visit.bench.rules.species}
+        values["code"] = address.choice("Finding", "code", sorted(codes))
+        return values | {name: address.text(name.title(), name) or None for name in _TYPED}
+
+
+def matches(visit: Visit, query: Query) -> pl.DataFrame:
+    return visit.cached(query, lambda: visit.bench.search(query))
 
 
 def seen_key(found: pl.DataFrame) -> str:

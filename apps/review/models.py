@@ -1,12 +1,19 @@
 """What the pages that use models share: choosing one, entering reactants, and following background jobs."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
+from ...curate.wording import named
 from ...train.presets import KINDS
-from ..workbench import Job
-from . import show
+from ..workbench import Job, Workbench
+from . import address, show
 from .sketch import sketched
 from .visit import Visit
+
+_REFRESH_SECONDS = 1.5
+_MOST_FOLLOWED = 10
+_TARGETS = {"structures": "", "formulas": "", "mzs": "m/z ", "masses": "mass "}
 
 
 def model_names(visit: Visit, overall: bool = True) -> list[str]:
@@ -20,52 +27,63 @@ def model_names(visit: Visit, overall: bool = True) -> list[str]:
     return names
 
 
-def reactants_input(page: str, hint: str) -> str:
-    """Typed or sketched, and kept while other pages are visited. `?reactants=` in the address fills it in."""
-    state, key = st.session_state, f"reactants-{page}"
-    if "reactants" in st.query_params:
-        state[key] = st.query_params.pop("reactants")
-    state.setdefault(key, state.get(f"kept-{key}", ""))
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    if state.get(f"sketching-{page}") and (drawn := sketched(page, state[key])) and drawn != state.get(f"drawn-{page}"):
-        state[key] = state[f"drawn-{page}"] = drawn
-    state[f"kept-{key}"] = row.text_input("Reactants", key=key, placeholder=hint).strip()
-    row.toggle("Sketch", key=f"sketching-{page}")
-    return str(state[f"kept-{key}"])
+def reactants_input(visit: Visit, hint: str) -> str:
+    """Typed or sketched."""
+    row, page = st.container(horizontal=True, vertical_alignment="bottom"), visit.memory.page
+    if st.session_state.get(f"sketching-{page}"):
+        drawn = sketched(page, st.query_params.get("reactants", ""))
+        if drawn and drawn != visit.memory.on_page.get("drawn"):
+            st.session_state["reactants"] = visit.memory.on_page["drawn"] = drawn
+    with row:
+        reactants = address.text("Reactants", "reactants", hint)
+        st.toggle("Sketch", key=f"sketching-{page}")
+    return reactants
 
 
-def job_line(visit: Visit, job: Job) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        show.text(f"Job {job.id}, {job.state}: {job.kind} {job.title}")
-        if job.is_open:
-            visit.button("Cancel", f"cancel-{job.id}", lambda: visit.bench.cancel_job(job.id), "Cancelled.")
-        elif job.state == "done" and job.kind == "pathway":
-            visit.link("pathways", "Open", job=job.id)
-    if job.state == "running":
-        st.progress(min(job.done, 1.0), job.stage or "Starting")
-    elif job.outcome:
-        show.text(f"{job.outcome}\nMail: {job.mail}" if job.mail else job.outcome, muted=True)
+def job_card(visit: Visit, job: Job) -> None:
+    def cancel(bench: Workbench) -> str:
+        bench.cancel_job(job.id)
+        return f"Job {job.id} is cancelled."
+
+    with st.container(border=True, gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show.text(f"Job {job.id}, {job.state}: {job.kind} {job.title}")
+            if job.is_open:
+                visit.button("Cancel", f"cancel-{job.id}", cancel)
+            elif job.state == "done" and job.kind == "pathway":
+                visit.link("pathways", "Open", job=job.id)
+        targets = [prefix + value for name, prefix in _TARGETS.items() for value in job.arguments.get(name, ())]
+        lines = [f"By {job.who}, {job.submitted[:16].replace('T', ' ')} UTC"]
+        if targets:
+            lines[0] += f". Targets: {named(targets)}"
+        if job.outcome:
+            lines.append(job.outcome)
+        if job.mail:
+            lines.append(f"Mail: {job.mail}")
+        show.text("\n".join(lines), muted=True)
+        if job.state == "running":
+            st.progress(min(job.done, 1.0), show.literal(job.stage or "Starting"))
 
 
-def follow_jobs(visit: Visit, kind: str | None, ended: int) -> None:
-    """The open jobs and the latest that have ended. The page is drawn afresh when the last one ends."""
+def live_jobs(visit: Visit, listed: Callable[[list[Job]], list[Job]]) -> None:
+    """The `listed` ones among all jobs, kept up to date. The page is drawn afresh as one of them comes to its end."""
+    unsettled = {job.id for job in listed(visit.bench.jobs()) if not job.is_settled}
 
-    def read() -> tuple[list[Job], list[Job]]:
-        jobs = [job for job in visit.bench.jobs() if kind in (None, job.kind)]
-        waiting = [job for job in reversed(jobs) if job.is_open]
-        return waiting, [job for job in jobs if not job.is_open]
-
-    were_open = bool(read()[0])
-
-    @st.fragment(run_every=1.5 if were_open else None)
-    def listing() -> None:
-        waiting, others = read()
-        if were_open and not waiting:
+    @st.fragment(run_every=_REFRESH_SECONDS if unsettled else None)
+    def cards() -> None:
+        jobs = visit.bench.jobs()
+        if any(job.id in unsettled and job.is_settled for job in jobs):
             st.rerun()
-        for job in waiting[:10] + others[:ended]:
-            with st.container(border=True, gap="xsmall"):
-                job_line(visit, job)
-        if not kind:
-            st.caption(f"{len(waiting):,} open and {len(others):,} ended. `curlyarrow jobs` lists them all.")
+        for job in listed(jobs):
+            job_card(visit, job)
 
-    listing()
+    cards()
+
+
+def follow_jobs(visit: Visit, kind: str, with_last_ended: bool = True) -> None:
+    def listed(jobs: list[Job]) -> list[Job]:
+        own = [job for job in jobs if job.kind == kind]
+        ended = [job for job in own if not job.is_open][:1] if with_last_ended else []
+        return [job for job in reversed(own) if job.is_open][:_MOST_FOLLOWED] + ended
+
+    live_jobs(visit, listed)

@@ -1,6 +1,8 @@
 """Pictures and text on a page. Users' text is always escaped here, and never passes through Markdown."""
 
-from collections.abc import Container, Iterable, Mapping
+import re
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from typing import Literal
 
@@ -11,35 +13,89 @@ from ...curate.assess import Assessment
 from ...curate.checks.findings import AtomRef, Finding
 from ...curate.describe.labels import labelled_atom
 from ...curate.draw.drawing import Drawing
-from ...curate.draw.options import Marks, Style
+from ...curate.draw.options import Caption, Marks, Style
 from ...curate.draw.picture import draw_molecules
+from ...curate.errors import UnreadableError
+from ...curate.mechanisms.checks import MechanismFinding
+from ...curate.mechanisms.flow import NetReaction
 from ...curate.molecules.smiles import read_smiles
-from ..workbench import StoredStep
+from ...curate.steps.step import Reaction, parse_reaction
+from ...curate.vocabulary import Mode, Verdict
+from ..workbench import StoredStep, Vote
 from .picture import framed
 
 Tone = Literal["error", "warning", "success", "info"]
 
+_MOST_QUOTED = 3000  # characters of a record that cannot be drawn
+_NARROW, _WIDE = 640, 1100  # a picture is laid out for this width, and then scaled to its pane
+
 
 def text(content: str, muted: bool = False) -> None:
-    st.html(f"<div class='plain{' muted' * muted}'>{escape(content)}</div>")
+    st.html(f"<div class='plain {'muted' if muted else ''}'>{escape(content)}</div>")
+
+
+def one_line(content: str) -> None:
+    st.html(f"<div class='muted one-line' title='{escape(content)}'>{escape(content)}</div>")
+
+
+def title(content: str) -> None:
+    st.html(f"<h1 class='plain'>{escape(content)}</h1>")
+
+
+def literal(content: str) -> str:
+    """For the labels of links and buttons, which Streamlit reads as Markdown."""
+    return re.sub(r"[\W_]", lambda mark: f"&#{ord(mark[0])};", content)
 
 
 def message(content: str, tone: Tone = "info") -> None:
     st.html(f"<div class='plain message {tone}' role='status'>{escape(content)}</div>")
 
 
+def passing_message(content: str, serial: float) -> None:
+    """It fades away. `serial` tells it from an earlier one with the same words."""
+    st.html(f"<div class='plain message success passing' role='status' id='n{serial}'>{escape(content)}</div>")
+
+
 def progress(bar: DeltaGenerator, stage: str, done: float) -> None:
-    bar.progress(min(done, 1.0), f"{stage}…")
+    bar.progress(min(done, 1.0), literal(f"{stage}…"))
 
 
-def findings(found: Iterable[Finding]) -> None:
+def findings(found: Iterable[Finding | MechanismFinding], about: str = "") -> None:
     lines = (
-        f"<div class='plain message {f.severity}'><b>{f.severity.title()}.</b> {escape(f.message)} "
-        f"<code>{escape(f.code)}</code></div>"
+        f"<div class='plain message {f.severity}'><b>{f'{about}: {f.severity}' if about else f.severity.title()}.</b> "
+        f"{escape(f.message)} <code>{escape(f.code)}</code></div>"
         for f in found
     )
     if markup := "".join(lines):
         st.html(markup)
+
+
+def vote_in_words(vote: Vote) -> str:
+    if vote.verdict is None:
+        return f"{vote.reviewer} has voted, which stays hidden until you have"
+    words = (
+        f"{vote.reviewer} settled it as {vote.verdict}ed" if vote.settles else f"{vote.reviewer} {vote.verdict}ed it"
+    )
+    return f"{words}: {vote.reason}" if vote.reason else words
+
+
+def votes(cast: Iterable[Vote]) -> None:
+    """Those on the chemistry as it is now, side by side."""
+    tones = {Verdict.ACCEPT: "success", Verdict.REJECT: "error", None: "info"}
+    cards = (
+        f"<div class='plain vote {tones[vote.verdict]}'>{escape(vote_in_words(vote))}\n"
+        f"<span class='muted'>{vote.cast_at:%Y-%m-%d %H:%M} UTC</span></div>"
+        for vote in cast
+        if vote.is_current
+    )
+    if markup := "".join(cards):
+        st.html(f"<div class='votes'>{markup}</div>")
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    head = "".join(f"<th>{escape(header)}</th>" for header in headers)
+    body = "".join(f"<tr>{''.join(f'<td>{escape(str(cell))}</td>' for cell in row)}</tr>" for row in rows)
+    st.html(f"<table class='figures'><tr>{head}</tr>{body}</table>")
 
 
 def facts(values: Mapping[str, object], marked: Container[str] = ()) -> None:
@@ -65,7 +121,7 @@ def facts_of(step: Assessment) -> dict[str, object]:
     places = (f"{source.file}, line {source.line}" if source.line else source.file for source in step.sources)
     described |= {
         "from": "\n".join(dict.fromkeys(places)),
-        "mechanism": "\n".join(f"{place.name}, step {place.position}" for place in step.mechanisms),
+        "mechanism": "\n".join(f"{place.name}, no. {place.position}" for place in step.mechanisms),
         "tags": ", ".join(step.tags),
     }
     for name in dict.fromkeys(name for source in step.sources for name in source.fields):
@@ -89,14 +145,41 @@ def step(
 ) -> None:
     """The atoms of its findings are ringed unless others are given. An unreadable record is shown as text."""
     if isinstance(shown, str):
+        if not _readable(shown):
+            st.code(shown[:_MOST_QUOTED], language=None, wrap_lines=True)
+            return
         shown = Assessment((), shown)
     if not shown.step:
         if isinstance(shown, StoredStep):
-            st.code(shown.text[:3000], language=None, wrap_lines=True)
+            st.code(shown.text[:_MOST_QUOTED], language=None, wrap_lines=True)
         return
     atoms = [atom for finding in shown.findings for atom in finding.atoms] if ringed is None else ringed
-    source, sink, width = labelled_atom(shown.source), labelled_atom(shown.sink), 700 if narrow else 1200
+    source, sink, width = labelled_atom(shown.source), labelled_atom(shown.sink), _NARROW if narrow else _WIDE
     drawing(Drawing((shown.step,), Style(width), Marks(source, sink, list(atoms), numbers=not small)), small)
+
+
+def mechanism(steps: Sequence[str], caption: Caption | None = None, narrow: bool = False) -> None:
+    """One scheme. A step that cannot be read is left out, and its note moves to the next joint."""
+    caption, drawn, notes = caption or Caption(), list[str](), dict[int, str]()
+    for index, step_text in enumerate(steps):
+        if index in caption.notes:
+            notes[len(drawn)] = "\n".join(filter(None, (notes.get(len(drawn)), caption.notes[index])))
+        if _readable(step_text):
+            drawn.append(step_text)
+    if drawn:
+        drawing(Drawing(tuple(drawn), Style(_NARROW if narrow else _WIDE), caption=replace(caption, notes=notes)))
+
+
+def net_reaction(net: NetReaction) -> None:
+    if net.reactants and net.products:
+        step(f"{net} {Mode.OVERALL}", small=True, narrow=True)
+
+
+def _readable(step_text: str) -> Reaction | None:
+    try:
+        return parse_reaction(step_text)
+    except UnreadableError:
+        return None
 
 
 def molecules(smiles: str) -> None:

@@ -9,9 +9,20 @@ from rdkit import Chem
 
 from ..errors import CurlyarrowError
 from ..limits import MAX_ARROWS
-from ..molecules.smiles import read_smiles, remapped, write_smiles
+from ..molecules.smiles import (
+    flat_spelling,
+    mapped_atoms,
+    molecules_of,
+    plain_smiles,
+    read_smiles,
+    remapped,
+    write_smiles,
+)
+from ..molecules.stereo import has_stereo
 from .arrows import Arrow, Arrows, Site, touched_atoms
 from .step import Step
+
+_Molecule = tuple[Chem.Mol, list[int]]  # with its atoms' indices in the mixture
 
 
 @dataclass(frozen=True)
@@ -42,11 +53,35 @@ class Draft:
         }
         return remapped(self._mol, maps)
 
-    def clicked(self, site: Site, electrons: int) -> "Draft":
-        """A source and a sink make an arrow. From a bond to an outside atom, a third click says which end attacks."""
+    @property
+    def plain_reactants(self) -> str:
+        return plain_smiles(self._mol)
+
+    def carried_to(self, other: "Draft") -> "Draft":
+        """Its reactants with these arrows, if it still has the molecules that they touch; otherwise as it is."""
+        used = touched_atoms(self.arrows)
+        numbers: dict[int, int] = {}
+        molecules = [
+            (mol, atoms) for mol, atoms in molecules_of(self._mol) if any(self.numbers[i] in used for i in atoms)
+        ]
+        candidates = molecules_of(other._mol)
+        for mol, atoms in molecules:
+            if not (found := _take_twin(mol, candidates)):
+                return other
+            (_, twin_atoms), partner = found
+            numbers |= {self.numbers[atoms[i]]: other.numbers[twin_atoms[j]] for i, j in partner.items()}
+        return Draft(other.reactants, tuple(arrow.renumbered(numbers) for arrow in self.arrows))
+
+    def clicked(self, site: Site, electrons: int, transfer: bool = False) -> "Draft":
+        """A source and a sink make an arrow. From a bond to an outside atom, a third click says which end attacks.
+
+        In a `transfer`, an electron goes from atom to atom without making a bond.
+        """
         if site in self.selected:
             return replace(self, selected=())
         match (*self.selected, site):
+            case [(a,), (b,)] if transfer:
+                return self._with(Arrow((a,), (b,), 1))
             case [(a,), (b,)]:
                 return self._with(Arrow((a,), (a, b), electrons))
             case [source, target] if set(source) & set(target):
@@ -67,6 +102,40 @@ class Draft:
         used = touched_atoms(self.arrows)
         maps = {index: number for index, number in enumerate(self.numbers) if number in used}
         return Step.from_arrows(write_smiles(remapped(self._mol, maps)), self.arrows)
+
+
+def with_recorded_stereo(drawn: Step, recorded: Step) -> Step:
+    """Arrows often leave a configuration open. Each product that was recorded with one takes it again."""
+    candidates = [each for each in molecules_of(Chem.AddHs(recorded.product_mol)) if has_stereo(each[0])]
+    if not candidates:
+        return replace(drawn, stereo_groups=recorded.stereo_groups)
+    products = []
+    for mol, _ in molecules_of(Chem.AddHs(drawn.product_mol)):
+        maps = {atom.GetIdx(): atom.GetAtomMapNum() for atom in mapped_atoms(mol)}
+        # A spectator is as the reactants have it.
+        if maps and (found := _take_twin(mol, candidates)):
+            (twin, _), partner = found
+            products.append(remapped(twin, {partner[index]: number for index, number in maps.items()}))
+        else:
+            products.append(remapped(mol, maps))
+    return replace(drawn, products=".".join(map(write_smiles, products)), stereo_groups=recorded.stereo_groups)
+
+
+def _take_twin(mol: Chem.Mol, candidates: list[_Molecule]) -> tuple[_Molecule, dict[int, int]] | None:
+    """The first that differs in stereo and maps at most, which leaves the list; and its index for each atom."""
+    spelling, order = _unmapped_spelling(mol)
+    for place, (candidate, _) in enumerate(candidates):
+        other_spelling, other_order = _unmapped_spelling(candidate)
+        if other_spelling == spelling:
+            return candidates.pop(place), dict(zip(order, other_order, strict=True))
+    return None
+
+
+def _unmapped_spelling(mol: Chem.Mol) -> tuple[str, list[int]]:
+    copy = Chem.Mol(mol)
+    for atom in copy.GetAtoms():
+        atom.SetAtomMapNum(0)
+    return flat_spelling(copy)
 
 
 def _foldable(atom: Chem.Atom) -> bool:

@@ -1,16 +1,19 @@
 """Groups of duplicates, side by side."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from ....curate.draw.differences import differing_atoms
 from ....curate.duplicates import RELATIONS, Group
 from ....curate.steps.step import parse_reaction
-from ....curate.wording import counted
-from .. import show
-from ..visit import Visit, position
+from ....curate.vocabulary import Status
+from ....curate.wording import counted, named
+from ...workbench import Workbench
+from .. import address, show
+from ..queue import hold
+from ..visit import Visit
 
 _TITLES = {
     "exact": "Exact",
@@ -27,51 +30,57 @@ _MOST_DRAWN = 12
 def page(visit: Visit) -> None:
     st.title("Duplicates")
     counts = visit.cached("group counts", visit.bench.duplicate_counts)
-    first = next((name for name in (st.query_params.get("kind"), *counts) if counts.get(name or "")), "exact")
-    chosen = st.session_state.setdefault("kind", first)
-    with st.container(horizontal=True, gap="xsmall"):
+    first = next((name for name, count in counts.items() if count), "exact")
+    chosen = st.query_params["kind"] if st.query_params.get("kind") in _TITLES else first
+    address.write(kind=chosen)
+    with st.container(horizontal=True, gap="xxsmall"):
         for name, title in _TITLES.items():
-            kind = "primary" if name == chosen else "secondary"
-            select = {"on_click": st.session_state.update, "kwargs": {"kind": name}}
-            st.button(f"{title} ({counts[name]:,})", key=f"kind-{name}", type=kind, **select)  # type: ignore[arg-type]
+            st.button(
+                f"{title} ({counts[name]:,})",
+                key=f"kind-{name}",
+                type="primary" if name == chosen else "secondary",
+                on_click=partial(address.write, kind=name),
+            )
     relation = next(relation for relation in RELATIONS if relation.name == chosen)
     groups = visit.cached(relation, lambda: visit.bench.duplicates(relation.name))
-    if not groups:
+    by_first_step = {min(group.ids): group for group in groups}
+    queue = hold(visit, list(by_first_step), chosen, "group", deal=False)
+    if not queue.shown:
         show.message("No group of this kind is waiting.", "success")
         return
     if relation.name == "exact":
         _resolve_all(visit, groups)
     actions = st.container(horizontal=True, vertical_alignment="center")
     with actions:
-        group = groups[position(relation.name, len(groups), "Group")]
-    _group(visit, group, actions)
+        queue.buttons(visit, "Group")
+    _group(visit, by_first_step[queue.shown], actions)
 
 
-def _group(visit: Visit, group: Group, actions: Any) -> None:
+def _group(visit: Visit, group: Group, actions: DeltaGenerator) -> None:
     found = visit.bench.stored(group.ids)
     steps, key = found[:_MOST_DRAWN], str([(step.id, step.revision) for step in found])
 
-    def merge_into(keeper: int) -> None:
-        visit.bench.merge_steps(sorted(found, key=lambda step: step.id != keeper))
+    def merge_into(keeper: int, bench: Workbench) -> str:
+        outcome = bench.merge_steps(sorted(found, key=lambda step: step.id != keeper))
+        merged = [number for number, status in outcome.statuses.items() if status == Status.MERGED]
+        sources = counted(len(bench.step(keeper).sources), "source")
+        return f"Merged {named(merged)} into step {keeper}, which now has {sources}."
+
+    def keep_distinct(bench: Workbench) -> str:
+        return f"Steps {named(bench.keep_distinct(found, group.relation.name).steps)} are kept as distinct."
 
     with actions:
         if keeper := group.keeper:
-            done = f"Merged into step {keeper}."
             visit.button(
-                f"Merge into {keeper}", f"merge-{key}", lambda: merge_into(keeper), done, shortcut="M", type="primary"
+                f"Merge into {keeper}", f"merge-{key}", partial(merge_into, keeper), shortcut="M", type="primary"
             )
-        visit.button(
-            "Keep as distinct",
-            f"distinct-{key}",
-            lambda: visit.bench.keep_distinct(found, group.relation.name),
-            "Kept as distinct.",
-            shortcut="D",
-        )
-    more = f" The first {len(steps)} of {len(found):,} are shown." * (len(steps) < len(found))
-    show.text(
-        group.relation.reason + more + " Merging moves citations and notes to the keeper." * bool(group.keeper),
-        muted=True,
-    )
+        visit.button("Keep as distinct", f"distinct-{key}", keep_distinct, shortcut="D")
+    remarks = [group.relation.reason]
+    if len(steps) < len(found):
+        remarks.append(f"The first {len(steps)} of {len(found):,} are shown.")
+    if group.keeper:
+        remarks.append("The keeper gains every source, with its citation, and each place in a mechanism.")
+    show.text(" ".join(remarks), muted=True)
 
     facts = [{"status": step.status, "findings": ", ".join(step.codes)} | show.facts_of(step) for step in steps]
     names = dict.fromkeys(name for each in facts for name in each)
@@ -85,8 +94,7 @@ def _group(visit: Visit, group: Group, actions: Any) -> None:
                 if step.id == group.keeper:
                     st.badge("Proposed keeper", color="blue")
                 elif group.keeper:
-                    done = f"Merged into step {step.id}."
-                    visit.button("Keep this one instead", f"keep-{step.id}-{key}", partial(merge_into, step.id), done)
+                    visit.button("Keep this one instead", f"keep-{step.id}-{key}", partial(merge_into, step.id))
             show.step(step, atoms, narrow=True)
             show.facts(dict.fromkeys(names) | own, differing)
     show.legend("where they differ")
@@ -105,8 +113,8 @@ def _resolve_all(visit: Visit, groups: list[Group]) -> None:
         st.dataframe(preview, hide_index=True)
         visit.button(
             f"Merge all {counted(surplus, 'surplus step')}",
-            f"merge-all-{visit.bench.version()}",
-            lambda: visit.bench.merge_steps(*([found[step] for step in group.ids] for group in groups)),
-            f"Merged {counted(surplus, 'step')}.",
+            f"merge-all-{hash(tuple((step.id, step.revision) for step in found.values()))}",
+            lambda bench: bench.merge_steps(*([found[step] for step in group.ids] for group in groups)),
+            "Merged.",
             type="primary",
         )

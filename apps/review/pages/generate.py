@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import streamlit as st
 
 from ....curate.assess import Assessment
-from ....curate.errors import CurlyarrowError
+from ....curate.errors import InvalidError
 from ....curate.generation.elementary import built_in_texts, read_templates
 from ....curate.generation.from_step import template_text
 from ....curate.generation.overall import ReactionType, reaction_types
 from ....curate.generation.sampling import Template
 from ....curate.generation.substrates import enumerated
 from ....curate.rows import assessment_fields
-from ....curate.wording import counted
-from .. import show
-from ..visit import Visit, step_in_address
+from .. import address, show
+from ..visit import Visit
 
 _PREVIEWED = 6
 _SOURCES = ("From a curated step", "Built-in elementary", "Overall reactions")
@@ -23,17 +22,17 @@ _SOURCES = ("From a curated step", "Built-in elementary", "Overall reactions")
 def page(visit: Visit) -> None:
     st.title("Generate")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        default = _SOURCES[0 if step_in_address() else 1]
-        source = st.segmented_control("Template", _SOURCES, default=default, required=True)
+        linked = visit.kept("linked step", None, lambda: address.number("step"))
+        source = address.tab("Template", "template", _SOURCES, first=0 if linked else 1)
         if source == _SOURCES[2]:
             types = {f"{kind.family}: {kind.name}": kind for kind in _overall_types()}
-            templates: Sequence[Template] = [types[st.selectbox("Reaction", list(types))]]
+            templates: Sequence[Template] = [types[address.one_of("Reaction", "reaction", types)]]
         elif source == _SOURCES[1]:
-            text = built_in_texts()[st.selectbox("Step", list(built_in_texts()))]
-        elif number := st.number_input("Step number", 1, 10**15, step_in_address()):
+            text = built_in_texts()[address.one_of("Step", "built_in", built_in_texts())]
+        elif number := st.number_input("Step number", 1, 10**14, None, key="step", bind="query-params"):
             step = visit.bench.step(number)
             if not step.step or step.severity == "error":
-                raise CurlyarrowError(f"Step {number} has an error: mend it first.")
+                raise InvalidError(f"Step {number} has an error: mend it first.")
             text = template_text(f"like step {number}", step.step)
         else:
             return
@@ -42,28 +41,22 @@ def page(visit: Visit) -> None:
         text = st.text_area(hint, text, height="content")
         templates = read_templates("The template", text)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        size = st.number_input("At most", 1, 5000, 100, width=160)
-        pressed = st.button("Add to the project", type="primary")
+        size = address.count("At most", "size", 1, 5000, 100, width=160)
+        visit.button(
+            "Add to the project",
+            f"generate-{size}-{templates[0].name if source == _SOURCES[2] else text}",
+            lambda bench: bench.add_generated(bench.generate(templates, size), templates[0].name),
+            "Generated steps stay out of snapshots unless you ask for them.",
+            type="primary",
+        )
         if source != _SOURCES[2]:
             st.download_button("Save the template", text, "template.toml")
-    if pressed:
-        _add(visit, templates, size)
     _preview(visit, templates)
 
 
 @st.cache_resource(show_spinner="Listing substrates…")
 def _overall_types() -> list[ReactionType]:
     return reaction_types(enumerated(range(1, 11)))
-
-
-def _add(visit: Visit, templates: Sequence[Template], size: int) -> None:
-    with st.spinner("Generating…"):
-        summary = visit.bench.add_generated(visit.bench.generate(templates, size), templates[0].name)
-    show.message(
-        f"Added {counted(summary.added, 'generated reaction')}, and skipped {summary.skipped:,} already stored. "
-        "They stay out of snapshots unless you ask for them.",
-        "success",
-    )
 
 
 def _preview(visit: Visit, templates: Sequence[Template]) -> None:

@@ -1,23 +1,27 @@
 """Upload a file, preview its findings, confirm."""
 
+from functools import partial
+
 import streamlit as st
 
 from ....curate.formats.columns import ColumnChoice
 from ....curate.vocabulary import Level, Split
 from ....curate.wording import counted
-from ...workbench import ImportPreview
+from ...workbench import ImportPreview, ImportSummary, Workbench
 from .. import show
+from ..reports import import_in_words
 from ..visit import Visit
 
 
 def page(visit: Visit) -> None:
     st.title("Import")
-    if outcome := st.session_state.pop("imported", None):
-        show.message(outcome, "success")
-        visit.link("mechanisms", "Review the flagged steps")
+    imported: list[ImportSummary] = visit.kept("imported", None, list)
+    with st.container():
+        if imported:
+            _afterwards(visit, imported[-1])
     upload = st.file_uploader(
         "Text, CSV, TSV, xlsx, Parquet, JSON Lines, RXN or RDF; gzip too",
-        key=f"upload-{st.session_state.get('uploads', 0)}",
+        key=f"upload-{len(imported)}",
     )
     if not upload:
         return
@@ -31,34 +35,43 @@ def page(visit: Visit) -> None:
             for name in ("Reaction", "Arrows")
         )
         choice = ColumnChoice(reaction, arrows, level)
-    source = upload.file_id, choice, split
-    if st.session_state.get("previewed_upload") != source:
+
+    def checked() -> ImportPreview:
         bar = st.progress(0.0, "Checking…")
-        st.session_state["preview"] = visit.bench.preview_import(
-            upload.name, upload.getvalue(), choice, split, lambda stage, done: show.progress(bar, stage, done)
-        )
-        st.session_state["previewed_upload"] = source
+        preview = visit.bench.preview_import(upload.name, upload.getvalue(), choice, split, partial(show.progress, bar))
         bar.empty()
-    preview: ImportPreview = st.session_state["preview"]
+        return preview
 
-    def confirm() -> None:
-        with st.spinner("Importing…"):
-            summary = visit.bench.import_previewed(preview)
-        st.session_state["imported"] = (
-            f"Added {counted(summary.added, 'step')} from {upload.name}, "
-            f"and skipped {summary.skipped:,} already stored. They were read as {summary.level}."
-        )
-        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+    def confirm(bench: Workbench) -> str:
+        imported.append(bench.import_previewed(preview))
+        return f"Imported {preview.file}."
 
+    with st.container():
+        preview = visit.kept("preview", (upload.file_id, choice, split), checked)
     records, expected = counted(preview.records, "record"), preview.summary
     show.message(
-        f"{records}: {expected.errors:,} with errors, {expected.warnings:,} with warnings only. "
-        f"Flagged ones are kept for review. They are read as {expected.level}."
+        f"{records}, read as {expected.level}. {import_in_words(expected, 'This would add')} "
+        f"{_flagged(expected)} Flagged ones are kept for review."
     )
-    visit.button(f"Import {records}", f"import-{upload.file_id}", confirm, "Imported.", type="primary")
+    for remark in preview.remarks:
+        show.message(remark, "warning")
+    visit.button(f"Import {records}", f"import-{upload.file_id}-{choice}-{split}", confirm, type="primary")
     show.facts(dict(expected.codes.most_common()))
     for record, assessment in preview.examples:
         with st.container(border=True):
             st.caption(f"Line {record.line:,}")
             show.findings(assessment.findings)
-            show.step(assessment, small=True)
+            show.step(assessment if assessment.step else record.text, small=True)
+
+
+def _flagged(summary: ImportSummary) -> str:
+    return f"Of the new steps: {summary.errors:,} with errors, {summary.warnings:,} with warnings only."
+
+
+def _afterwards(visit: Visit, summary: ImportSummary) -> None:
+    show.message(f"{import_in_words(summary)} {_flagged(summary)}", "success")
+    with st.container(horizontal=True):
+        if summary.errors or summary.warnings:
+            visit.link("flagged", "Review the flagged steps")
+        if summary.mechanisms:
+            visit.link("mechanisms", "See the mechanisms")

@@ -1,11 +1,46 @@
 """Background jobs of every kind."""
 
+import json
+
 import streamlit as st
 
-from ..models import follow_jobs
+from ....curate.wording import counted
+from ....train.pathways.report import pathway_report
+from ...workbench import Job
+from .. import address
+from ..models import live_jobs
+from ..queue import pager
 from ..visit import Visit
+
+_PAGE_SIZE = 15
+_STATES = ("queued", "running", "done", "failed", "cancelled")
 
 
 def page(visit: Visit) -> None:
-    st.title("Jobs")
-    follow_jobs(visit, None, ended=30)
+    jobs = visit.bench.jobs()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("Jobs")
+        text = address.text("Search", "text", "In reactants, ids and outcomes").lower()
+        who = address.choice("Owner", "who", sorted({job.who for job in jobs}), width=170)
+        state = address.choice("State", "state", _STATES, width=150)
+
+    def matching(jobs: list[Job]) -> list[Job]:
+        chosen = (job for job in jobs if who in (None, job.who) and state in (None, job.state))
+        return [job for job in chosen if text in f"{job.kind} {job.title} {job.outcome}".lower()]
+
+    found = matching(jobs)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{counted(len(found), 'job')}**, {sum(job.is_open for job in found):,} open", width="content")
+        part = pager(visit, len(found), _PAGE_SIZE, (text, who, state))
+        st.space("stretch")
+        _downloads(visit, [job.id for job in reversed(found) if job.kind == "pathway" and job.state == "done"])
+    live_jobs(visit, lambda jobs: matching(jobs)[part])
+
+
+def _downloads(visit: Visit, searches: list[int]) -> None:
+    if not searches:
+        return
+    answer = visit.bench.job_answer
+    st.caption(f"Routes of {counted(len(searches), 'finished job')}:", width="content")
+    st.download_button("Save as HTML", lambda: pathway_report(list(map(answer, searches))), "pathways.html")
+    st.download_button("Save as JSON", lambda: json.dumps(list(map(answer, searches)), indent=2), "pathways.json")

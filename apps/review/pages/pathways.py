@@ -6,58 +6,68 @@ from typing import Any
 
 import streamlit as st
 
+from ....curate.draw.options import Caption
 from ....curate.molecules.masses import ADDUCTS, AS_IT_IS
-from ....curate.vocabulary import ELEMENTARY_MODES
+from ....curate.vocabulary import ELEMENTARY_MODES, Mode, chosen_or_none
 from ....curate.wording import counted
 from ....train.pathways.question import Question, peaks_in, questions_in
 from ....train.pathways.report import about_route, pathway_report, routes_by_target
-from .. import show
+from ...workbench import Workbench
+from .. import address, show
 from ..models import model_names, reactants_input
 from ..visit import Visit
 
 
 def page(visit: Visit) -> None:
-    st.title("Pathways")
-    if (job := st.query_params.get("job", "")).isdecimal():
-        _answer(visit, visit.bench.job_answer(int(job[:15])))
+    heading = st.container(horizontal=True, vertical_alignment="center")
+    heading.title("Pathways")
+    if job := address.number("job"):
+        with heading:
+            visit.link("jobs", "All jobs")
+            visit.link("pathways", "A new search")
+        _answer(visit, visit.bench.job_answer(job))
         return
     if not (names := model_names(visit, overall=False)):
         return
-    question = _question(names)
+    question = _question(visit, names)
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button("Search", type="primary", disabled=not question.reactants)
         with st.popover("In the background"):
             _background(visit, question)
+    # Only beside the question that it answers, and also after a visit to another page.
+    answers: dict[str, dict[str, Any]] = st.session_state.setdefault("answers", {})
     if pressed:
-        st.session_state.pop("answer", None)
         bar = st.progress(0.0, "Searching…")
-        st.session_state["answer"] = visit.bench.answer(question, report=partial(show.progress, bar, "Searching"))
+        answers.clear()
+        answers[repr(question)] = visit.bench.answer(question, report=partial(show.progress, bar, "Searching"))
         bar.empty()
-    if answer := st.session_state.get("answer"):
+    if answer := answers.get(repr(question)):
         _answer(visit, answer)
 
 
-def _question(names: list[str]) -> Question:
-    reactants = reactants_input("pathways", "All that is in the flask, such as CC(=O)Cl.NCc1ccccc1")
+def _question(visit: Visit, names: list[str]) -> Question:
+    reactants = reactants_input(visit, "All that is in the flask, such as CC(=O)Cl.NCc1ccccc1")
     with st.container(horizontal=True):
-        hints = {"Structures": "SMILES", "Formulas": "C9H11NO", "m/z": "150.0913 231", "Neutral masses": "149.084"}
-        structures, formulas, mzs, masses = (
-            st.text_input(name, placeholder=hint).split() for name, hint in hints.items()
-        )
+        structures = address.text("Structures", "structures", "SMILES").split()
+        formulas = address.text("Formulas", "formulas", "C9H11NO").split()
+        mzs = address.text("m/z", "mz", "150.0913 231").split()
+        masses = address.text("Neutral masses", "masses", "149.084").split()
     st.caption("Separate targets with spaces. With none, the likeliest end products are listed.")
     with st.expander("Settings and peak list"):
         with st.container(horizontal=True):
             limits = (
-                st.number_input("Branching", 1, 50, Question.branching),
-                st.number_input("Depth", 1, 30, Question.depth),
-                st.number_input("Seconds", 1, 3600, int(Question.seconds)),
-                st.number_input("Extra equivalents", 0, 10, 0),
+                address.count("Branching", "branching", 1, 50, Question.branching),
+                address.count("Depth", "depth", 1, 30, Question.depth),
+                address.count("Seconds", "seconds", 1, 3600, int(Question.seconds)),
+                address.count("Extra equivalents", "equivalents", 0, 10, 0),
             )
         with st.container(horizontal=True):
-            model = st.selectbox("Model", names)
-            mode = st.selectbox("Mode", ELEMENTARY_MODES, None, format_func=str, placeholder="Automatic")
-            tolerance = st.text_input("Tolerance", placeholder="From the digits; or 5 ppm, 0.01 Da") or None
-            adducts = st.multiselect("Adducts", [*ADDUCTS, AS_IT_IS], placeholder="All")
+            model = address.one_of("Model", "model", names)
+            mode = chosen_or_none(Mode, address.choice("Mode", "mode", ELEMENTARY_MODES, "Automatic"))
+            tolerance = address.text("Tolerance", "tolerance", "From the digits; or 5 ppm, 0.01 Da") or None
+            adducts = st.multiselect(
+                "Adducts", [*ADDUCTS, AS_IT_IS], placeholder="All", key="adducts", bind="query-params"
+            )
         if peaks := st.file_uploader("A peak list, with a column named m/z"):
             mzs += peaks_in(peaks.name, peaks.getvalue())
     return Question(reactants, structures, formulas, mzs, masses, tolerance, adducts, *limits, model, mode)
@@ -65,14 +75,15 @@ def _question(names: list[str]) -> Question:
 
 def _background(visit: Visit, question: Question) -> None:
     table = st.file_uploader("Many searches: a table with id, reactants, and target, formula, mz or mass")
-    email = st.text_input("Email the reports to", placeholder="As in the project's settings") or None
+    st.text_input("Email the reports to", placeholder="As in the project's settings", key="email")
 
-    def submit() -> None:
+    def submit(bench: Workbench) -> str:
         questions = questions_in(table.name, table.getvalue(), question) if table else {1: question}
-        visit.bench.submit_searches(questions, table.name if table else "", email)
+        jobs = bench.submit_searches(questions, table.name if table else "", st.session_state["email"] or None)
+        return f"Submitted as job {jobs[0]}." if len(jobs) == 1 else f"Submitted as jobs {jobs[0]} to {jobs[-1]}."
 
-    key = f"submit-{table and table.file_id}-{email}-{question}"
-    visit.button("Submit", key, submit, "Submitted: see the Jobs page.", disabled=not table and not question.reactants)
+    key = f"submit-{table and table.file_id}-{question}"
+    visit.button("Submit", key, submit, disabled=not table and not question.reactants)
     visit.link("jobs", "Jobs")
 
 
@@ -105,11 +116,12 @@ def _route(visit: Visit, answer: dict[str, Any], route: dict[str, Any], label: s
             visit.button(
                 "Send to review",
                 f"add-{key}",
-                lambda: visit.bench.add_routes([(answer, route)]),
-                "It is in the Mechanisms queue.",
+                lambda bench: bench.add_routes([(answer, route)]),
                 disabled=not route["steps"],
             )
-    for number, step in enumerate(route["steps"] if drawn else ()):
-        added = "".join(f", after another equivalent of {smiles}" for smiles in route["added"][number])
-        show.text(f"Step {number + 1}, {route['probabilities'][number]:.0%}{added}", muted=True)
-        show.step(step, small=True)
+    if drawn:
+        notes = {
+            index: "\n".join([f"{probability:.0%}", *(f"with another equivalent of {smiles}" for smiles in added)])
+            for index, (probability, added) in enumerate(zip(route["probabilities"], route["added"], strict=True))
+        }
+        show.mechanism(route["steps"], Caption(notes=notes))

@@ -1,17 +1,22 @@
 """Ranked next steps, to follow one at a time."""
 
+from functools import partial
+
 import streamlit as st
 
 from ....curate.record import Record
-from ....curate.vocabulary import MODEL_MADE, Mode
+from ....curate.steps.step import parse_reaction
+from ....curate.vocabulary import MODEL_MADE, Mode, chosen_or_none
 from ....train.familiarity import cautions
 from ....train.model import Proposal
-from ...workbench import Query
-from .. import show
+from ...workbench import Imported, Query, StoredStep, Workbench
+from .. import address, show
 from ..models import model_names, reactants_input
-from ..visit import Visit
+from ..visit import Notice, Visit
 
 _PRECEDENTS = 3
+_MOST_CANDIDATES = 30  # for them, since duplicates count once
+_LEAST_LIKENESS = 0.3  # of the reaction centres, as in a search for similar steps
 
 
 def page(visit: Visit) -> None:
@@ -19,18 +24,21 @@ def page(visit: Visit) -> None:
     heading.title("Predict")
     if not (names := model_names(visit)):
         return
-    predictor = visit.bench.predictor(cells[0].selectbox("Model", names))
+    with cells[0]:
+        predictor = visit.bench.predictor(address.one_of("Model", "model", names))
     modes = [mode for mode in Mode if mode in predictor.saved]
-    mode = cells[1].selectbox("Mode", modes, None, format_func=str, placeholder="Automatic")
-    top = cells[2].selectbox("Show", (5, 10, 20))
+    with cells[1]:
+        mode = chosen_or_none(Mode, address.choice("Mode", "mode", modes, "Automatic"))
+    with cells[2]:
+        top = int(address.one_of("Show", "top", (5, 10, 20)))
     hint = (
         "Such as CC=C(C)C.Br>CCOCC" if modes == [Mode.OVERALL] else "All that is in the flask, such as CC(=O)Cl.C[O-]"
     )
-    text = reactants_input("predict", hint)
-    trail = _trail(text)
+    text = reactants_input(visit, hint)
+    trail = _trail(visit, text)
     if not text:
         return
-    mixture = predictor.read(trail[-1].products if trail else text)
+    mixture = predictor.read(parse_reaction(trail[-1]).plain_products if trail else text)
     ((used, proposals),) = predictor.propose([mixture], top, mode)
     for caution in cautions(predictor.saved[used].card, mixture):
         show.message(caution, "warning")
@@ -44,31 +52,26 @@ def page(visit: Visit) -> None:
             _result(visit, rank, proposal, trail, predictor.saved[used].name)
 
 
-def _trail(text: str) -> list[Proposal]:
+def _trail(visit: Visit, text: str) -> list[str]:
     """The steps taken so far, with a button to go back to each. Other reactants start a new trail."""
-    if st.session_state.get("trail_from") != text:
-        st.session_state["trail_from"], st.session_state["trail"] = text, []
-    trail: list[Proposal] = st.session_state["trail"]
+    linked = [] if "trail" in visit.memory.on_page else st.query_params.get("trail", "").splitlines()
+    trail = visit.kept("trail", text, lambda: linked)
+    address.write(trail="\n".join(trail) or None)
     for number, taken in enumerate(trail):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(f"Back to before step {number + 1}", on_click=trail.__delitem__, args=(slice(number, None),))
             with st.container():
-                show.step(taken.step, small=True)
+                show.step(taken, small=True)
     return trail
 
 
-def _result(visit: Visit, rank: int, proposal: Proposal, trail: list[Proposal], model: str) -> None:
+def _result(visit: Visit, rank: int, proposal: Proposal, trail: list[str], model: str) -> None:
     record = Record(proposal.step, "prediction", metadata={"origin": MODEL_MADE, "model": model})
     step = visit.bench.check(proposal.step)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{proposal.probability:.1%}** {step.reaction_type or ''}")
-        st.button("Continue reacting", key=f"continue-{proposal.step}", on_click=trail.append, args=(proposal,))
-        visit.button(
-            "Send to review",
-            f"send-{proposal.step}",
-            lambda: visit.bench.add_records([record], "add prediction"),
-            "It is in the Mechanisms queue.",
-        )
+        st.button("Continue reacting", key=f"continue-{proposal.step}", on_click=trail.append, args=(proposal.step,))
+        visit.button("Send to review", f"send-{proposal.step}", partial(_send, record))
         visit.link("editor", "Open in the editor", start=proposal.step, predicted=1)
         with_precedents = st.toggle("Precedents", rank == 1, key=f"precedents-{rank}")
     show.step(step, small=True)
@@ -77,12 +80,24 @@ def _result(visit: Visit, rank: int, proposal: Proposal, trail: list[Proposal], 
         _precedents(visit, proposal.step, step.mode)
 
 
+def _send(record: Record, bench: Workbench) -> Notice:
+    stored: list[Imported] = []
+    bench.add_records([record], "add prediction", each=stored.append)
+    (step,) = stored
+    if step.added:
+        return Notice(f"It is step {step.id}, and waits for review.")
+    return Notice(f"It was stored already, as step {step.id}, which is {step.status}.", "warning", step.id)
+
+
 def _precedents(visit: Visit, text: str, mode: str | None) -> None:
-    found = visit.bench.search(Query(similar=text, min_similarity=0.1, mode=mode, curated=True)).head(_PRECEDENTS)
-    if not len(found):
+    query = Query(similar=text, min_similarity=_LEAST_LIKENESS, mode=mode, curated=True)
+    found = visit.bench.search(query).head(_MOST_CANDIDATES)
+    distinct: dict[object, tuple[StoredStep, float]] = {}
+    for step, alike in zip(visit.bench.stored(found["id"]), found["similarity"], strict=True):
+        distinct.setdefault(step.relatives.resonance_key if step.relatives else step.id, (step, alike))
+    if not distinct:
         show.message("No curated step is like this one, so trust it less.", "warning")
-    steps = visit.bench.stored(found["id"])
-    for cell, precedent, alike in zip(st.columns(_PRECEDENTS), steps, found["similarity"], strict=False):
+    for cell, (step, alike) in zip(st.columns(_PRECEDENTS), distinct.values(), strict=False):
         with cell:
-            visit.link("step", f"Step {precedent.id}, {alike:.0%} alike", step=precedent.id)
-            show.step(precedent, (), small=True, narrow=True)
+            visit.link("step", f"Step {step.id}, {alike:.0%} alike", step=step.id)
+            show.step(step, (), small=True, narrow=True)

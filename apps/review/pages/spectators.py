@@ -9,20 +9,18 @@ import streamlit as st
 from ....curate.assess import Assessment
 from ....curate.spectators.edit import common_molecules, molecule_named
 from ....curate.wording import counted
-from ...workbench import Query, StoredStep
-from .. import show
-from ..filters import search_form, seen_key
+from ...workbench import Outcome, Query, StoredStep, Workbench
+from .. import address, show
+from ..filters import matches, search_form, seen_key
+from ..queue import hold
 from ..sketch import sketched
-from ..visit import Visit, position, step_in_address
+from ..visit import Visit
 
 
 def page(visit: Visit) -> None:
     st.title("Spectators")
     scopes = ("One step", "All that match a filter")
-    if (
-        st.segmented_control("Scope", scopes, default=scopes[0], required=True, label_visibility="collapsed")
-        == scopes[0]
-    ):
+    if address.tab("Scope", "for", scopes) == scopes[0]:
         _one_step(visit)
     else:
         _many_steps(visit)
@@ -31,26 +29,23 @@ def page(visit: Visit) -> None:
 def _molecule() -> str | None:
     names = [name for group in common_molecules().values() for name in group]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        typed = st.selectbox(
-            "Molecule", names, None, accept_new_options=True, placeholder="Choose a name, or type a SMILES"
-        )
+        hint = "Choose a name, or type a SMILES"
+        typed = address.choice("Molecule", "molecule", names, hint, accept_new_options=True)
         sketching = st.toggle("Sketch")
     text = sketched("spectator") if sketching else typed
     return molecule_named(text) if text else None
 
 
 def _one_step(visit: Visit) -> None:
+    bare = visit.bench.search(Query(without_spectators=True))["id"].to_list()
+    queue = hold(visit, bare, None, deal=False)  # a step stays in view when it gains its first spectator
+    if not queue.shown:
+        show.message("No step is without spectators.", "success")
+        return
+    step = visit.bench.step(queue.shown)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if not (number := step_in_address()):
-            # Fixed for the visit, so that a step stays in view when it gains its first spectator.
-            if not st.session_state.get("bare_steps"):
-                st.session_state["bare_steps"] = visit.bench.search(Query(without_spectators=True))["id"].to_list()
-            if not (queue := st.session_state["bare_steps"]):
-                show.message("No step is without spectators.", "success")
-                return
-            number = queue[position("spectators", len(queue), "Without spectators:")]
-        step = visit.bench.step(number)
-        visit.link("step", f"Step {number}", step=number)
+        queue.buttons(visit, "Without spectators:")
+        visit.step_link(step.id)
     with st.container(border=True):
         show.step(step)
     show.findings(step.findings)
@@ -60,7 +55,7 @@ def _one_step(visit: Visit) -> None:
 
 def _choices(visit: Visit, step: StoredStep) -> None:
     def button(label: str, smiles: str, remove: bool = False, **options: Any) -> None:
-        action = partial(_change, visit, step, smiles, remove)
+        action = partial(_change, step, smiles, remove)
         key = f"{label[:6]}-{smiles}-{step.id}-{step.revision}"
         visit.button(label, key, action, "Spectator removed." if remove else "Spectator added.", **options)
 
@@ -83,8 +78,8 @@ def _choices(visit: Visit, step: StoredStep) -> None:
             button("Put it on both sides", typed, type="primary")
 
 
-def _change(visit: Visit, steps: StoredStep | pl.DataFrame, smiles: str, remove: bool) -> None:
-    visit.bench.change_spectator(steps, smiles, remove)
+def _change(steps: StoredStep | pl.DataFrame, smiles: str, remove: bool, bench: Workbench) -> Outcome:
+    return bench.change_spectator(steps, smiles, remove)
 
 
 def _preview(after: Assessment) -> None:
@@ -94,9 +89,9 @@ def _preview(after: Assessment) -> None:
 
 
 def _many_steps(visit: Visit) -> None:
-    _, found = search_form(visit)
+    found = matches(visit, search_form(visit))
     smiles = _molecule()
-    remove = st.radio("Action", ("Add", "Remove"), horizontal=True, label_visibility="collapsed") == "Remove"
+    remove = address.tab("Action", "action", ("Add", "Remove")) == "Remove"
     st.caption(f"The filter matches {counted(len(found), 'step')}.")
     key = f"{remove}-{smiles}-{seen_key(found)}"
     if not smiles or not len(found) or not (st.button("Preview") or st.session_state.get("previewed") == key):
@@ -104,14 +99,16 @@ def _many_steps(visit: Visit) -> None:
     st.session_state["previewed"] = key
     with st.spinner("Checking each step…"):
         preview = visit.cached(key, lambda: visit.bench.preview_spectator(found, smiles, remove))
-    tone: show.Tone = "warning" if preview.flagged else "info"
+    tone: show.Tone = "warning" if preview.flagged or preview.reopened else "info"
     steps = counted(preview.steps, "step")
-    show.message(f"{steps} would change, and {preview.flagged:,} of them would gain a warning.", tone)
+    warned = f"{steps} would change, and {preview.flagged:,} of them would gain a warning."
+    reopened = f"Accepted steps that would need review again: {preview.reopened:,}."
+    show.message(f"{warned} {reopened}" if preview.reopened else warned, tone)
     visit.button(
         f"{'Remove from' if remove else 'Add to'} {steps}",
         f"bulk-{key}",
-        partial(_change, visit, found, smiles, remove),
-        f"Changed {steps}.",
+        partial(_change, found, smiles, remove),
+        "Spectator removed." if remove else "Spectator added.",
         type="primary",
         disabled=not preview.steps,
     )

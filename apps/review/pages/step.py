@@ -1,47 +1,56 @@
-"""One step, at an address of its own, with its history."""
+"""One step, at an address of its own, with its mechanisms, votes and history."""
 
 import streamlit as st
 
-from ...workbench import StepEvent, StoredStep
-from .. import show
-from ..visit import Visit, step_in_address
+from ....curate.vocabulary import Status
+from ...workbench import Membership, StepEvent, StoredStep
+from .. import address, show
+from ..judging import decision_buttons, evidence
+from ..visit import Visit
 
 
 def page(visit: Visit) -> None:
-    if not (number := step_in_address()):
+    if not (number := address.number("step")):
         visit.go("browse")
         return
     step = visit.bench.step(number)
-    key = f"{number}-{step.revision}-{step.votes}"
-    st.title(f"Step {number}")
     with st.container(horizontal=True, vertical_alignment="center"):
-        acceptable = step.severity != "error" and step.status != "accepted"
-        accept, reject = (
-            (lambda: visit.bench.accept(step)),
-            (lambda: visit.bench.reject(step)),
-        )
-        visit.button("Accept", f"accept-{key}", accept, "Accepted.", shortcut="A", disabled=not acceptable)
-        visit.button("Reject", f"reject-{key}", reject, "Rejected.", shortcut="X", disabled=step.status == "rejected")
-        visit.link("editor", "Edit", step=number)
-        if step.key:
-            visit.link("spectators", "Spectators", step=number)
-            visit.link("browse", "Similar steps", similar=step.step)
-        if step.source:
-            visit.link("generate", "Make a template", step=number)
-    show.findings(step.findings)
-    with st.container(border=True):
-        show.step(step)
-    show.legend("atoms of a finding")
-    show.facts(
-        {name: getattr(step, name) for name in ("status", "source", "sink", "key")}
-        | show.facts_of(step)
-        | {"text": step.step}
-    )
-
+        st.title(f"Step {number}", width="content")
+        st.badge(step.status, color="gray")
+        st.space("stretch")
+        _links(visit, step)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        decision_buttons(visit, step)
+    for place in step.mechanisms:
+        _place(visit, place)
+    show.votes(step.votes)
+    evidence(visit, step)
+    show.facts({"source": step.source, "sink": step.sink, "key": step.key})
     st.subheader("History")
     for event in visit.bench.step_history(number):
         with st.container(border=True):
             _event(visit, step, event)
+
+
+def _links(visit: Visit, step: StoredStep) -> None:
+    if step.merged_into:
+        visit.link("step", f"Merged into step {step.merged_into}", step=step.merged_into)
+    if step.status == Status.DISPUTED:
+        visit.link("disputes", "Settle it", step=step.id)
+    if step.key:
+        visit.link("spectators", "Spectators", step=step.id)
+        visit.link("browse", "Similar steps", similar=step.step)
+    if step.source:
+        visit.link("generate", "Make a template", step=step.id)
+
+
+def _place(visit: Visit, place: Membership) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        visit.link("mechanism", f"No. {place.position} of **{show.literal(place.name)}**", id=place.mechanism)
+        if place.previous:
+            visit.link("step", f"← follows step {place.previous}", step=place.previous)
+        if place.next:
+            visit.link("step", f"leads to step {place.next} →", step=place.next)
 
 
 def _event(visit: Visit, step: StoredStep, event: StepEvent) -> None:
@@ -49,14 +58,15 @@ def _event(visit: Visit, step: StoredStep, event: StepEvent) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         heading = f"Revision {revision}: {change.action}" if revision else change.action.capitalize()
         show.text(f"{heading} by {event.author}, {change.made_at:%Y-%m-%d %H:%M} UTC. {change.why}")
-        if revision and revision != step.revision:
+        if revision and revision != step.revision and event.after.get("text", step.text) != step.text:
             key = f"revert-{change.id}-{step.id}-{step.revision}"
-            visit.button("Revert to this", key, lambda: visit.bench.revert(step, revision), "Reverted.")
+            visit.button("Revert to this", key, lambda bench: bench.revert(step, revision), "Reverted.")
     if revision == 1:
         return
     for pane, title, values in zip(st.columns(2), ("Before", "After"), (event.before, event.after), strict=True):
-        with pane:
-            st.caption(title)
-            if "text" in values:
-                show.step(visit.bench.check(values["text"]), small=True)
-            show.facts(values, values)
+        if values:
+            with pane:
+                st.caption(title)
+                if "text" in values:
+                    show.step(visit.bench.check(values["text"]), small=True, narrow=True)
+                show.facts(values, values)

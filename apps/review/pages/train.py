@@ -3,7 +3,8 @@
 import streamlit as st
 
 from ....train.presets import KINDS, Preset, Run
-from .. import show
+from ...workbench import Workbench
+from .. import address, show
 from ..models import follow_jobs
 from ..visit import Visit
 
@@ -12,15 +13,15 @@ def page(visit: Visit) -> None:
     st.title("Train")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = [snapshot.name for snapshot in reversed(visit.bench.snapshots())]
-        snapshot = st.selectbox("Snapshot", names, None, placeholder="The live data")
-        run = Run(st.selectbox("Model", list(KINDS)), Preset(st.selectbox("Preset", list(map(str, Preset)), 1)))
-        generated = st.checkbox("With generated steps", disabled=bool(snapshot))
+        snapshot = address.choice("Snapshot", "snapshot", names, "The live data")
+        run = Run(address.one_of("Model", "model", KINDS), Preset(address.one_of("Preset", "preset", Preset, index=1)))
+        generated = st.checkbox("With generated steps", disabled=bool(snapshot), key="generated", bind="query-params")
 
-        def start() -> None:
-            visit.bench.submit_training(run, snapshot, generated)
+        def start(bench: Workbench) -> str:
+            return f"Training is job {bench.submit_training(run, snapshot, generated)}."
 
-        visit.button("Start", f"train-{len(visit.bench.jobs())}", start, "Training has started.", type="primary")
-    follow_jobs(visit, "train", ended=1)
+        visit.button("Start", f"train-{run}-{snapshot}-{generated}", start, type="primary")
+    follow_jobs(visit, "train")
     if not (models := visit.bench.models()[::-1]):
         show.text("No model has been trained yet. A run goes on when you leave this page.", muted=True)
         return
@@ -36,22 +37,20 @@ def page(visit: Visit) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         by_name = {model.name: model for model in models}
-        model = by_name[st.selectbox("Report on", list(by_name))]
+        model = by_name[address.one_of("Report on", "report", by_name)]
         role = model.model, model.mode
         current = next((other.name for other in models if other.current and (other.model, other.mode) == role), "")
         if model.current:
             visit.button(
                 "Roll back to the one before",
                 f"back-{current}",
-                lambda: visit.bench.roll_back(*role, current),
-                "Rolled back.",
+                lambda bench: f"{current} is rolled back: {bench.roll_back(*role, current)} is current.",
             )
         else:
             visit.button(
                 "Make it current",
                 f"promote-{model.name}-{current}",
-                lambda: visit.bench.promote(model.name, current),
-                "It is now current.",
+                lambda bench: f"{bench.promote(model.name, current)} is now current.",
             )
     if model.report and (html := visit.bench.model_report(model.name)):
         st.download_button("Download the report", model.report.read_bytes(), f"{model.name}.html")

@@ -1,23 +1,24 @@
 """Snapshots: make, compare, verify, restore and download."""
 
-import math
 import shutil
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import streamlit as st
 
+from ....curate.errors import ConflictError
 from ....curate.vocabulary import Format, Mode, Scheme, Split
-from ....curate.wording import tally
-from ...workbench import Snapshot
-from .. import show
-from ..visit import Visit, position
+from ....curate.wording import counted, named, tally
+from ...workbench import Exported, Snapshot, Workbench
+from .. import address, show
+from ..queue import pager
+from ..visit import Visit
 
 _LIVE = "The live data"
 _PAGE_SIZE = 8
-_ENDINGS = {"tokens": "zip", "pmechdb": "csv", "pmechdb-labelled": "csv", "rmechdb": "csv"}
+_MOST_EXPORTED_UNASKED = 20_000  # steps, which take a second or two in the slower formats
+_ENDINGS = {"tokens": "zip", "pmechdb": "csv", "pmechdb-labelled": "csv", "pmechdb-quoted": "csv", "rmechdb": "csv"}
 
 
 def page(visit: Visit) -> None:
@@ -27,27 +28,33 @@ def page(visit: Visit) -> None:
         _create(visit, len(snapshots))
     if not snapshots:
         return
-    left, right = st.columns(2)
-    snapshot = snapshots[left.selectbox("Snapshot", list(snapshots))]
-    other = right.selectbox("Compare with", [_LIVE, *(name for name in snapshots if name != snapshot.name)])
+    with st.container(horizontal=True):
+        snapshot = snapshots[address.one_of("Snapshot", "snapshot", snapshots)]
+        others = [_LIVE, *(name for name in snapshots if name != snapshot.name)]
+        other = snapshots.get(address.one_of("Compare with", "with", others))
     about, actions = st.columns(2, border=True)
     with about:
         _describe(snapshot)
     with actions:
         _downloads(visit, snapshot)
         _verify_and_restore(visit, snapshot)
-    _differences(visit, snapshot, snapshots.get(other))
+    names = list(snapshots)
+    if other and names.index(other.name) > names.index(snapshot.name):
+        _differences(visit, other, snapshot)  # always from the older to the newer
+    else:
+        _differences(visit, snapshot, other)
 
 
 def _create(visit: Visit, existing: int) -> None:
     state, suggested = st.session_state, f"v{existing + 1}"
 
-    def create() -> None:
+    def create(bench: Workbench) -> str:
         scheme = Scheme.SCAFFOLD if state["by_scaffold"] else Scheme.FAMILY
         name = state["snapshot_name"].strip() or suggested
-        visit.bench.create_snapshot(
+        made = bench.create_snapshot(
             name, state["snapshot_message"], state["accepted_only"], scheme, state["with_generated"]
         )
+        return f"Snapshot {made.name} is made: {tally(made.manifest['counts']['split'])}."
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Name", key="snapshot_name", placeholder=suggested, width=140)
@@ -55,7 +62,7 @@ def _create(visit: Visit, existing: int) -> None:
         st.checkbox("Accepted steps only", key="accepted_only")
         st.checkbox("With generated steps", key="with_generated")
         st.checkbox("Split by scaffold", key="by_scaffold")
-        visit.button("Create", f"snapshot-{existing}", create, "Snapshot made.", type="primary")
+        visit.button("Create", f"snapshot-{existing}", create, type="primary")
 
 
 def _describe(snapshot: Snapshot) -> None:
@@ -76,32 +83,45 @@ def _describe(snapshot: Snapshot) -> None:
 
 
 def _downloads(visit: Visit, snapshot: Snapshot) -> None:
+    counts = snapshot.manifest["counts"]
     with st.container(horizontal=True):
-        form = Format(st.selectbox("Format", [form.value for form in Format]))
-        split = st.selectbox(
-            "Split", [s.value for s in Split if s in snapshot.manifest["counts"]["split"]], None, placeholder="All"
-        )
-        mode = st.selectbox(
-            "Mode", [m.value for m in Mode if m in snapshot.manifest["counts"]["mode"]], None, placeholder="All"
-        )
-    if form == Format.MECHSMILES:
-        st.caption("MechSMILES leaves out steps with single electrons or product stereo.")
-    name = "-".join(filter(None, (snapshot.name, split, mode)))
-    with st.container(horizontal=True):
-        st.download_button(
-            "Download", partial(_exported, visit, snapshot, form, split, mode), f"{name}.{_ENDINGS.get(form, form)}"
-        )
-        st.download_button("Dataset card", visit.bench.dataset_card(snapshot), f"{snapshot.name}.md")
+        form = Format(address.one_of("Format", "format", Format))
+        split = address.choice("Split", "split", (split for split in Split if split in counts["split"]), "All")
+        mode = address.choice("Mode", "mode", (mode for mode in Mode if mode in counts["mode"]), "All")
+    name, request = "-".join(filter(None, (snapshot.name, split, mode))), (snapshot.hash, form, split, mode)
+    buttons = st.container(horizontal=True)
+    # The file is made before it is offered, since a download that fails cannot say why.
+    is_ready = visit.memory.on_page.get("file", [None])[0] == request
+    if is_ready or sum(counts["split"].values()) <= _MOST_EXPORTED_UNASKED or buttons.button("Prepare the file"):
+        try:
+            data, exported = visit.kept("file", request, lambda: _exported(visit, snapshot, form, split, mode))
+        except ConflictError as error:
+            show.message(str(error), "warning")
+        else:
+            buttons.download_button("Download", data, f"{name}.{_ENDINGS.get(form, form)}")
+            _omissions(exported)
+    buttons.download_button("Dataset card", lambda: visit.bench.dataset_card(snapshot), f"{snapshot.name}.md")
 
 
-def _exported(visit: Visit, snapshot: Snapshot, form: Format, split: str | None, mode: str | None) -> bytes:
+def _omissions(exported: Exported) -> None:
+    if exported.left_out:
+        show.message(
+            f"This format cannot hold {counted(exported.left_out, 'step')}, so the file lacks them.", "warning"
+        )
+    if exported.incomplete:
+        show.message(f"Mechanisms that are not whole in the file: {named(exported.incomplete)}.", "warning")
+
+
+def _exported(
+    visit: Visit, snapshot: Snapshot, form: Format, split: str | None, mode: str | None
+) -> tuple[bytes, Exported]:
     with TemporaryDirectory() as folder:
         path = Path(folder, "files", "steps.src")
         path.parent.mkdir()
-        visit.bench.export(snapshot, path, form, split=split, mode=mode)
-        return Path(
-            shutil.make_archive(f"{folder}/pair", "zip", path.parent) if form == Format.TOKENS else path
-        ).read_bytes()
+        exported = visit.bench.export(snapshot, path, form, split=split, mode=mode)
+        if form == Format.TOKENS:
+            path = Path(shutil.make_archive(f"{folder}/pair", "zip", path.parent))
+        return path.read_bytes(), exported
 
 
 def _verify_and_restore(visit: Visit, snapshot: Snapshot) -> None:
@@ -109,8 +129,11 @@ def _verify_and_restore(visit: Visit, snapshot: Snapshot) -> None:
         verify = st.button("Verify")
         with st.popover("Restore"):
             st.write("Every step goes back to how it was at this snapshot. Undo takes that back.")
-            key = f"restore-{snapshot.name}-{visit.bench.version()}"
-            visit.button("Restore the live data", key, lambda: visit.bench.restore(snapshot), "Restored.")
+            visit.button(
+                "Restore the live data",
+                f"restore-{snapshot.name}",
+                lambda bench: f"Restored {snapshot.name}: {counted(bench.restore(snapshot).steps, 'step')} changed.",
+            )
     if verify:
         snapshot.verify()
         show.message("The snapshot is intact.", "success")
@@ -119,17 +142,28 @@ def _verify_and_restore(visit: Visit, snapshot: Snapshot) -> None:
 def _differences(visit: Visit, old: Snapshot, new: Snapshot | None) -> None:
     names = (old.name, new and new.name)
     found = visit.cached(names, lambda: visit.bench.diff(old, new))
-    st.subheader(f"{len(found.added):,} added, {len(found.removed):,} removed, {len(found.changed):,} changed")
+    titles = old.name, new.name if new else _LIVE
+    counts = f"{len(found.added):,} added, {len(found.removed):,} removed, {len(found.changed):,} changed"
+    st.subheader(f"From {show.literal(old.name)} to {show.literal(new.name) if new else _LIVE.lower()}: {counts}")
+    mechanisms: dict[str, list[str]] = {}
+    for mechanism in found.mechanisms:
+        mechanisms.setdefault(f"mechanisms {mechanism.change}", []).append(mechanism.name)
+    show.facts({change: named(names) for change, names in mechanisms.items()})
     if not (total := len(found.added) + len(found.removed) + len(found.changed)):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        start = _PAGE_SIZE * position(repr(names), math.ceil(total / _PAGE_SIZE), "Page")
-    for entry in islice(found.entries(), start, start + _PAGE_SIZE):
+        part = pager(visit, total, _PAGE_SIZE, names)
+    for entry in islice(found.entries(), part.start, part.stop):
         with st.container(border=True):
             visit.link("step", f"Step {entry['id']}: {entry['change']}", step=entry["id"])
             fields = entry.get("fields", {})
-            for pane, when in zip(st.columns(2 if fields else 1), ("before", "after"), strict=False):
+            if not fields:
+                show.text(f"Only in {titles[1] if entry['change'] == 'added' else titles[0]}", muted=True)
+                show.step(entry["step"], small=True)
+                continue
+            for pane, title, when in zip(st.columns(2), titles, ("before", "after"), strict=True):
                 with pane:
                     own = {name: values[when] for name, values in fields.items()}
-                    show.step(own.get("step", entry["step"]), small=True)
+                    show.text(title, muted=True)
+                    show.step(own.get("step", entry["step"]), small=True, narrow=True)
                     show.facts(own, own)

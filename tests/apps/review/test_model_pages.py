@@ -1,10 +1,12 @@
 """The pages that use models, in a real browser, on a copy of the demo."""
 
+import json
 import shutil
 
 import pytest
 from playwright.sync_api import expect
 
+from browsing import open_from_sidebar, sees, textbox
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.formats.write import write_parquet
 from support import served
@@ -41,8 +43,12 @@ def test_predict_continue_step_back_and_send_on(site, page):
     expect(page.get_by_role("button", name="Back to before")).to_have_count(0)
     expect(page.get_by_text("addition").first).to_be_visible()
     page.get_by_role("button", name="Send to review").first.click()
-    expect(page.get_by_text("It is in the Mechanisms queue.")).to_be_visible()
-    assert len(site[0].steps(code="model-made")) == 1
+    sees(page, "and waits for review.")
+    (sent,) = site[0].steps(code="model-made")["id"]
+    site[0].reject(sent)
+    page.reload()
+    page.get_by_role("button", name="Send to review").first.click()
+    sees(page, f"It was stored already, as step {sent}, which is rejected.")
     page.get_by_role("link", name="Open in the editor").first.click()
     expect(page.get_by_text("A model proposed this.")).to_be_visible()
     page.goto("/predict?reactants=C[Te]C.BrBr")
@@ -62,12 +68,27 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     page.get_by_role("button", name="In the background").click()
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_text("Submitted")).to_be_visible()
-    page.goto("/jobs")
+    page.keyboard.press("Escape")
+    open_from_sidebar(page, "Jobs")
+    sees(page, "1 job")
+    page.go_back()
+    expect(textbox(page, "m/z")).to_have_value("59.0139")
+    sees(page, "CC(=O)[O-]: 1 step")
+    page.go_forward()
+    sees(page, "Targets: m/z 59.0139")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save as JSON").click()
+    assert [answer["routes"][0]["structure"] for answer in json.loads(download.value.path().read_text())] == [
+        "CC(=O)[O-]"
+    ]
     page.get_by_role("link", name="Open", exact=True).click()
-    expect(page.get_by_text("CC(=O)[O-]: 1 step")).to_be_visible()
+    sees(page, "CC(=O)[O-]: 1 step")
+    open_from_sidebar(page, "Pathways")
+    expect(textbox(page, "m/z")).to_have_value("")
 
 
 def test_a_run_starts_and_is_cancelled_and_a_miss_opens_in_the_editor(page):
+    page.emulate_media(color_scheme="dark")
     page.goto("/train")
     page.get_by_role("button", name="Start").click()
     expect(page.get_by_text("Training polar chain")).to_be_visible()
@@ -77,6 +98,7 @@ def test_a_run_starts_and_is_cancelled_and_a_miss_opens_in_the_editor(page):
     page.keyboard.press("Enter")
     report = page.frame_locator("iframe")
     expect(report.locator("h1")).to_contain_text("chain-polar")
+    expect(report.locator("body")).not_to_have_css("background-color", "rgb(255, 255, 255)")
     with page.context.expect_page() as opened:
         report.get_by_role("link", name="Draw a corrective example").first.click()
     expect(opened.value.get_by_role("button", name="Save anyway", exact=False).first).to_be_visible()
@@ -97,7 +119,8 @@ def test_a_template_is_made_from_a_step_previewed_and_added(site, page):
     page.goto("/generate?step=7")
     expect(page.locator(".picture")).to_have_count(6)
     page.get_by_role("button", name="Add to the project").click()
-    expect(page.get_by_text("Added 100 generated reactions")).to_be_visible()
+    expect(page.get_by_text("Added 100 new steps")).to_be_visible()
+    sees(page, "Last: generate, 100 steps")
     assert len(site[0].steps(text="like step 7")) == 100
 
 
