@@ -52,7 +52,7 @@ def page(visit: Visit) -> None:
     with header:
         st.title(f"Edit step {work.target.step}" if work.target.step else "Draw a step")
     _molecules(sheet)
-    flawed = sheet.step if sheet.step and sheet.step.findings and "text" not in sheet.changes() else sheet.flaws
+    flawed = _flawed(sheet)
     with st.container():
         if flawed:
             show.findings(flawed.findings, "As recorded")
@@ -98,6 +98,14 @@ def _open(visit: Visit) -> Work:
         with suppress(NotFoundError):
             mechanism = visit.bench.mechanism(name)
     return Work(target, sheets[target], sheets, mechanism)
+
+
+def _flawed(sheet: Worksheet) -> Assessment | None:
+    """The record, if the editor shows something else in its place, which may well look sound."""
+    step = sheet.step
+    if step and "text" not in sheet.changes() and (step.severity == "error" or "label-mismatch" in step.codes):
+        return step
+    return sheet.flaws
 
 
 def _molecules(sheet: Worksheet) -> None:

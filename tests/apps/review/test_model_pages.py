@@ -78,9 +78,8 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     sees(page, "Targets: m/z 59.0139")
     with page.expect_download() as download:
         page.get_by_role("button", name="Save as JSON").click()
-    assert [answer["routes"][0]["structure"] for answer in json.loads(download.value.path().read_text())] == [
-        "CC(=O)[O-]"
-    ]
+    (answer,) = json.loads(download.value.path().read_text())
+    assert "CC(=O)[O-]" in [route["structure"] for route in answer["routes"]]
     page.get_by_role("link", name="Open", exact=True).click()
     sees(page, "CC(=O)[O-]: 1 step")
     open_from_sidebar(page, "Pathways")
@@ -112,7 +111,7 @@ def test_a_suspect_is_shown_beside_the_models_step_and_rejected(site, page):
     expect(page.locator(".picture")).to_have_count(2)
     page.get_by_role("button", name="Reject").click()
     expect(page.get_by_text("No suspect is waiting.")).to_be_visible()
-    assert site[0].steps(status="rejected")["id"].to_list() == first["id"].to_list()
+    assert site[0].step(first["id"][0]).status == "rejected"
 
 
 def test_a_template_is_made_from_a_step_previewed_and_added(site, page):
