@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from ..molecules.tokens import tokenise
 
 Lists = Mapping[str, Sequence[str]]
@@ -18,7 +18,7 @@ def sites_in(text: str, lists: Lists) -> dict[str, list[str]]:
 
     def members(name: str, depth: int = 0) -> list[str]:
         if not (entries := lists.get(name) or lists.get(name.rstrip("0123456789"))) or depth > 5:
-            raise CurlyarrowError(f"There is no list of substituents for '{name}': add one under `sites`.")
+            raise InvalidError(f"There is no list of substituents for '{name}': add one under `sites`.")
         found = (members(entry[1:], depth + 1) if entry.startswith("@") else [entry] for entry in entries)
         return list(dict.fromkeys(member for group in found for member in group))
 

@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from ..describe.structures import read_pattern
-from ..errors import CurlyarrowError
+from ..errors import CurlyarrowError, InvalidError
 from ..molecules.smiles import mapped_atoms, read_smiles, remapped, smarts, write_smiles
 from ..steps.arrows import Arrows, parse_arrows
 from ..steps.step import Step
@@ -33,7 +33,7 @@ class StepTemplate:
         mol = read_smiles(filled(self.core, choice))
         for pattern in self.exclude:
             if mol.HasSubstructMatch(smarts(pattern)):
-                raise CurlyarrowError(f"It matches the exclusion {pattern}.")
+                raise InvalidError(f"It matches the exclusion {pattern}.")
         maps = {atom.GetIdx(): atom.GetAtomMapNum() for atom in mapped_atoms(mol)}
         return str(Step.from_arrows(write_smiles(remapped(mol, maps)), self.arrows))
 
@@ -58,27 +58,27 @@ def read_templates(file: str, text: str) -> list[StepTemplate]:
     try:
         tables = tomllib.loads(text)
     except ValueError as error:
-        raise CurlyarrowError(f"{file} is not valid TOML: mend it ({error}).") from None
+        raise InvalidError(f"{file} is not valid TOML: mend it ({error}).") from None
     if not tables:
-        raise CurlyarrowError(f"{file} holds no template: write [a name], and under it `core` and `arrows`.")
+        raise InvalidError(f"{file} holds no template: write [a name], and under it `core` and `arrows`.")
     templates = []
     for name, table in tables.items():
         try:
             templates.append(_template(name, table))
         except CurlyarrowError as error:
             line = next((n for n, written in enumerate(text.splitlines(), 1) if name in written.partition("=")[0]), 1)
-            raise CurlyarrowError(f"{file}:{line}: in the template '{name}': {error}") from None
+            raise InvalidError(f"{file}:{line}: in the template '{name}': {error}") from None
     return templates
 
 
 def _template(name: str, table: Any) -> StepTemplate:
     if not isinstance(table, dict) or not all(isinstance(table.get(field), str) for field in ("core", "arrows")):
-        raise CurlyarrowError("Write its name in square brackets, and under that `core` and `arrows` as text.")
+        raise InvalidError("Write its name in square brackets, and under that `core` and `arrows` as text.")
     if unknown := table.keys() - _FIELDS:
-        raise CurlyarrowError(f"'{min(unknown)}' is not a field: use {', '.join(sorted(_FIELDS))}.")
+        raise InvalidError(f"'{min(unknown)}' is not a field: use {', '.join(sorted(_FIELDS))}.")
     sites, exclude = table.get("sites", {}), table.get("exclude", [])
     if not isinstance(sites, dict) or not all(map(_is_list_of_text, [exclude, *sites.values()])):
-        raise CurlyarrowError('`exclude` and each site must be a list of text, such as ["C", "CC"].')
+        raise InvalidError('`exclude` and each site must be a list of text, such as ["C", "CC"].')
     for pattern in exclude:
         read_pattern(pattern)
     chosen = sites_in(table["core"], {**shared_lists(), **sites})

@@ -5,7 +5,7 @@ import re
 
 from rdkit import Chem
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from ..molecules.smiles import mapped_atoms, molecules_of, smarts
 from ..spectators.edit import without_spectators
 from ..steps.step import OverallReaction, Step, parse_reaction
@@ -15,7 +15,7 @@ _CUT = "[!#1]-!@[$([CX4+0;!$(C(-[!#6;!#1])-[!#6;!#1])]),c+0]"
 
 def template_text(name: str, text: str) -> str:
     if isinstance(parse_reaction(text), OverallReaction):
-        raise CurlyarrowError("An overall reaction has no arrows to make a template from: choose an elementary step.")
+        raise InvalidError("An overall reaction has no arrows to make a template from: choose an elementary step.")
     step = Step.parse(without_spectators(text))
     mol = Chem.Mol(step.reactant_mol)
     Chem.RemoveStereochemistry(mol)

@@ -9,7 +9,7 @@ from importlib.resources import files
 from rdkit import Chem
 from rdkit.Chem import rdSubstructLibrary
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from ..molecules.smiles import smarts
 from ..steps.overall import prepared
 from ..steps.step import OverallReaction
@@ -39,7 +39,7 @@ class ReactionType:
         """Of several places to react, atom 1 takes the most substituted one."""
         substrate = Chem.MolFromSmiles(choice["substrate"])
         if self.unless and substrate.HasSubstructMatch(smarts(self.unless)):
-            raise CurlyarrowError("The substrate would react another way.")
+            raise InvalidError("The substrate would react another way.")
         by_crowding: dict[int, set[str]] = {}
         for change in filled(self.change, choice).split():
             before, _, after = change.partition(">>")
@@ -49,7 +49,7 @@ class ReactionType:
                 by_crowding.setdefault(crowding, set()).add(Chem.CanonSmiles(Chem.MolToSmiles(product)))
         products = by_crowding[(min if self.less_substituted else max)(by_crowding)]
         if len(products) > 1:
-            raise CurlyarrowError("The substrate would give a mixture.")
+            raise InvalidError("The substrate would give a mixture.")
         partners, _, reagents = filled(self.flask, choice).partition(">")
         reactants = ".".join(filter(None, (choice["substrate"], partners)))
         return str(prepared(OverallReaction(reactants, products.pop(), reagents)))

@@ -8,7 +8,7 @@ from importlib.resources import files
 from rdkit import Chem
 
 from ..describe.identity import identify
-from ..errors import CurlyarrowError, UnreadableError
+from ..errors import InvalidError, UnreadableError
 from ..molecules.smiles import mapped_atoms, plain_smiles, read_smiles, write_smiles
 from ..steps.arrows import parse_arrows
 from ..steps.step import OverallReaction, Step, parse_reaction
@@ -27,7 +27,7 @@ def molecule_named(text: str) -> str:
     try:
         return names.get(text.strip().lower()) or plain_smiles(read_smiles(text.strip()))
     except UnreadableError as error:
-        raise CurlyarrowError(f"{error} Give a SMILES, or a name such as water, THF or sodium.") from None
+        raise InvalidError(f"{error} Give a SMILES, or a name such as water, THF or sodium.") from None
 
 
 def add_spectator(step: Step | OverallReaction, molecule: str) -> Step | OverallReaction:
@@ -60,4 +60,4 @@ def _without(side: Chem.Mol, smiles: str, touched: set[int]) -> str:
         stands_by = touched.isdisjoint(atom.GetAtomMapNum() for atom in mapped_atoms(molecule))
         if stands_by and plain_smiles(molecule) == smiles:
             return ".".join(written[:i] + written[i + 1 :])
-    raise CurlyarrowError(f"{smiles} is not a spectator of this step.")
+    raise InvalidError(f"{smiles} is not a spectator of this step.")

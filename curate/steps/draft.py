@@ -7,7 +7,7 @@ from itertools import count
 
 from rdkit import Chem
 
-from ..errors import CurlyarrowError
+from ..errors import InvalidError
 from ..limits import MAX_ARROWS
 from ..molecules.smiles import (
     flat_spelling,
@@ -94,7 +94,7 @@ class Draft:
 
     def _with(self, arrow: Arrow) -> "Draft":
         if len(self.arrows) == MAX_ARROWS:
-            raise CurlyarrowError(f"A step can have {MAX_ARROWS} arrows at most.")
+            raise InvalidError(f"A step can have {MAX_ARROWS} arrows at most.")
         return Draft(self.reactants, (*self.arrows, arrow))
 
     def step(self) -> Step:

@@ -6,7 +6,6 @@ from operator import itemgetter
 from duckdb import DuckDBPyConnection
 
 from ...curate.rows import Row, to_frame
-from ..derived import derive
 from ..store import fetch_frame
 from .replay import Replay
 
@@ -66,8 +65,8 @@ _AFTER = """
     CREATE TABLE frozen_splits AS SELECT uid, scheme, split FROM splits JOIN steps USING (id);
     CREATE TABLE frozen_snapshots (seal VARCHAR);
     DROP TABLE splits;
-    -- The number of votes that the steps' statuses were worked out for.
-    CREATE TABLE policy AS SELECT 1 AS votes_needed;
+    -- The number of votes that the steps' statuses were worked out for: none yet.
+    CREATE TABLE policy AS SELECT 0 AS votes_needed;
     DROP TABLE old_revisions;
     DROP TABLE old_changes;
 """
@@ -75,7 +74,7 @@ _CHUNK = 20_000  # steps replayed between writes, which bounds the memory
 
 
 def migrate(connection: DuckDBPyConnection) -> None:
-    """The steps' findings and keys are left to be worked out afresh, as they are after any new check."""
+    """The steps' statuses, findings and keys are left to be worked out afresh, as they are after any new check."""
     connection.execute(_BEFORE)
     for table, columns in _CURATED.items():
         connection.execute(f"CREATE TABLE {table} ({_VERSIONED}, {columns} {_DERIVED.get(table, '')})")
@@ -90,7 +89,6 @@ def migrate(connection: DuckDBPyConnection) -> None:
     replay.finish()
     _write(connection, replay)
     connection.execute(_AFTER)
-    derive(connection, None)
 
 
 def _old_revisions(connection: DuckDBPyConnection, after: int) -> list[Row]:
