@@ -32,7 +32,13 @@ _PAGES = {
         "editor": "gesture",
     },
     "Data": {"browse": "search", "import": "upload", "generate": "auto_awesome", "versions": "history"},
-    "Models": {"train": "model_training", "predict": "east", "pathways": "alt_route", "jobs": "schedule"},
+    "Models": {
+        "train": "model_training",
+        "predict": "east",
+        "pathways": "alt_route",
+        "explain": "psychology_alt",
+        "jobs": "schedule",
+    },
 }
 _UNLISTED = ("step", "mechanism")
 _HOME = "flagged"

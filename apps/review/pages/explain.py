@@ -1,0 +1,58 @@
+"""The mechanism of an overall reaction, and of every one that is stored."""
+
+import streamlit as st
+
+from ....curate.draw.options import Caption
+from ....curate.record import Record
+from ....curate.vocabulary import Mode
+from ...workbench import Explained, Query
+from .. import address, show
+from ..models import follow_jobs
+from ..visit import Visit
+
+
+def page(visit: Visit) -> None:
+    st.title("Explain")
+    left, right = st.columns(2)
+    with left:
+        flask = address.text("Flask", "flask", "All that went in, such as CCOC(=O)c1ccccc1.[Na+].[OH-].Cl")
+    with right:
+        product = address.text("Product", "product", "Such as OC(=O)c1ccccc1")
+    if ">" in flask or (flask and product):
+        reaction = flask if ">" in flask else f"{flask}>>{product}"
+        with st.spinner("Looking for a mechanism…"):
+            result = visit.kept("explained", reaction, lambda: visit.bench.explain(reaction))
+        _mechanism(visit, result)
+    else:
+        show.text("Give both, or paste a whole reaction as the flask.", muted=True)
+    _stored(visit)
+
+
+def _mechanism(visit: Visit, result: Explained) -> None:
+    found = result.explanation
+    assert found
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.text(found.summary())
+        visit.button(
+            "Send to review",
+            f"send-{result.record.text}",
+            lambda bench: bench.add_explanations([result]),
+            "It is among the mechanisms, marked as model-made.",
+            type="primary",
+        )
+    caption = Caption(conditions=found.conditions, notes={found.workup_from: "work-up"})
+    show.mechanism([str(step) for step in found.steps], caption)
+    for number, step in enumerate(found.steps, 1):
+        record = Record(str(step), metadata={"conditions": found.conditions})
+        show.findings(visit.bench.check(record).findings, f"Step {number}")
+
+
+def _stored(visit: Visit) -> None:
+    if count := visit.cached("overall reactions", lambda: len(visit.bench.search(Query(mode=Mode.OVERALL)))):
+        st.divider()
+        visit.button(
+            f"Explain the {count:,} stored overall reactions" if count > 1 else "Explain the stored overall reaction",
+            f"explain-stored-{count}",
+            lambda bench: f"Job {bench.submit_explaining()} has started. Its mechanisms will wait for review.",
+        )
+    follow_jobs(visit, "explain")
