@@ -75,9 +75,38 @@ def save_within(bench: Workbench, record: Record, mechanism: Mechanism, position
 
 
 def save_as_mechanism(bench: Workbench, record: Record, name: str) -> Saved:
-    name = name or unused_name("New mechanism", [other.name for other in bench.mechanisms("New mechanism")])
+    name = name or _new_name(bench)
     bench.create_mechanism(name, [record])
     return _saved_at(bench.mechanism(name), 1)
+
+
+def save_run(
+    bench: Workbench, sheet: Worksheet, steps: tuple[str, ...], mechanism: Mechanism | None, position: int
+) -> Saved:
+    """The steps that the sheet lumps together: in place of its stored step, or else as or within a mechanism."""
+    if sheet.step:
+        outcome = bench.split_step(sheet.step, steps)
+        return Saved(
+            outcome_in_words(f"Split into {len(steps)} steps.", outcome),
+            sheet.step.id,
+            mechanism.id if mechanism else None,
+        )
+    said = {name: value for name in ("conditions", "citation", "notes") if (value := sheet.fields.get(name))}
+    records = [Record(step, "editor", metadata=said) for step in steps]
+    if not mechanism:
+        name = sheet.fields.get("name") or _new_name(bench)
+        bench.create_mechanism(name, records)
+        mechanism, position = bench.mechanism(name), 1
+    else:
+        for place, record in enumerate(records, position):
+            bench.insert_step(mechanism, record, place)
+            mechanism = bench.mechanism(mechanism)
+    words = f"Saved {len(steps)} steps in '{mechanism.name}'."
+    return Saved(words, mechanism.members[position - 1].id, mechanism.id, position)
+
+
+def _new_name(bench: Workbench) -> str:
+    return unused_name("New mechanism", [other.name for other in bench.mechanisms("New mechanism")])
 
 
 def save_alone(bench: Workbench, record: Record) -> Saved:

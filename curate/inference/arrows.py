@@ -1,5 +1,6 @@
 """All that can be found for two sides: the single step, or else the run of steps that they lump together."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ..checks.balance import check_balance
@@ -11,6 +12,18 @@ from .bridge import MAX_STEPS, Run, bridge
 from .infer import infer_step
 
 _DOUBTFUL = 0.65  # a single step with this penalty may really be several, as a displacement at a tertiary carbon is
+# In a sentence, these SMILES would be read as bare atoms, or as carbon monoxide and cyanide.
+_FORMULAS = {
+    "O": "H₂O",
+    "N": "NH₃",
+    "S": "H₂S",
+    "F": "HF",
+    "Cl": "HCl",
+    "Br": "HBr",
+    "I": "HI",
+    "CO": "CH₃OH",
+    "CN": "CH₃NH₂",
+}
 
 
 @dataclass(frozen=True)
@@ -44,13 +57,17 @@ def infer_arrows(reaction: Reaction, rules: Rules | None = None, conditions: str
     return Inference(None, None, _why_none(reaction))
 
 
+def named(molecules: Iterable[str]) -> str:
+    return listed(_FORMULAS.get(smiles, smiles) for smiles in molecules)
+
+
 def _offer(run: Run) -> str:
     steps = "one step does" if len(run.steps) == 1 else f"{len(run.steps)} steps do"
     shuttles = [smiles for smiles in run.added_reactants if smiles in run.added_products]
-    parts = [f"{listed(shuttles)} as a proton shuttle"] if shuttles else []
+    parts = [f"{named(shuttles)} as a proton shuttle"] if shuttles else []
     for side, added in (("reactants", run.added_reactants), ("products", run.added_products)):
         if others := [smiles for smiles in added if smiles not in shuttles]:
-            parts.append(f"{listed(others)} added to the {side}")
+            parts.append(f"{named(others)} added to the {side}")
     return f"{steps} it, with {listed(parts)}" if parts else f"{steps} it"
 
 

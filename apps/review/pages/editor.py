@@ -16,6 +16,7 @@ from ....curate.steps.step import Step
 from ....curate.vocabulary import MODEL_MADE
 from ...workbench import Mechanism, Query, Workbench
 from .. import address, saving, show
+from ..bridging import offer_run
 from ..canvas import canvas
 from ..saving import Saved, Target
 from ..sketch import sketched
@@ -56,6 +57,7 @@ def page(visit: Visit) -> None:
     with st.container():
         if flawed:
             show.findings(flawed.findings, "As recorded")
+            offer_run(visit, sheet, flawed.findings, partial(_save_run, visit, work))
         elif sheet.problem:
             show.message(sheet.problem, "error")
     left, right = st.columns(2)
@@ -263,6 +265,16 @@ def _save(visit: Visit, work: Work, go_on: bool, bench: Workbench) -> str:
     elif saved.mechanism:
         visit.go_next("mechanism", id=saved.mechanism)
     session["saved"] = saved.step
+    return saved.words
+
+
+def _save_run(visit: Visit, work: Work, steps: tuple[str, ...], bench: Workbench) -> str:
+    saved = saving.save_run(bench, work.sheet, steps, work.mechanism, work.position if work.mechanism else 1)
+    work.sheets.pop(work.target, None)
+    if saved.mechanism:
+        visit.go_next("mechanism", id=saved.mechanism)
+    else:
+        visit.go_next("step", step=saved.step)
     return saved.words
 
 

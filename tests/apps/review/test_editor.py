@@ -138,3 +138,24 @@ def test_arrows_outlast_a_typing_slip_but_not_their_molecules():
     assert assess(sheet.record()).plain_products == "CO.[Br-].[Li+]"
     sheet.load("CCl.[OH-]")
     assert not sheet.record()
+
+
+def test_a_lumped_step_is_offered_as_a_run(bench, visit):
+    page = visit("editor")
+    fill(page, "Molecules", "CBr.[OH-]>>CO")
+    sees(page, "Found one step, with [Br-] added")
+    button(page, "Use this step").click()
+    sees(page, "polar · substitution")
+    button(page, "Start afresh").click()
+    expect(textbox(page, "Molecules")).to_have_value("")
+    fill(page, "Molecules", "CC(=O)Cl.CN>>CC(=O)NC")
+    sees(page, "Found 3 steps, with HCl added")
+    button(page, "Save these steps").click()
+    expect(page.locator("h1")).to_have_text("New mechanism")
+    assert len(bench.mechanism("New mechanism").members) == 3
+
+    bench.add("CC(C)=O>>C=C(C)O")
+    page = visit("editor?step=4")
+    button(page, "Split into these steps").click()
+    sees(page, "Split into 2 steps")
+    assert len(bench.mechanism("From step 4").members) == 2
