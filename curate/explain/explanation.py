@@ -1,7 +1,6 @@
 """A whole mechanism for an overall reaction."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,13 +29,6 @@ class Explanation:
     held_back: tuple[HeldBack, ...] = ()
     conditions: str = ""  # `hν` for a photochemical reaction
 
-    def steps_as_recorded(self) -> list[Step]:
-        """With nothing held back, which is how a model meets a patent's flask."""
-        return [
-            beside(step, [held.smiles for held in self.held_back if held.enters is None or held.enters > number])
-            for number, step in enumerate(self.steps)
-        ]
-
     def summary(self) -> str:
         """Where it comes from, and what it assumes."""
         route = self.template or "a route that the model found"
@@ -60,8 +52,3 @@ class Explanation:
             Record(str(step), file, line, metadata=stated | Place(name, str(number), overall).fields())
             for number, step in enumerate(self.steps, 1)
         ]
-
-
-def beside(step: Step, spectators: Iterable[str]) -> Step:
-    extra = "".join(f".{smiles}" for smiles in spectators)
-    return Step(step.reactants + extra, step.products + extra, step.arrows)

@@ -12,7 +12,7 @@ from ..steps.arrows import Arrows
 from ..steps.engine import bond_order
 from ..steps.moves import Move, expose_hydrogen
 from ..steps.step import Step
-from .explanation import Explanation, HeldBack, beside
+from .explanation import Explanation, HeldBack
 from .species import Species, species
 
 
@@ -137,4 +137,6 @@ class Flask:
     def _steps(self) -> Iterator[Step]:
         for number, move in enumerate(self.moves):
             present = (p for p in self.portions if p.enters is not None and p.enters <= number)
-            yield beside(move.step(), [p.kind.smiles for p in present if p.reacts is None or p.reacts > number])
+            idle = "".join(f".{p.kind.smiles}" for p in present if p.reacts is None or p.reacts > number)
+            step = move.step()
+            yield Step(step.reactants + idle, step.products + idle, step.arrows)

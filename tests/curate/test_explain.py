@@ -83,7 +83,6 @@ def test_saponification_holds_the_acid_back_for_the_work_up():
     assert (explanation.added, explanation.workup_from, explanation.held_back) == ((), 3, (("Cl", 3),))
     assert all("C1CCOC1" in molecules(step.plain_reactants) for step in explanation.steps)
     assert "Cl" not in molecules(explanation.steps[0].plain_reactants)
-    assert "Cl" in molecules(explanation.steps_as_recorded()[0].plain_reactants)
 
 
 @pytest.mark.parametrize(
