@@ -219,7 +219,7 @@ def test_each_scheme_is_a_mechanism_and_a_synthesis_is_overall():
     sheet.arrow(3 + 8j, 6 + 8j), sheet.text(4.5 + 7.4j, "NaBH4 (2 equiv), MeOH")
     sheet.arrow(10 + 8j, 12 + 8j, 'ArrowheadHead="Full" NoGo="Cross"'), sheet.chain(13 + 8j, C, C)
     step, reduction = sheet.read()
-    assert [record.metadata["mechanism"] for record in (step, reduction)] == ["page, scheme 1", "page, scheme 2"]
+    assert [record.metadata["mechanism"] for record in (step, reduction)] == ["page (scheme 1)", "page (scheme 2)"]
     assert assess(reduction).step == "CC=O>CO.[BH4-].[Na+]>CCO overall"
     assert "overall" not in {assess(record).mode for record in sheet.read(level=Level.ELEMENTARY)}
 

@@ -10,6 +10,7 @@ from ....curate.wording import counted
 from ...workbench import ImportPreview, ImportSummary, Workbench
 from .. import show
 from ..reports import import_in_words
+from ..scheme_preview import show_schemes
 from ..visit import Visit
 
 
@@ -20,7 +21,7 @@ def page(visit: Visit) -> None:
         if imported:
             _afterwards(visit, imported[-1])
     upload = st.file_uploader(
-        "Text, CSV, TSV, xlsx, Parquet, JSON Lines, RXN or RDF; gzip too",
+        "ChemDraw, Marvin, text, CSV, xlsx, Parquet, JSON, RXN, RDF or Open Reaction Database files; gzip too",
         key=f"upload-{len(imported)}",
     )
     if not upload:
@@ -57,6 +58,7 @@ def page(visit: Visit) -> None:
         show.message(remark, "warning")
     visit.button(f"Import {records}", f"import-{upload.file_id}-{choice}-{split}", confirm, type="primary")
     show.facts(dict(expected.codes.most_common()))
+    show_schemes(preview)
     for record, assessment in preview.examples:
         with st.container(border=True):
             st.caption(f"Line {record.line:,}")

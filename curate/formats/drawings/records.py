@@ -54,7 +54,7 @@ def drawing_records(file: InputFile) -> Iterator[Record]:
     for place, (page, scheme) in enumerate(schemes, 1):
         name = page.about.get("mechanism", stem)
         if len(schemes) > 1 and not (page.listed and "mechanism" in page.about):
-            name = f"{name}, scheme {place}"
+            name = f"{name} (scheme {place})"
         is_mechanism = sum(bool(_curls(page, each)) for each in scheme) >= _MECHANISTIC_SHARE * len(scheme)
         for transition in scheme:
             reached = page.holding(touched_atoms(arrow for curl in _curls(page, transition) for arrow in curl.named))

@@ -9,6 +9,9 @@ import openpyxl
 from playwright.sync_api import expect
 
 from browsing import button, choose, fill, link, open_from_sidebar, press, sees, settled, statuses, textbox
+from curlyarrow.curate.draw.options import Caption
+from curlyarrow.curate.formats.cdxml_writer import write_cdxml
+from curlyarrow.curate.steps.step import Step
 from support import PRIMARY_CATION, PROTONATION, SN2, respelled, served, substitution
 
 HOSTILE = "<img src=x onerror=alert(1)> **bold** [link](http://localhost) :red[x]"
@@ -102,6 +105,15 @@ def test_browse_acts_on_what_is_ticked_and_on_all_only_when_confirmed(bench, vis
     page.get_by_role("link", name="proton transfer").click()
     expect(page.get_by_text("1 step", exact=True)).to_be_visible()
     expect(textbox(page, "Substructure")).to_have_value("")
+
+
+def test_import_shows_each_scheme_of_a_drawing(visit):
+    page = visit("import")
+    drawn = write_cdxml([Step.parse(SN2)], Caption("<b>Hydrolysis"), 1100)
+    page.locator("input[type=file]").set_input_files(
+        {"name": "a.cdxml", "mimeType": "text/xml", "buffer": drawn.encode()}
+    )
+    sees(page, "<b>Hydrolysis: 1 step, no errors.")
 
 
 def test_import_previews_what_it_will_do_and_users_text_stays_text(bench, visit):
