@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ..checks.balance import check_balance
-from ..checks.plausibility.judge import penalty
+from ..checks.plausibility.judge import check_plausibility, penalty
 from ..checks.species import Rules, default_rules
 from ..steps.step import Reaction, Step
 from ..wording import listed
@@ -48,13 +48,27 @@ def infer_arrows(reaction: Reaction, rules: Rules | None = None, conditions: str
     rules = rules or default_rules()
     if step := infer_step(reaction):
         step = replace(step, stereo_groups=reaction.stereo_groups)
-        run = bridge(reaction, rules, conditions) if penalty(step, rules, conditions) >= _DOUBTFUL else None
-        if not run or len(run.steps) == 1:
+        if not (run := _better_run(reaction, step, rules, conditions)):
             return Inference(step, None, None)
         return Inference(step, run, f"One step would be doubtful, and {_offer(run)}.")
     if run := bridge(reaction, rules, conditions):
         return Inference(None, run, f"No single step connects the two sides as written, but {_offer(run)}.")
     return Inference(None, None, _why_none(reaction))
+
+
+def _better_run(reaction: Reaction, step: Step, rules: Rules, conditions: str) -> Run | None:
+    """Only a substitution at a poor site has another way to the same products: everyday steps, with nothing added.
+
+    Any other finding is about what the step makes, and would be just as true of a longer way round.
+    """
+    if penalty(step, rules, conditions) < _DOUBTFUL:
+        return None
+    if any(finding.code != "unreactive-site" for finding in check_plausibility(step, rules, conditions)):
+        return None
+    run = bridge(reaction, rules, conditions)
+    if not run or run.added or len(run.steps) == 1:
+        return None
+    return run if sum(penalty(part, rules, conditions) for part in run.steps) < _DOUBTFUL else None
 
 
 def named(molecules: Iterable[str]) -> str:

@@ -19,7 +19,7 @@ from ..steps.paths import ElectronPath
 from ..steps.step import Reaction, Step
 from .completion import Completion, completions
 from .guided import Centre, Goal
-from .habits import awkwardness, charge_cost, reluctance
+from .habits import awkwardness, charge_cost, is_far_uphill, reluctance
 from .mapping import likely_mappings
 from .sides import as_steps, maps_of, partners, readings, spelling
 
@@ -29,6 +29,7 @@ _MOST_PER_STEP = 3  # σ changes that a step of a run can be counted on for
 _USUAL_PER_STEP = 2
 _SHUTTLE_COST = 0.3  # against 1 for a step
 _PENALTY_WEIGHT = 2  # two ordinary steps are as good as one that is almost implausible
+_MOST_PENALTY = 1.3  # for a whole run, so that an absurd change cannot be cut into doubtful steps
 _RIVAL_COST = 0.1  # for each place that a completion or a mapping is below the first
 _STRONG_BASE = "[#6,#7,#8;-;!$(*~[+]);!$(O[C,S,P]=O)]"
 _CATION = "[+;!$(*~[-]);!Li;!Na;!K]"
@@ -68,6 +69,7 @@ class _Node:
     moves: tuple[Move, ...] = field(compare=False)
     mol: Chem.Mol = field(compare=False)
     path: ElectronPath | None = field(compare=False)  # still to be applied to `mol`
+    penalty: float = field(default=0, compare=False)  # of the moves together
 
 
 def bridge(reaction: Reaction, rules: Rules | None = None, conditions: str = "") -> Run | None:
@@ -121,7 +123,8 @@ class _Search:
         return self._best_run()
 
     def _pose(self, reactants: Chem.Mol, products: Chem.Mol, added: Completion, cost: float) -> None:
-        if flat_spelling(reactants)[0] == flat_spelling(products)[0]:
+        is_unchanged = flat_spelling(reactants)[0] == flat_spelling(products)[0]
+        if is_unchanged or is_far_uphill(reactants, products, self.rules.tables):
             return
         radical = any(has_unpaired_electron(atom) for side in (reactants, products) for atom in side.GetAtoms())
         for place, mapping in enumerate(likely_mappings(reactants, products)):
@@ -129,7 +132,7 @@ class _Search:
             problem = _Problem(added, goal, products, flat_spelling(products)[0], 0, radical)
             base_cost = cost + _RIVAL_COST * place + reluctance(reactants, mapping)
             self._start(problem, reactants, base_cost)
-            for order, shuttle in enumerate(_shuttles(reactants, products)):
+            for order, shuttle in enumerate([] if radical else _shuttles(reactants, products)):
                 with_shuttle, ended = _mixed(reactants, (shuttle,)), _mixed(products, (shuttle,))
                 oxygen = with_shuttle.GetAtomWithIdx(reactants.GetNumAtoms())
                 problem = _Problem(
@@ -173,11 +176,11 @@ class _Search:
         except ArrowError:
             return
         verdict = weigh(move, self.rules, self.conditions)
-        if verdict.plausible:
+        if verdict.plausible and (total := node.penalty + verdict.penalty) < _MOST_PENALTY:
             extra = _PENALTY_WEIGHT * verdict.penalty + charge_cost(move, node.problem.medium)
             moves = (*node.moves, move)
             estimate, cost = node.estimate + extra, node.cost + extra
-            heappush(self.queue, _Node(estimate, node.serial, cost, node.problem, moves, move.products, None))
+            heappush(self.queue, _Node(estimate, node.serial, cost, node.problem, moves, move.products, None, total))
 
     def _expand(self, node: _Node) -> None:
         centre = Centre(node.mol, node.problem.goal)
@@ -191,9 +194,8 @@ class _Search:
                     tried.add(arrows)
                     cost = node.cost + 1 + extra
                     estimate = cost + to_do / _USUAL_PER_STEP
-                    heappush(
-                        self.queue, _Node(estimate, next(self.serials), cost, node.problem, node.moves, node.mol, path)
-                    )
+                    onward = replace(node, estimate=estimate, serial=next(self.serials), cost=cost, path=path)
+                    heappush(self.queue, onward)
 
 
 def _as_run(node: _Node) -> Run:

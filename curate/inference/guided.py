@@ -175,6 +175,8 @@ class Centre:
                 if not self.is_hydrogen(node) or self._has_room_for(node, atoms):
                     yield (*atoms, node)
                     yield from self._walk((*atoms, node), not making)
+            elif not making and self._leaves_by_double_bond(atoms, node):
+                yield (*atoms, node)
             elif len(atoms) >= 3 and node != atoms[-2]:
                 if node == atoms[0] and (atoms[1] != atoms[-1] or len(atoms) == 3):
                     yield (*atoms, node)
@@ -182,6 +184,12 @@ class Centre:
                     if node != atoms[0]:
                         yield (*atoms, node)
                     yield from self._walk((*atoms, node), not making)
+
+    def _leaves_by_double_bond(self, atoms: tuple[int, ...], group: int) -> bool:
+        """The path came in by the π bond and, after a loop, goes out by the σ bond: N₂ from an azide written N=N=N."""
+        if len(atoms) < 5 or atoms[-1] != atoms[-4] or group != atoms[-5]:
+            return False
+        return self.bonds[group].get(atoms[-1]) == 2 and (min(group, atoms[-1]), max(group, atoms[-1])) in self.to_break
 
     def _has_room_for(self, hydrogen: int, atoms: tuple[int, ...]) -> bool:
         """A step moves one hydrogen, unless it makes or splits H₂."""
@@ -213,4 +221,6 @@ class Centre:
                 surplus[b if self.is_hydrogen(a) else a] += 1 if made else -1
             elif not self.is_hydrogen(a) and self.bonds[a].get(b, 0) == (0 if made else 1):
                 done += -1 if made and (min(a, b), max(a, b)) in self.goal.bridges else 1
+        if self._leaves_by_double_bond(path.atoms[:-1], path.atoms[-1]):
+            done += 1
         return len(self.to_make) + len(self.to_break) - done + sum(map(abs, surplus.values()))

@@ -2,8 +2,11 @@
 
 from rdkit import Chem
 
+from ..checks.plausibility.case import WARNING_PENALTY
+from ..molecules.acidity import pka_by_atom
 from ..molecules.electrons import NON_METALS
 from ..molecules.smiles import smarts
+from ..molecules.tables import Tables
 from ..steps.flow import Flow
 from ..steps.moves import Move
 from ..steps.paths import ElectronPath
@@ -22,6 +25,8 @@ _NEW_IONS, _IONISATION = 0.15, 0.7
 _ALKYL_CLEAVAGE = 2
 _CHARGED_CARBON = {"[#6+]": 0.2, "[#6-]": 0.05}  # where there is a choice, every atom is drawn with its octet
 _AGAINST_MEDIUM = 0.5
+_SOLVENT_BASICITY, _MOST_BASICITY_GAINED = -2, 16  # pKa: a halide cannot make an alkoxide
+_REDUCTANT = "[!#1;!#6;!#7;!#8;!#9;!#16;!#17;!#35;!#53;!+]"  # a metal, hydride or phosphine, which can
 _ANION, _CATION = "[-]", "[+;#1,#6,#7,#8,#15,#16]"
 _ALKYL_BOND = "[CX4;!$(*([#7,#8])[#7,#8,#16]);!r3][#7,#8;+0;!$(*[S,P])]"
 
@@ -30,11 +35,14 @@ def awkwardness(centre: Centre, path: ElectronPath) -> float | None:
     """What a chemist would hold against drawing this as a step. None if no chemist would draw it so."""
     atoms, cost = path.atoms, _PER_ATOM * len(path.atoms)
     if path.radical:
-        return cost if sigma_changes(centre, path) <= 2 else None
+        splits_pi_bond = path.breaks_first and centre.bonds[atoms[0]][atoms[1]] > 1
+        return None if splits_pi_bond or sigma_changes(centre, path) > 2 else cost
+    if atoms[0] == atoms[-1] and len(atoms) == 4 and path.breaks_first and centre.elements[atoms[0]] == 6:
+        return None  # a carbene falls out
     made = [bond for bond, makes in path.bonds() if makes and bond[1] not in centre.bonds[bond[0]]]
     if len(set(atoms)) < len(atoms):
         through_water = any(centre.elements[atom] == 8 and not _heavy_neighbours(centre, atom) for atom in atoms)
-        if atoms[0] != atoms[-1] and any(map(centre.is_hydrogen, atoms)):
+        if not sigma_changes(centre, path) or (atoms[0] != atoms[-1] and any(map(centre.is_hydrogen, atoms))):
             return None
         is_busy_ring = atoms[0] == atoms[-1] and sigma_changes(centre, path) > 2
         return None if through_water else cost + (_BUSY_RING if is_busy_ring else 0)
@@ -116,3 +124,20 @@ def reluctance(reactants: Chem.Mol, mapping: Mapping) -> float:
     """Where either would explain the products, an acyl group changes partners and an alkyl group does not."""
     firm = {tuple(sorted(match[:2])) for match in reactants.GetSubstructMatches(smarts(_ALKYL_BOND))}
     return _ALKYL_CLEAVAGE * len(firm & mapping.broken)
+
+
+def is_far_uphill(reactants: Chem.Mol, products: Chem.Mol, tables: Tables) -> bool:
+    """Whether the net change is absurd, however gentle the steps that a shuttle could cut it into."""
+    if _unstable_cations(products, tables) > _unstable_cations(reactants, tables):
+        return True
+    if reactants.HasSubstructMatch(smarts(_REDUCTANT)):
+        return False
+    before, after = (
+        max([_SOLVENT_BASICITY, *pka_by_atom(side, "bases", tables.acids).values()]) for side in (reactants, products)
+    )
+    return after - before > _MOST_BASICITY_GAINED
+
+
+def _unstable_cations(mol: Chem.Mol, tables: Tables) -> int:
+    rows = (tables.cations.at(mol, index) for (index,) in mol.GetSubstructMatches(smarts("[#6+]")))
+    return sum(row is not None and row.value >= WARNING_PENALTY for row in rows)

@@ -66,6 +66,23 @@ def test_nothing_is_invented(reaction):
     assert not found.steps and found.message
 
 
+@pytest.mark.parametrize(
+    "reaction",
+    [
+        "C=CBr>>C=[CH+].[Br-]",
+        "CC(C)=O.[C-]#N>>C[C-](C)OC#N",
+        "CCOCC.[Cl-]>>CCCl.CC[O-]",
+        "CCO.[Br-]>>CCBr.[OH-]",
+        "C[O-].C=CBr>>C=COC.[Br-]",
+        "[Br].O>>Br.[OH]",
+        "CCOCC.[Cl-]>>CCCl",
+    ],
+)
+def test_no_run_excuses_an_absurd_net_change(reaction):
+    findings = assess(reaction).findings
+    assert findings and not any(finding.split_into for finding in findings)
+
+
 def test_a_lumped_records_fix_is_its_steps():
     (finding,) = assess("CC(C)=O>>C=C(C)O").findings
     assert (finding.code, len(finding.split_into), finding.added) == ("no-single-step", 2, ("[OH3+]",))

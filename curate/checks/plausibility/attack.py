@@ -14,6 +14,8 @@ _CONJUGATED_CARBANION = 44
 _STRONG_NUCLEOPHILE = 34
 _NEIGHBOURING_GROUP = 0.2
 _ENDOCYCLIC_REACH = 7  # atoms in the ring
+_HALOGENS = {17, 35, 53}  # fluoride does add
+_PLAIN_CARBONYL = "[CX3;!$(*[F,Cl,Br,I,S,n,+]);!$(*O[!#6;!#1]);!$(*O[#6X3])]=[OX1+0]"  # with no group to trade
 _QUINONE_CARBON = "C1(=O)[#6]=,:[#6]C(=O)[#6]=,:[#6]1"
 _BESIDE_ACCEPTOR = "[#6;$(*[$(C=O),$(C#N),$([N+]=O),$(S=O)])]"
 _STRAINED_PI = "[#6;$([X2;r5,r6,r7,r8]),$([X3;r3]=[r3])]"
@@ -62,6 +64,8 @@ def _is_endocyclic(case: Case, nucleophile: int, centre: int, group: int) -> boo
 def unactivated_additions(case: Case) -> Iterator[Doubt]:
     """Addition to a π bond whose pair has nowhere good to go."""
     for attack, centre, displaced in _attacks(case):
+        if case.element(attack.pivot) in _HALOGENS and not displaced.breaks and displaced.gainer is None:
+            yield from _halide_at_carbonyl(case, attack, centre, displaced.pivot)
         if displaced.breaks or displaced.makes or case.element(displaced.pivot) != 6:
             continue
         end = case.flow.resting_place(displaced)
@@ -79,6 +83,18 @@ def _attacks(case: Case) -> Iterator[tuple[Shift, int, Shift]]:
         displaced = case.flow.following(attack)
         if attack.makes and attack.gainer is not None and displaced and not case.is_metal(attack.pivot):
             yield attack, attack.gainer, displaced
+
+
+def _halide_at_carbonyl(case: Case, attack: Shift, centre: int, oxygen: int) -> Iterator[Doubt]:
+    if attack.loser is not None or case.element(oxygen) != 8 or not case.matches(_PLAIN_CARBONYL, centre):
+        return
+    halide, alkoxide = case.basicity(case.before, attack.pivot), case.basicity(case.after, oxygen)
+    if halide and alkoxide:
+        message = (
+            f"{case.name(attack.pivot)}, from {halide.name} (pKa {halide.value:g}), is too weak a nucleophile for this"
+            f" carbonyl group: it would make the anion of {alkoxide.name} (pKa {alkoxide.value:g}), and leave again."
+        )
+        yield Doubt("weak-nucleophile", UNLIKELY, message, (attack.pivot, centre, oxygen))
 
 
 def _at_heteroatom(case: Case, attack: Shift, centre: int, carbon: int) -> Doubt:
