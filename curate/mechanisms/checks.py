@@ -11,7 +11,17 @@ from ..steps.step import parse_reaction
 from ..vocabulary import Mode, Status
 from .flow import Sides, Use, trace
 from .numbering import gaps, repeated
-from .species import heavy_atoms, is_fleeting, is_organic, other_drawings, resembles, size, stereo_clashes, worked_up
+from .species import (
+    heavy_atoms,
+    is_fleeting,
+    is_organic,
+    is_radical,
+    other_drawings,
+    resembles,
+    size,
+    stereo_clashes,
+    worked_up,
+)
 
 MECHANISM_CODES: dict[str, Severity] = {
     "step-rejected": "error",
@@ -134,7 +144,7 @@ def _stranded(step: Sides, used: set[str]) -> str | None:
 def _carries_on(uses: Sequence[Use], new: Sequence[str]) -> bool:
     """Whether the step's main reactant, or a radical that carries a chain, is an earlier step's product."""
     made = [use.molecule for use in uses if use.made_by is not None]
-    return any(is_fleeting(molecule) or not new or size(molecule) >= size(new[0]) for molecule in made)
+    return any(is_radical(molecule) or not new or size(molecule) >= size(new[0]) for molecule in made)
 
 
 def _branches(uses: Sequence[Sequence[Use]]) -> list[int]:

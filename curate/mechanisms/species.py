@@ -21,6 +21,7 @@ _SPENT_REAGENTS = (
     "[O-]P=O",
     "[O-]S(=O)=O",
     "[NH+]([CX4])([CX4])[CX4]",
+    "[nH+]1[cH][cH][cH][cH][cH]1",
     "[Si][NH,O][Si]",
     "O=C(O)[NH][NH]C(=O)O",
     "[CX4][NH]C(=O)[NH][CX4]",
@@ -69,6 +70,11 @@ def is_fleeting(smiles: str) -> bool:
 
 
 @lru_cache(_REMEMBERED)
+def is_radical(smiles: str) -> bool:
+    return "[" in smiles and any(atom.GetNumRadicalElectrons() % 2 for atom in read_smiles(smiles).GetAtoms())
+
+
+@lru_cache(_REMEMBERED)
 def worked_up(smiles: str) -> str:
     """Neutral where a proton can make it so."""
     if "+" not in smiles and "-" not in smiles:
@@ -80,4 +86,8 @@ def worked_up(smiles: str) -> str:
 @lru_cache(_REMEMBERED)
 def is_spent_reagent(smiles: str) -> bool:
     mol = read_smiles(smiles)
-    return not is_organic(smiles) or any(mol.HasSubstructMatch(smarts(pattern)) for pattern in _SPENT_REAGENTS)
+    return (
+        not is_organic(smiles)
+        or is_radical(smiles)
+        or any(mol.HasSubstructMatch(smarts(pattern)) for pattern in _SPENT_REAGENTS)
+    )

@@ -13,6 +13,7 @@ def test_the_demo_has_something_in_every_queue(bench):
         not starter.codes and all(bench.duplicate_counts().values()) and counts.flagged.keys() == {"error", "warning"}
     )
     assert counts.by_mode.keys() == {"polar", "radical", "pericyclic"} and counts.mechanisms > 30
+    assert [mechanism.name for mechanism in bench.mechanisms() if mechanism.findings] == []
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from support import SN1, SN2, respelled, substitution
 
 E1 = [SN1[0], "C[C+](C)C.O>>C=C(C)C.[OH3+]"]
 HYDRATION = ["C=C(C)C.[OH3+]>>C[C+](C)C.O", *SN1[1:]]
-CHAIN = ["COOC>>C[O].C[O]", "C[O].Br>>CO.[Br]", "C=CC.[Br]>>C[CH]CBr", "C[CH]CBr.Br>>CCCBr.[Br]"]
+CHAIN = ["CCOOCC>>CC[O].CC[O]", "CC[O].Br>>CCO.[Br]", "C=CC.[Br]>>C[CH]CBr", "C[CH]CBr.Br>>CCCBr.[Br]"]
 CONVERGENT = ["CCO.[H-]>>CC[O-].[HH]", SN1[0], "C[C+](C)C.CC[O-]>>CCOC(C)(C)C"]
 ENOLATE = ["CC(C)=O.[NH2-]>>C=C(C)[O-].N", "[CH2-]C(C)=O.CI>>CCC(C)=O.[I-]"]
 ACID_FIRST = ["Cc1ccc(cc1)S(=O)(=O)O.O>>Cc1ccc(cc1)S(=O)(=O)[O-].[OH3+]", "CCC(=O)CC.[OH3+]>>CCC(=[OH+])CC.O"]
