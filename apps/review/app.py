@@ -87,6 +87,8 @@ def _frame(bench: Workbench, access: Access) -> None:
         with notices:
             _notice(visit)
         sidebar.undo_buttons(visit)  # last, so that it knows of a change that the page has just made
+        for task in visit.afterwards:
+            task()
     except CurlyarrowError as error:
         _explain(visit, error)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -28,11 +29,17 @@ def step_queue(visit: Visit, waiting: Sequence[int], about: object, usual_reason
     queue = hold(visit, waiting, about)
     if not queue.shown:
         return None
-    step = visit.bench.step(queue.shown)
+    step, coming = visit.bench.stored([queue.shown, queue.coming() or queue.shown])
     with st.container(horizontal=True, vertical_alignment="center"):
         decision_buttons(visit, step, queue.go_on, usual_reason or ", ".join(step.codes))
     queue_line(visit, queue, step)
+    has_two_panes = bool(_fix(coming)) or "wrong-products" in coming.codes
+    visit.afterwards.append(partial(show.draw_ahead, coming, narrow=has_two_panes))
     return step
+
+
+def _fix(step: StoredStep) -> str | None:
+    return next((finding.fix for finding in step.findings if finding.fix), None)
 
 
 def queue_line(visit: Visit, queue: Queue, step: StoredStep) -> None:
@@ -79,7 +86,7 @@ def evidence(visit: Visit, step: StoredStep) -> None:
     """The step with its findings, beside what its arrows give and what would mend it."""
     show.findings(step.findings)
     given = _what_the_arrows_give(step)
-    fix = next((finding.fix for finding in step.findings if finding.fix), None)
+    fix = _fix(step)
     panes = st.columns(2, border=True) if given or fix else [st.container(border=True)]
     with panes[0]:
         st.caption("As recorded")

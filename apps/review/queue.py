@@ -56,6 +56,9 @@ class Queue:
         if self.shown in present:
             self.order = waiting
 
+    def coming(self) -> int | None:
+        return _first(self._others(), set(self.waiting), self.colleagues)
+
     def _others(self) -> list[int]:
         """From the one after the shown record, round to that record itself."""
         if self.shown is None or self.shown not in self.order:
@@ -93,7 +96,7 @@ def hold(visit: Visit, waiting: Sequence[int], about: object, parameter: str = "
     queue.advance(waiting, keep=parameter == "step")
     if deal and visit.bench.reviewer and (tab := get_script_run_ctx()):
         _claims[tab.session_id] = _Claim(visit.bench.reviewer, queue.shown or 0, time.monotonic())
-    address.write(**{parameter: queue.shown})
+    visit.afterwards.append(partial(address.write, **{parameter: queue.shown}))  # the browser redraws everything for it
     visit.memory.last_queue = visit.memory.page, st.query_params.to_dict() | {parameter: ""}
     return queue
 

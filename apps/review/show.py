@@ -26,6 +26,7 @@ from .picture import framed
 
 Tone = Literal["error", "warning", "success", "info"]
 
+_REMEMBERED = 500  # pictures, so that a click does not draw the whole page again
 _MOST_QUOTED = 3000  # characters of a record that cannot be drawn
 _NARROW, _WIDE = 640, 1100  # a picture is laid out for this width, and then scaled to its pane
 
@@ -52,7 +53,7 @@ def message(content: str, tone: Tone = "info") -> None:
 
 
 def passing_message(content: str, serial: float) -> None:
-    """It fades away. `serial` tells it from an earlier one with the same words."""
+    """It goes by itself. `serial` tells it from an earlier one with the same words."""
     st.html(f"<div class='plain message success passing' role='status' id='n{serial}'>{escape(content)}</div>")
 
 
@@ -137,25 +138,38 @@ def svg(markup: str, small: bool = False) -> None:
 
 def drawing(shown: Drawing, small: bool = False) -> None:
     """Steps, which can also be downloaded for ChemDraw and Marvin."""
-    st.markdown(framed(shown.svg(), shown, "small" if small else ""), unsafe_allow_html=True)
+    st.markdown(framed(_svg(repr(shown), shown), shown, "small" if small else ""), unsafe_allow_html=True)
+
+
+@st.cache_resource(max_entries=_REMEMBERED, show_spinner=False)
+def _svg(key: str, _shown: Drawing) -> str:
+    return _shown.svg()
 
 
 def step(
     shown: Assessment | str, ringed: Iterable[AtomRef] | None = None, small: bool = False, narrow: bool = False
 ) -> None:
     """The atoms of its findings are ringed unless others are given. An unreadable record is shown as text."""
-    if isinstance(shown, str):
-        if not _readable(shown):
-            st.code(shown[:_MOST_QUOTED], language=None, wrap_lines=True)
-            return
+    if isinstance(shown, str) and _readable(shown):
         shown = Assessment((), shown)
-    if not shown.step:
-        if isinstance(shown, StoredStep):
-            st.code(shown.text[:_MOST_QUOTED], language=None, wrap_lines=True)
-        return
-    atoms = [atom for finding in shown.findings for atom in finding.atoms] if ringed is None else ringed
-    source, sink, width = labelled_atom(shown.source), labelled_atom(shown.sink), _NARROW if narrow else _WIDE
-    drawing(Drawing((shown.step,), Style(width), Marks(source, sink, list(atoms), numbers=not small)), small)
+    if isinstance(shown, Assessment) and shown.step:
+        drawing(_drawing_of(shown, ringed, small, narrow), small)
+    elif isinstance(shown, str | StoredStep):
+        written = shown if isinstance(shown, str) else shown.text
+        st.code(written[:_MOST_QUOTED], language=None, wrap_lines=True)
+
+
+def draw_ahead(coming: Assessment, narrow: bool) -> None:
+    """So that `step` finds it ready."""
+    if coming.step:
+        picture = _drawing_of(coming, None, False, narrow)
+        _svg(repr(picture), picture)
+
+
+def _drawing_of(shown: Assessment, ringed: Iterable[AtomRef] | None, small: bool, narrow: bool) -> Drawing:
+    atoms = [atom for finding in shown.findings for atom in finding.atoms] if ringed is None else list(ringed)
+    marks = Marks(labelled_atom(shown.source), labelled_atom(shown.sink), atoms, numbers=not small)
+    return Drawing((str(shown.step),), Style(_NARROW if narrow else _WIDE), marks)
 
 
 def mechanism(steps: Sequence[str], caption: Caption | None = None, narrow: bool = False) -> None:

@@ -82,6 +82,7 @@ class Visit:
     name_now: Callable[[], str]  # at the moment of an action, as one typed just before a press arrives with it
     memory: Memory
     pages: dict[str, st.Page] = field(default_factory=dict)
+    afterwards: list[Callable[[], None]] = field(default_factory=list)  # what can wait until the page has been sent
 
     @cached_property
     def _version(self) -> Hashable:
