@@ -44,7 +44,7 @@ def page(visit: Visit) -> None:
     relation = next(relation for relation in RELATIONS if relation.name == chosen)
     groups = visit.cached(relation, lambda: visit.bench.duplicates(relation.name))
     by_first_step = {min(group.ids): group for group in groups}
-    queue = hold(visit, list(by_first_step), chosen, "group", deal=False)
+    queue = hold(visit, list(by_first_step), chosen, "group")
     if not queue.shown:
         show.message("No group of this kind is waiting.", "success")
         return
@@ -83,6 +83,8 @@ def _group(visit: Visit, group: Group, actions: DeltaGenerator) -> None:
     show.text(" ".join(remarks), muted=True)
 
     facts = [{"status": step.status, "findings": ", ".join(step.codes)} | show.facts_of(step) for step in steps]
+    for own, step in zip(facts, steps, strict=True):
+        own["arrows"] = "inferred" if step.inferred else "drawn"
     names = dict.fromkeys(name for each in facts for name in each)
     differing = {name for name in names if len({each.get(name) or None for each in facts}) > 1} - {"from"}
     ringed = differing_atoms([parse_reaction(str(step.step)) for step in steps])

@@ -87,12 +87,14 @@ def _open(visit: Visit) -> Work:
     target = Target(*map(address.number, ("step", "mechanism", "at")))
     mechanism = visit.bench.mechanism(target.mechanism) if target.mechanism else None
     sheets: dict[Target, Worksheet] = st.session_state.setdefault("worksheets", {})
-    has_arrived = visit.memory.on_page.get("target") != target
-    visit.memory.on_page["target"] = target
+    revisions = mechanism and mechanism.revision, target.step and visit.bench.step(target.step).revision
+    target_before, revisions_before = visit.memory.on_page.get("opened", (None, None))
+    visit.memory.on_page["opened"] = target, revisions
+    has_arrived, is_outdated = target != target_before, revisions != revisions_before
     if start := st.query_params.pop("start", None):  # from a prediction or a report
         sheets[target] = Worksheet.new()
         sheets[target].restore({"text": start, "origin": MODEL_MADE if st.query_params.pop("predicted", None) else ""})
-    elif target not in sheets or (has_arrived and not sheets[target].changes()):
+    elif target not in sheets or ((has_arrived or is_outdated) and not sheets[target].changes()):
         sheets[target] = target.open(visit.bench, mechanism)
         if has_arrived:
             sheets[target].restore(st.query_params)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from ....curate.assess import Assessment
+from ....curate.describe.identity import digest
 from ....curate.errors import InvalidError
 from ....curate.generation.elementary import built_in_texts, read_templates
 from ....curate.generation.from_step import template_text
@@ -38,7 +39,7 @@ def page(visit: Visit) -> None:
             return
     if source != _SOURCES[2]:
         hint = "Each {site} takes the groups listed for it; @alkyl stands for a built-in list. Exclusions are SMARTS."
-        text = st.text_area(hint, text, height="content")
+        text = st.text_area(hint, text, height="content", key=f"edited_{digest(text)[:6]}", bind="query-params")
         templates = read_templates("The template", text)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         size = address.count("At most", "size", 1, 5000, 100, width=160)

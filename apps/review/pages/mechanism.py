@@ -25,7 +25,7 @@ def page(visit: Visit) -> None:
         for label, form in (("Describe", _describing), ("Spectator", _spectator), ("Copy", _copying)):
             with st.popover(label):
                 form(visit, mechanism)
-    show.findings(mechanism.findings)
+    show.findings(finding for finding in mechanism.findings if not finding.position)
     notes = defaultdict(list)
     for finding in mechanism.findings:
         if finding.position:
@@ -33,6 +33,7 @@ def page(visit: Visit) -> None:
     with st.container(border=True):
         at_joints = {index: "\n".join(lines) for index, lines in notes.items()}
         show.mechanism(mechanism.steps, replace(mechanism.caption, title="", notes=at_joints))
+    show.findings(finding for finding in mechanism.findings if finding.position)
     _summary(mechanism)
     st.subheader("Steps")
     for position in range(1, len(mechanism.members) + 1):

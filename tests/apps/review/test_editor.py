@@ -73,22 +73,26 @@ def test_the_sketcher_follows_the_worksheet(bench, visit):
     expect(textbox(page, "Molecules")).to_have_value("CO.[Br-]")
 
 
-def test_mending_shows_why_and_keeps_the_citation(bench, visit):
+def test_mending_shows_why_and_keeps_the_citation(bench, visit, tmp_path):
     bench.add([SN2, SN2.replace("[Br-:21]", "[Cl-:21]")])
-    bench.add(SN2.replace("[CH3:20][Br", "[CH3:20]([Br"), split="val", citation="Hughes 1935")
+    iodide = SN2.replace("Br", "I")
+    (tmp_path / "a.csv").write_text(f"step,citation,split\n{iodide.replace('=21', '=21,1')},Hughes 1935,val\n")
+    bench.import_file(tmp_path / "a.csv")
     page = visit("editor?step=2")
     sees(page, "As recorded: error.")
     sees(page, "What the arrows give")
     expect(page.locator(".picture")).to_have_count(2)
     page.goto("/?step=3")
     press(page, "Edit", "e")
-    sees(page, "a bracket is not closed")
-    fill(page, "Molecules", SN2.replace("Br", "I"))
+    sees(page, "As recorded: error.")
+    fill(page, "Molecules", iodide)
     sees(page, "polar · substitution")
     press(page, "Save", "s")
     sees(page, "Saved. Step 3 is pending.")
     mended = bench.step(3)
-    assert (mended.revision, mended.given_split, mended.sources[0].fields) == (2, "val", {"citation": "Hughes 1935"})
+    assert (mended.revision, mended.given_split, mended.sources[0].fields["citation"]) == (2, "val", "Hughes 1935")
+    press(page, "Undo", "u")
+    sees(page, "As recorded: error.")
 
     open_from_sidebar(page, "Editor")
     expect(page.locator("h1")).to_have_text("Draw a step")

@@ -97,7 +97,7 @@ def test_a_run_starts_and_is_cancelled_and_a_miss_opens_in_the_editor(page):
     page.keyboard.press("Enter")
     report = page.frame_locator("iframe")
     expect(report.locator("h1")).to_contain_text("chain-polar")
-    expect(report.locator("body")).not_to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(report.locator("body")).to_have_css("color", "rgb(232, 232, 234)")  # as the app is dark
     with page.context.expect_page() as opened:
         report.get_by_role("link", name="Draw a corrective example").first.click()
     expect(opened.value.get_by_role("button", name="Save anyway", exact=False).first).to_be_visible()
