@@ -1,5 +1,6 @@
 """The reviewer's name, and Undo."""
 
+from dataclasses import replace
 from urllib.parse import quote, unquote
 
 import streamlit as st
@@ -64,5 +65,5 @@ def _take_back(visit: Visit, bench: Workbench, change: ChangeRecord) -> Notice:
     outcome = bench.undo(change.id).outcome
     if change.first_step:
         queue.return_to(visit, change.first_step)
-    words = outcome_in_words(f"Undone: {change_in_words(change)}.", outcome)
+    words = outcome_in_words(f"Undone: {change_in_words(change)}.", replace(outcome, reopened=()))
     return Notice(words, step=change.first_step if change.steps == 1 else None)

@@ -1,12 +1,14 @@
 """Differences between versions."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
+from ...curate.metadata import unpack
 from ...curate.vocabulary import Scheme
 from ..project import Project
 from .contents import Selection, current_contents
@@ -41,11 +43,23 @@ class Diff:
 
 def _changed_fields(row: dict[str, Any]) -> dict[str, dict[str, Any]]:
     before, after = (
-        json.loads(row[f"metadata{suffix}"]) | {name: row[name + suffix] for name in _COMPARED if name != "metadata"}
+        _said([row[f"metadata{suffix}"], *(row[f"other_places{suffix}"] or ())])
+        | {name: row[name + suffix] for name in _COMPARED if name not in ("metadata", "other_places")}
         for suffix in ("", "_after")
     )
     names = [name for name in before | after if before.get(name) != after.get(name)]
     return {name: {"before": before.get(name), "after": after.get(name)} for name in names}
+
+
+def _said(rows: list[str]) -> dict[str, str]:
+    """Each field's values over all of a step's sources and places in mechanisms, one a line."""
+    values: dict[str, dict[str, None]] = defaultdict(dict)
+    for unpacked in (unpack(json.loads(row)) for row in rows):
+        place = unpacked.place.fields() if unpacked.place else {}
+        for fields in (*unpacked.sources, place, *({"tags": tag} for tag in unpacked.tags)):
+            for name, value in fields.items():
+                values[name][value] = None
+    return {name: "\n".join(sorted(own)) for name, own in values.items()}
 
 
 def selection_of(snapshot: Snapshot) -> Selection:

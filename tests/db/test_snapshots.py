@@ -202,3 +202,14 @@ def test_an_older_store_is_restored_from_the_snapshots_own_rows(bench, project, 
     assert bench.step(7).severity == "error" and bench.step(7).status == "pending"
     bench.undo()
     assert bench.steps()["step"].to_list() == before
+
+
+def test_a_diff_lists_new_sources_and_mechanisms_in_plain_words(bench):
+    bench.add(SN2, citation="Paper B", mechanism="Hydrolysis")
+    bench.create_snapshot("v1")
+    bench.add(SN2, citation="Paper A")
+    bench.create_mechanism("Another", [1])
+    (entry,) = bench.diff("v1").entries()
+    assert entry["fields"]["citation"] == {"before": "Paper B", "after": "Paper A\nPaper B"}
+    assert entry["fields"]["mechanism"] == {"before": "Hydrolysis", "after": "Another\nHydrolysis"}
+    assert "{" not in "".join(values["after"] for values in entry["fields"].values())
