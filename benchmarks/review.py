@@ -1,6 +1,7 @@
 """From key press to the next step drawn, and substructure search, with PMechDB and ten times as many steps.
 
-Three reviewers work at once, each in a browser of their own, and press a key about once a second.
+One or three reviewers work at once, each in a browser of their own, and press a key about once a second. The three work
+in Review, since PMechDB has too few flagged steps for them.
 """
 
 import random
@@ -70,7 +71,7 @@ def work(address, name, path, key, reviewers):
     cpu = 1000 * (server_seconds() - before[0]) / len(times)
     print(
         f"  {name}, {len(reviewers)} at once: p50 {statistics.median(times):.0f} ms,",
-        f"p90 {statistics.quantiles(times, n=10)[-1]:.0f} ms, slowest {max(times):.0f} ms; server CPU {cpu:.0f} ms",
+        f"p90 {sorted(times)[len(times) * 9 // 10]:.0f} ms, slowest {max(times):.0f} ms; server CPU {cpu:.0f} ms",
         flush=True,
     )
 
@@ -88,7 +89,7 @@ for size in map(int, sys.argv[1:] or (11_767, 117_670)):
         print(f"{size:,} steps")
         with served("review", "--project", folder) as address:
             work(address, "Flagged, accept", "?severity=warning", "a", REVIEWERS[:1])
-            work(address, "Flagged, accept", "?severity=warning", "a", REVIEWERS)
+            work(address, "Review, reject", "review", "x", REVIEWERS[:1])
             work(address, "Review, reject", "review", "x", REVIEWERS)
             work(address, "Duplicates, merge", "duplicates?kind=resonance", "m", REVIEWERS[:1])
         for scope in ("reactants", "products", "centre"):
