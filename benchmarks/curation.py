@@ -44,7 +44,7 @@ def suspects():
     project = project_of(
         "planted", (WORK / "planted.txt", "--split", "train"), (DATA / "pmechdb/val.txt", "--split", "val")
     )
-    run = measure("suspects", "--mode", "polar", "--top", 10**6, "--json", *project)
+    run = measure("suspects", "--fine-tune", "--mode", "polar", "--top", 10**6, "--json", *project)
     queue, poor = run.rows(), set(planted.values())
     found = [row["id"] for row in queue[: len(queue) // 10] if row["step"] in poor]
     print("planted steps in the queue's first tenth:", percent(len(found), len(poor)), run, flush=True)

@@ -3,6 +3,7 @@
 import time
 from statistics import median
 
+from builtin import workbook
 from common import DATA, WORK, measure, pmechdb, project_of, run_parts, texts
 
 from curlyarrow.apps.api import Workbench
@@ -17,9 +18,9 @@ VAL = DATA / "pmechdb/val.txt"
 
 
 def train_and_score(project, mode, file, *options):
-    run = measure("train", "--mode", mode, *options, "--json", *project)
+    run = measure("train", *options, "--json", *project)
     (card,) = run.rows()
-    print(f"{card['name']}: {run}", card["architecture"], card["notes"])
+    print(f"{card['name']}: {run}", card["comparison"], card["notes"])
     print(measure("evaluate", "--input", file, "--mode", mode, "--model", card["name"], *project).output, flush=True)
     return card["name"]
 
@@ -34,7 +35,9 @@ def without_intermediates(project, name):
 
 
 def default():
-    without_intermediates(pmechdb(), train_and_score(pmechdb(), "polar", VAL))
+    name = train_and_score(pmechdb(), "polar", VAL)
+    workbook(Predictor(pmechdb()[1] / "models", name).model("polar"))
+    without_intermediates(pmechdb(), name)
 
 
 def speed():

@@ -12,6 +12,26 @@ from ..curate.vocabulary import Split
 from .versions.snapshot import file_hash
 
 
+def retrieve(place: str, name: str, sha256: str, target: Path) -> Path:
+    """A verified file. From an address it is saved as `target`, and in a folder it is left where it is."""
+    import pooch
+
+    if "://" not in place:
+        if not (path := Path(place) / name).is_file():
+            raise NotFoundError(f"There is no {path}, so nothing was imported: copy the published file there.")
+        if file_hash(path) != sha256:
+            raise InvalidError(f"{path} is not the published file, so nothing was imported: fetch it again.")
+        return path
+    url = f"{place.rstrip('/')}/{name}"
+    pooch.get_logger().setLevel("ERROR")
+    try:
+        return Path(pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent))
+    except OSError:  # requests' errors among them
+        raise NotFoundError(f"Cannot download {url}, so nothing was imported: check the connection.") from None
+    except ValueError:
+        raise InvalidError(f"{url} is not the published file, so nothing was imported: try again.") from None
+
+
 @dataclass(frozen=True)
 class Dataset:
     name: str
@@ -27,25 +47,7 @@ class Dataset:
         return {path.name: partial(self._records, path, split) for split, path in paths.items()}
 
     def _retrieve(self, split: Split, folder: Path, mirror: str | None) -> Path:
-        import pooch
-
-        if mirror and "://" not in mirror:
-            return self._from_folder(Path(mirror) / f"{split}.txt", split)
-        url = f"{(mirror or self.url).rstrip('/')}/{split}.txt"
-        pooch.get_logger().setLevel("ERROR")
-        try:
-            return Path(pooch.retrieve(url, f"sha256:{self.files[split]}", f"{self.name}-{split}.txt", folder))
-        except OSError:  # requests' errors among them
-            raise NotFoundError(f"Cannot download {url}, so nothing was imported: check the connection.") from None
-        except ValueError:
-            raise InvalidError(f"{url} is not the published file, so nothing was imported: try again.") from None
-
-    def _from_folder(self, path: Path, split: Split) -> Path:
-        if not path.is_file():
-            raise NotFoundError(f"There is no {path}, so nothing was imported: copy the published file there.")
-        if file_hash(path) != self.files[split]:
-            raise InvalidError(f"{path} is not the published file, so nothing was imported: fetch it again.")
-        return path
+        return retrieve(mirror or self.url, f"{split}.txt", self.files[split], folder / f"{self.name}-{split}.txt")
 
     def _records(self, path: Path, split: Split) -> Iterator[Record]:
         about = {"origin": self.credit, "licence": self.licence}

@@ -109,12 +109,12 @@ def chromium():
 
 
 def train(bench, report=lambda stage, done: None, **options):
-    """The quick preset on the latest snapshot, in this process. Gives the evaluations."""
+    """The quick preset on the latest snapshot, in this process. Gives its evaluation."""
     from curlyarrow.train.presets import Preset, Run
-    from curlyarrow.train.retrain import Skipped, Trainer
+    from curlyarrow.train.retrain import Trainer
 
     trainer = Trainer(bench.project.models, bench.project.cache, Run(preset=Preset.QUICK, **options), report)
-    return [result for result in trainer.retrain(bench.snapshot()) if not isinstance(result, Skipped)]
+    return trainer.retrain(bench.snapshot())
 
 
 def rows_of(result):

@@ -14,7 +14,7 @@ from ..curate.formats.atomic import atomic_write
 from ..curate.formats.write import write_parquet
 from ..curate.parallel import map_items
 
-FEATURES_VERSION = 1  # raise it when any featuriser's output changes
+FEATURES_VERSION = 2  # raise it when any featuriser's output changes
 
 Features = TypeVar("Features", bound=tuple[Any, ...])  # a named tuple of arrays
 

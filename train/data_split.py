@@ -1,5 +1,6 @@
 """Which of a snapshot's steps a model learns from, stops by and is scored on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -32,9 +33,9 @@ class DataSplit:
     scored_on: str
 
     @classmethod
-    def of(cls, steps: pl.DataFrame, mode: str) -> "DataSplit":
+    def of(cls, steps: pl.DataFrame, modes: Sequence[str]) -> "DataSplit":
         """`test` is left for a final `evaluate`."""
-        steps, group = steps.filter(mode=str(mode)), _group_column(steps)
+        steps, group = steps.filter(pl.col("mode").is_in(list(map(str, modes)))), _group_column(steps)
         train, scored, name = steps.filter(split="train"), steps.filter(split="val"), "val"
         if not len(scored):
             scored = train.filter(hashed_share(group) < _HELD_OUT_SHARE, ~is_generated())
@@ -63,12 +64,15 @@ def split_off_stopping(train: pl.DataFrame, share: float) -> tuple[pl.DataFrame,
 
 
 def training_steps(model: SavedModel, snapshots: Path) -> pl.DataFrame:
-    """None are known of a model that was copied in from another project."""
+    """None are known of the built-in model, or of one that was copied in from another project."""
+    none = pl.DataFrame(schema=dict.fromkeys(SCORED_COLUMNS, pl.String))
+    if not model.card["snapshot"]:
+        return none
     try:
         steps = find_snapshot(snapshots, model.card["snapshot"]["hash"]).steps()
     except CurlyarrowError:
-        return pl.DataFrame(schema=dict.fromkeys(SCORED_COLUMNS, pl.String))
-    return left_by_ablation(DataSplit.of(steps, model.card["mode"]).train, model.without)
+        return none
+    return left_by_ablation(DataSplit.of(steps, model.modes).train, model.without)
 
 
 def keys_seen_by(model: Model, train: pl.DataFrame) -> NDArray[np.int64]:

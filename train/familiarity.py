@@ -12,9 +12,9 @@ def _heavy_atoms(text: str) -> list[str]:
     return [element for element in elements_in(text.rsplit(">", 1)[0]) if element != "H"]
 
 
-def scope_of(steps: Iterable[str]) -> dict[str, Any]:
-    atoms = list(map(_heavy_atoms, steps))
-    return {"elements": sorted(set().union(*atoms)), "atoms": max(map(len, atoms))}
+def scope_of(steps: Iterable[str], inherited: dict[str, Any] | None = None) -> dict[str, Any]:
+    atoms, parent = list(map(_heavy_atoms, steps)), inherited or {"elements": [], "atoms": 0}
+    return {"elements": sorted(set(parent["elements"]).union(*atoms)), "atoms": max(parent["atoms"], *map(len, atoms))}
 
 
 def cautions(card: dict[str, Any], mixture: str) -> list[str]:

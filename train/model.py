@@ -1,7 +1,7 @@
 """What every model is given to learn from, and what it offers once trained."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from .fitting.loop import Fitter
 
 SEEN = "seen"  # the table of the `step_keys` of every step that a model has learnt from
+
+# A mixture with no next step has an ending: one of these two, or else the SMILES of what it lacks.
+AT_REST, MORE = "", "more"  # the second wants another equivalent of something that was used up
+_WORTH_SAYING = 0.05  # the probability of no reaction
 
 Features = TypeVar("Features", bound=tuple[Any, ...])
 Report = Callable[[str, float], None]  # a stage, and the share of it that is done
@@ -58,17 +62,51 @@ class Proposal:
         return Prediction(self.products, self.step, self.probability, self.findings(rules or default_rules()))
 
 
+class Forecast(NamedTuple):
+    """What a mixture does next. The probabilities of all its steps and endings add up to 1."""
+
+    proposals: list[Proposal]
+    endings: Mapping[str, float]  # none from a model that always proposes a step
+
+    @property
+    def no_reaction(self) -> float | None:
+        return sum(self.endings.values()) if self.endings else None
+
+    @property
+    def lacks(self) -> str | None:
+        """A reagent, if wanting it is likelier than all else together."""
+        return next((end for end, share in self.endings.items() if share > 0.5 and end not in (AT_REST, MORE)), None)
+
+
+def about_inertness(no_reaction: float | None, lacks: str | None) -> str | None:
+    if no_reaction is None or no_reaction < _WORTH_SAYING:
+        return None
+    advice = f"; similar mixtures that react also have {lacks}" if lacks else ""
+    return f"No reaction: {no_reaction:.0%}{advice}."
+
+
 @dataclass(frozen=True)
 class TrainingSet:
-    mode: Mode
+    mode: Mode | None  # None for all elementary ones
     preset: Preset
     steps: Sequence[str]
     also_bare: Sequence[str]  # those of the steps that may also be shown without their spectators
     stopping: Sequence[str]  # never trained on: for early stopping and calibration
+    labels: Mapping[str, tuple[str | None, str | None]]  # by step, its source and sink
+    parent: "Model | None"  # the model to start from
     fitter: "Fitter"
     cache: Path
     report: Report
     notes: dict[str, Any] = field(default_factory=dict)  # for the model's card
+
+    def labelled(self, steps: Sequence[str]) -> list[str]:
+        from .mechanistic.sites import with_labels
+
+        return [with_labels(step, *self.labels.get(step, (None, None))) for step in steps]
+
+    def count_unlearnable(self, steps: int) -> None:
+        if steps:
+            self.notes["steps whose arrows it cannot learn"] = steps
 
     def features(
         self, kind: Callable[..., Features], featurise: Callable[[str], Features], steps: Sequence[str]
@@ -77,14 +115,14 @@ class TrainingSet:
         from .fitting.devices import first_process_first
 
         with first_process_first():
-            return cached_features(self.cache, kind, featurise, steps, partial(self.report, f"Featurising {self.mode}"))
+            return cached_features(self.cache, kind, featurise, steps, partial(self.report, "Featurising"))
 
 
 @dataclass
 class Model(ABC):
     """Mixtures are canonical SMILES without maps; for an overall reaction, `reactants>reagents`."""
 
-    mode: Mode
+    mode: Mode | None  # None for all elementary ones
     architecture: dict[str, Any]  # JSON
     networks: "torch.nn.ModuleList"
     tables: dict[str, "torch.Tensor"] = field(default_factory=dict)  # whatever else was learnt
@@ -103,9 +141,16 @@ class Model(ABC):
     def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
         """For each mixture, the likeliest outcomes, distinct by product and best first."""
 
+    def forecast(self, mixtures: Sequence[str], top: int, only: Mode | None = None, floor: float = 0) -> list[Forecast]:
+        """A model may leave out steps of another mode than `only`, and those under `floor` times the likeliest."""
+        return [Forecast(proposals, {}) for proposals in self.propose(mixtures, top)]
+
     def reconsider(self, steps: Sequence[str], mixtures: Sequence[str]) -> list[list[Proposal]]:
         """Proposals that take in the given steps as far as the model can. For scoring, never for accuracy."""
         return self.propose(mixtures, 100)
+
+    def least_probability(self, step: Reaction) -> float:
+        return 0
 
     def own_measures(
         self, steps: Sequence[Reaction], proposals: Sequence[Sequence[Proposal]]

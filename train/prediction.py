@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from ..curate.checks.species import Rules, default_rules
 from ..curate.checks.valence import impossible_atom
-from ..curate.errors import CurlyarrowError
+from ..curate.errors import CurlyarrowError, InvalidError, NotFoundError
 from ..curate.molecules.electrons import has_unpaired_electron
 from ..curate.molecules.smiles import plain_smiles, read_smiles, smarts
 from ..curate.parallel import map_chunks
@@ -17,7 +17,7 @@ from ..curate.steps.step import parse_reaction, reactants_of, split_mixture
 from ..curate.vocabulary import Mode
 from .evaluation.matching import is_recorded_outcome
 from .familiarity import cautions
-from .model import Model, Prediction, Proposal
+from .model import Forecast, Model, Prediction, Proposal
 from .presets import DEFAULT_KIND
 from .registry import SavedModel, current_models
 
@@ -34,6 +34,8 @@ class Outcome(NamedTuple):
     predictions: list[Prediction]
     error: str | None = None
     cautions: Sequence[str] = ()
+    no_reaction: float | None = None  # None from a model that always proposes a step
+    lacks: str | None = None  # what similar mixtures that react have besides, as SMILES
 
 
 class Score(NamedTuple):
@@ -45,7 +47,7 @@ class Score(NamedTuple):
 class Predictor:
     def __init__(
         self,
-        root: Path,
+        root: Path | None,
         model: str = DEFAULT_KIND,
         device: str = "cpu",
         threshold: float | None = None,
@@ -62,8 +64,8 @@ class Predictor:
 
     def require(self, mode: str | None) -> None:
         if mode and mode not in self.saved:
-            advice = "run `curlyarrow train --model seq2seq`" if mode == Mode.OVERALL else "run `curlyarrow train`"
-            raise CurlyarrowError(f"There is no {mode} model of this kind: import {mode} steps and {advice}.")
+            kind = "a seq2seq" if mode == Mode.OVERALL else "such a"
+            raise NotFoundError(f"There is no {mode} model of this kind: train {kind} model on {mode} steps.")
 
     def predict(self, mixtures: Iterable[str], top: int = 10, mode: Mode | None = None) -> Iterator[Outcome]:
         """One outcome per mixture, in order; one that cannot be read has an `error`."""
@@ -91,9 +93,10 @@ class Predictor:
                 plain[i] = self.read(text)
             except CurlyarrowError as error:
                 outcomes[i] = Outcome(text, None, [], str(error))
-        for i, (used, proposals) in zip(plain, self.propose(list(plain.values()), top, mode), strict=True):
-            predictions = [proposal.prediction(self.rules) for proposal in proposals]
-            outcomes[i] = Outcome(texts[i], used, predictions, None, cautions(self.saved[used].card, plain[i]))
+        for i, (used, forecast) in zip(plain, self.forecast(list(plain.values()), top, mode), strict=True):
+            predictions = [proposal.prediction(self.rules) for proposal in forecast.proposals]
+            doubts = cautions(self.saved[used].card, plain[i])
+            outcomes[i] = Outcome(texts[i], used, predictions, None, doubts, forecast.no_reaction, forecast.lacks)
         return [outcomes[i] for i in range(len(texts))]
 
     def read(self, text: str) -> str:
@@ -103,15 +106,14 @@ class Predictor:
         reactants, reagents = split_mixture(text)
         return f"{read_mixture(reactants)}>{reagents and read_mixture(reagents)}"
 
-    def propose(self, mixtures: Sequence[str], top: int, mode: Mode | None) -> list[tuple[str, list[Proposal]]]:
-        """For each mixture as `read` gives it, the mode that was used and the proposals."""
-        modes = [mode or self.likely_mode(mixture) for mixture in mixtures]
-        found = {
-            used: iter(
-                self.model(used).propose([m for m, own in zip(mixtures, modes, strict=True) if own == used], top)
-            )
-            for used in set(modes)
-        }
+    def forecast(
+        self, mixtures: Sequence[str], top: int, mode: Mode | None, floor: float = 0
+    ) -> list[tuple[str, Forecast]]:
+        """For each mixture as `read` gives it, the mode whose model was used, and its forecast."""
+        modes, found = [mode or self.likely_mode(mixture) for mixture in mixtures], {}
+        for used in set(modes):
+            own = [mixture for mixture, its_mode in zip(mixtures, modes, strict=True) if its_mode == used]
+            found[used] = iter(self.model(used).forecast(own, top, mode, floor))
         return [(used, next(found[used])) for used in modes]
 
     def score(self, rows: Iterable[Row]) -> Iterator[Score]:
@@ -157,7 +159,7 @@ class Predictor:
 def read_mixture(smiles: str) -> str:
     mol = read_smiles(smiles)
     if found := impossible_atom(mol):
-        raise CurlyarrowError(f"In '{smiles[:60]}', {found[1]}")
+        raise InvalidError(f"In '{smiles[:60]}', {found[1]}")
     return plain_smiles(mol)
 
 
@@ -170,6 +172,8 @@ def score(model: Model, texts: Sequence[str], report: Callable[[float], None] = 
         for step, proposals in zip(steps, model.reconsider(chunk, [step.mixture for step in steps]), strict=True):
             own = [proposal for proposal in proposals if is_recorded_outcome(step, proposal.products)]
             instead = proposals[0].prediction() if proposals and proposals[0] not in own[:1] else None
-            scores.append(Score(sum(proposal.probability for proposal in own), instead))
+            scores.append(
+                Score(max(sum(proposal.probability for proposal in own), model.least_probability(step)), instead)
+            )
         report(len(scores) / len(texts))
     return scores

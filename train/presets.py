@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
-from ..curate.errors import CurlyarrowError
+from ..curate.errors import InvalidError
 from ..curate.vocabulary import ELEMENTARY_MODES, Mode
 
 
@@ -24,6 +24,7 @@ class Schedule:
     batch_size: int = 32
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
+    muon: bool = False  # in place of AdamW, for the hidden layers
     exponential: bool = False  # the rate falls to a thirtieth, as in the papers; otherwise in a line to zero
 
     def updates(self, examples: int) -> int:
@@ -47,6 +48,7 @@ def _schedules(quick: Schedule, default: Schedule, best: Schedule) -> dict[Prese
     return dict(zip(Preset, (quick, default, best), strict=True))
 
 
+_CHAIN = Schedule(epochs=6, min_updates=150, batch_size=64, learning_rate=3e-3, muon=True)
 _PAPER = Schedule(epochs=30, batch_size=64, learning_rate=3e-3, weight_decay=0, exponential=True)
 _TRANSLATION = Schedule(epochs=12, min_updates=1500, max_updates=5000, batch_size=64, learning_rate=4e-3)
 
@@ -54,9 +56,9 @@ KINDS = {
     "chain": Kind(
         ELEMENTARY_MODES,
         _schedules(
-            Schedule(epochs=6),
-            Schedule(epochs=12, members=2, min_updates=1000),
-            Schedule(epochs=18, members=4, min_updates=1500),
+            replace(_CHAIN, epochs=3),
+            replace(_CHAIN, epochs=6, members=2),
+            replace(_CHAIN, epochs=12, members=4, min_updates=600),
         ),
         0.03,
     ),
@@ -73,6 +75,7 @@ KINDS = {
     ),
 }
 DEFAULT_KIND = "chain"
+BUILTIN, SCRATCH = "builtin", "scratch"  # the shipped model's name, and what stands for no model to start from
 
 
 class Without(StrEnum):
@@ -92,12 +95,16 @@ class Run:
     mode: Mode | None = None
     without: Without | None = None
     promote: bool = True  # unless it is worse, or goes without something
+    start: str | None = None  # the model to fine-tune, or SCRATCH; by default the built-in one, for its kind
 
     def __post_init__(self) -> None:
         if self.model not in KINDS:
-            raise CurlyarrowError(f"There is no kind of model called '{self.model}': choose from {', '.join(KINDS)}.")
+            raise InvalidError(f"There is no kind of model called '{self.model}': choose from {', '.join(KINDS)}.")
         if self.mode and self.mode not in (known := KINDS[self.model].modes):
-            raise CurlyarrowError(f"{self.model} cannot learn {self.mode} steps, only {' or '.join(known)} ones.")
+            raise InvalidError(f"{self.model} cannot learn {self.mode} steps, only {' or '.join(known)} ones.")
+
+        if self.start not in (None, SCRATCH) and self.model != DEFAULT_KIND:
+            raise InvalidError(f"Only a {DEFAULT_KIND} model can start from another: {self.model} starts afresh.")
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Run":
@@ -111,4 +118,13 @@ class Run:
 
     @property
     def schedule(self) -> Schedule:
-        return KINDS[self.model].schedules[self.preset]
+        usual = KINDS[self.model].schedules[self.preset]
+        if self.model == DEFAULT_KIND and not self.parent:  # it has all to learn
+            return replace(usual, epochs=2 * usual.epochs, min_updates=3 * usual.min_updates)
+        return usual
+
+    @property
+    def parent(self) -> str | None:
+        if self.model != DEFAULT_KIND or self.start == SCRATCH:
+            return None
+        return self.start or BUILTIN

@@ -1,25 +1,28 @@
 """Trained models on disk: a folder each, with safetensors weights and a card that says how they came about."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 from importlib import import_module
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
-from ..curate.errors import ConflictError, CurlyarrowError
+from ..curate.errors import ConflictError, CurlyarrowError, NotFoundError, Remedy, StorageError
 from ..curate.formats.atomic import atomic_write
-from .presets import DEFAULT_KIND, KINDS
+from ..curate.vocabulary import ELEMENTARY_MODES, Level, Mode
+from .presets import BUILTIN, DEFAULT_KIND, KINDS
 
 if TYPE_CHECKING:
     from .model import Model
 
-FORMAT, _OLDEST_FORMAT = 2, 2
+FORMAT, _OLDEST_FORMAT = 3, 2
+BUILTIN_FOLDER = Path(__file__).with_name(BUILTIN)
 REPORT_FILE = "report.html"
 # Where a report's links lead when it is opened as a file. The Train page takes this out.
 APP_ADDRESS = '<base href="http://127.0.0.1:8501/">'
@@ -42,9 +45,17 @@ class SavedModel:
         return self.folder.name
 
     @property
-    def role(self) -> tuple[str, str]:
+    def only_mode(self) -> Mode | None:
+        return None if self.card["mode"] == Level.ELEMENTARY else Mode(self.card["mode"])
+
+    @property
+    def modes(self) -> tuple[Mode, ...]:
+        return (self.only_mode,) if self.only_mode else ELEMENTARY_MODES
+
+    @property
+    def roles(self) -> list[tuple[str, str]]:
         """One model is current for each kind and mode."""
-        return self.card["model"], self.card["mode"]
+        return [(self.card["model"], mode) for mode in self.modes]
 
     @property
     def without(self) -> str | None:
@@ -61,13 +72,12 @@ class SavedModel:
         from safetensors.torch import load_file
         from torch import nn
 
-        from ..curate.vocabulary import Mode
         from .fitting.devices import choose_device
 
         if self.card["format"] > FORMAT:
-            raise CurlyarrowError(f"The model {self.name} was saved by a newer curlyarrow: upgrade to use it.")
+            raise ConflictError(f"The model {self.name} was saved by a newer curlyarrow: upgrade to use it.")
         if self.card["format"] < _OLDEST_FORMAT:
-            raise CurlyarrowError(f"The model {self.name} is of a format that is no longer read: train it again.")
+            raise ConflictError(f"The model {self.name} is of a format that is no longer read: train it again.")
         kind, architecture = model_class(self.card["model"]), dict(self.card["architecture"])
         if threshold is not None:
             architecture["threshold"] = threshold
@@ -78,74 +88,87 @@ class SavedModel:
             networks.load_state_dict(weights)
         except (OSError, SafetensorError, RuntimeError):  # the last if the weights do not fit the card
             raise _damaged(self.folder) from None
-        return kind(Mode(self.card["mode"]), architecture, networks.eval().to(choose_device(device)), tables)
+        return kind(self.only_mode, architecture, networks.eval().to(choose_device(device)), tables)
 
 
 def _damaged(folder: Path) -> CurlyarrowError:
-    return CurlyarrowError(f"The model in {folder} is damaged: delete that folder and run `curlyarrow train`.")
+    return StorageError(f"The model in {folder} is damaged: delete that folder, and train again.")
+
+
+def write_model(folder: Path, model: "Model", card: dict[str, Any], half: bool = False) -> dict[str, Any]:
+    """Returns the whole card. `half` stores the weights in 16 bits."""
+    from safetensors.torch import save
+
+    card = {"format": FORMAT, "created": datetime.now(UTC).isoformat(), **card, "architecture": model.architecture}
+    tensors = {name: weights.half() if half else weights for name, weights in model.networks.state_dict().items()}
+    tensors |= {_TABLE + name: table for name, table in model.tables.items()}
+    (folder / _WEIGHTS).write_bytes(save({name: tensor.cpu().clone() for name, tensor in tensors.items()}))
+    (folder / _CARD).write_text(json.dumps(card, indent=2) + "\n", "utf-8")
+    return card
 
 
 def save_model(root: Path, model: "Model", card: dict[str, Any], report: Callable[[SavedModel], str]) -> SavedModel:
-    from safetensors.torch import save
-
-    now = datetime.now(UTC)
-    card = {"format": FORMAT, "created": now.isoformat(), **card, "architecture": model.architecture}
-    tensors = model.networks.state_dict() | {_TABLE + name: table for name, table in model.tables.items()}
-    stem = f"{card['model']}-{card['mode']}-{now:%Y%m%d-%H%M%S}"
+    stem = f"{card['model']}-{card['mode']}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
     with _locked(root):
-        folder = next(path for n in count(1) if not (path := root / (stem + f"-{n}" * (n > 1))).exists())
-        saved = SavedModel(folder, card)
+        names = chain([stem], (f"{stem}-{n}" for n in count(2)))
+        folder = next(root / name for name in names if not (root / name).exists())
         with atomic_write(folder) as draft:
             draft.mkdir()
-            (draft / _WEIGHTS).write_bytes(save({name: tensor.cpu().clone() for name, tensor in tensors.items()}))
-            (draft / _CARD).write_text(json.dumps(card, indent=2) + "\n", "utf-8")
+            saved = SavedModel(folder, write_model(draft, model, card))
             (draft / REPORT_FILE).write_text(report(saved), "utf-8")
     return saved
 
 
-def list_models(root: Path) -> list[SavedModel]:
-    """The oldest first."""
-    models = []
-    for path in root.glob(f"[!.]*/{_CARD}"):
-        try:
-            models.append(SavedModel(path.parent, json.loads(path.read_text("utf-8"))))
-        except ValueError:
-            raise _damaged(path.parent) from None
-    return sorted(models, key=lambda model: model.card["created"])
-
-
-def _promoted(root: Path) -> list[SavedModel]:
-    """In the order of their promotion."""
-    models, path = {model.name: model for model in list_models(root)}, root / _PROMOTIONS
-    if not path.exists():
-        return []
+def read_model(folder: Path) -> SavedModel:
     try:
-        return [models[name] for name in json.loads(path.read_text("utf-8")) if name in models]
+        return SavedModel(folder, json.loads((folder / _CARD).read_text("utf-8")))
+    except ValueError:
+        raise _damaged(folder) from None
+
+
+@cache
+def builtin_model() -> SavedModel:
+    return read_model(BUILTIN_FOLDER)
+
+
+def list_models(root: Path | None) -> list[SavedModel]:
+    """The built-in model, and then the project's, the oldest first. `root` is None where there is no project."""
+    own = [read_model(path.parent) for path in root.glob(f"[!.]*/{_CARD}")] if root else []
+    return [builtin_model(), *sorted(own, key=lambda model: model.card["created"])]
+
+
+def _promoted(root: Path | None) -> list[SavedModel]:
+    """In the order of their promotion, which starts with the built-in model."""
+    models, names = {model.name: model for model in list_models(root)}, []
+    try:
+        if root and (root / _PROMOTIONS).exists():
+            names = json.loads((root / _PROMOTIONS).read_text("utf-8"))
+        return [builtin_model(), *(models[name] for name in names if name in models)]
     except (ValueError, TypeError):
-        raise CurlyarrowError(f"{path} is damaged: delete it, and run `curlyarrow models promote NAME`.") from None
+        raise StorageError(f"{_PROMOTIONS} in {root} is damaged: delete it, and promote a model again.") from None
 
 
-def current_by_role(root: Path) -> dict[tuple[str, str], SavedModel]:
-    return {model.role: model for model in _promoted(root)}
+def current_by_role(root: Path | None) -> dict[tuple[str, str], SavedModel]:
+    return {role: model for model in _promoted(root) for role in model.roles}
 
 
-def find_model(root: Path, name: str) -> SavedModel:
+def find_model(root: Path | None, name: str) -> SavedModel:
     for model in list_models(root):
         if model.name == name:
             return model
-    raise CurlyarrowError(f"There is no model '{name}': `curlyarrow models` lists the trained ones.")
+    raise NotFoundError(f"There is no model '{name}'.", Remedy.LIST_MODELS)
 
 
-def current_models(root: Path, name: str = DEFAULT_KIND) -> dict[str, SavedModel]:
+def current_models(root: Path | None, name: str = DEFAULT_KIND) -> dict[str, SavedModel]:
     """By mode: the current models of this kind, or else the one model with this folder name."""
     if name not in KINDS:
-        return {(model := find_model(root, name)).card["mode"]: model}
+        model = find_model(root, name)
+        return dict.fromkeys(model.modes, model)
     if found := {mode: model for (kind, mode), model in current_by_role(root).items() if kind == name}:
         return found
     if saved := [model for model in list_models(root) if model.card["model"] == name]:
-        raise CurlyarrowError(f"No {name} model is current: run `curlyarrow models promote {saved[-1].name}`.")
-    option = f" --model {name}" * (name != DEFAULT_KIND)
-    raise CurlyarrowError(f"There is no trained {name} model yet: run `curlyarrow train{option}`.")
+        raise NotFoundError(f"No {name} model is current; the latest is {saved[-1].name}.", Remedy.PROMOTE_MODEL)
+    raise NotFoundError(f"There is no trained {name} model yet.", Remedy.TRAIN_MODEL)
 
 
 class StaleModelError(ConflictError):
@@ -153,18 +176,12 @@ class StaleModelError(ConflictError):
 
 
 def promote(root: Path, name: str, seen_current: str | None = None) -> SavedModel:
-    """`seen_current` names the model that the user took for current in that role, or is empty if they saw none."""
+    """`seen_current` names the model that the user saw as current in its first role, or is empty if they saw none."""
     with _locked(root):
         model = find_model(root, name)
-        _require_current(root, model.role, seen_current)
-        _append(root, [model])
+        _require_current(root, model.roles[0], seen_current)
+        _record(root, [*(other for other in _promoted(root)[1:] if other.name != name), model])
     return model
-
-
-def promote_all(root: Path, models: Sequence[SavedModel]) -> None:
-    """In one write."""
-    with _locked(root):
-        _append(root, models)
 
 
 def roll_back(root: Path, kind: str, mode: str, seen_current: str | None = None) -> SavedModel:
@@ -172,10 +189,10 @@ def roll_back(root: Path, kind: str, mode: str, seen_current: str | None = None)
     with _locked(root):
         _require_current(root, (kind, mode), seen_current)
         promoted = _promoted(root)
-        line = [model for model in promoted if model.role == (kind, mode)]
+        line = [model for model in promoted if (kind, mode) in model.roles]
         if len(line) < 2:
-            raise CurlyarrowError(f"No earlier {mode} {kind} model was ever current.")
-        _record(root, [model for model in promoted if model is not line[-1]])
+            raise ConflictError(f"No earlier {mode} {kind} model was ever current.", Remedy.LIST_MODELS)
+        _record(root, [model for model in promoted[1:] if model is not line[-1]])
     return line[-2]
 
 
@@ -184,11 +201,6 @@ def _require_current(root: Path, role: tuple[str, str], seen: str | None) -> Non
     name = current.name if current else ""
     if seen is not None and seen != name:
         raise StaleModelError(f"The current model has changed to {name or 'none'} meanwhile, so nothing was done.")
-
-
-def _append(root: Path, models: Sequence[SavedModel]) -> None:
-    names = {model.name for model in models}
-    _record(root, [*(other for other in _promoted(root) if other.name not in names), *models])
 
 
 def _record(root: Path, promoted: list[SavedModel]) -> None:

@@ -1,11 +1,11 @@
-"""From a snapshot to saved, evaluated models: one for each mode that has enough steps."""
+"""From a snapshot to a saved, evaluated model."""
 
 import platform
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -16,10 +16,10 @@ import torch
 from filelock import FileLock, Timeout
 
 from ..curate.describe.identity import digest
-from ..curate.errors import CurlyarrowError
+from ..curate.errors import ConflictError, InvalidError, Remedy
 from ..curate.parallel import core_count, map_items
 from ..curate.spectators.edit import without_spectators
-from ..curate.vocabulary import Mode
+from ..curate.vocabulary import Level
 from ..db.versions.snapshot import Snapshot
 from .cache import FEATURES_VERSION
 from .data_split import SCORED_COLUMNS, DataSplit, left_by_ablation, split_off_stopping, training_steps
@@ -30,25 +30,11 @@ from .families import step_keys
 from .fitting.devices import choose_device, cpu_capabilities, meet, rank, world_size
 from .fitting.loop import Fitter
 from .model import SEEN, Model, Report, TrainingSet
-from .presets import KINDS, Run, Schedule, Without
-from .registry import SavedModel, current_by_role, model_class, promote_all, save_model
+from .presets import DEFAULT_KIND, KINDS, Run, Schedule, Without
+from .registry import SavedModel, builtin_model, current_by_role, find_model, model_class, promote, save_model
 
 MIN_STEPS = 10
-
-
-@dataclass(frozen=True)
-class Skipped:
-    mode: Mode
-    steps: int
-
-
-@dataclass(frozen=True)
-class _Unsaved:
-    model: Model
-    card: dict[str, Any]
-    scored_on: str
-    results: pl.DataFrame
-    typical_step: str
+_DECIDING = ("top1", "reciprocal_rank", "probability")
 
 
 @dataclass(frozen=True)
@@ -58,121 +44,122 @@ class Trainer:
     run: Run
     report: Report
 
-    def retrain(self, snapshot: Snapshot) -> Iterator[Evaluation | Skipped]:
-        """Nothing is saved until every mode is done. Under `torchrun`, only the first process saves and yields."""
-        run, steps = self.run, snapshot.steps()
+    def retrain(self, snapshot: Snapshot) -> Evaluation | None:
+        """Under `torchrun`, only the first process evaluates and saves, and the others return None."""
+        run, steps, started = self.run, snapshot.steps(), time.monotonic()
         choose_device(run.device)
-        plans = {mode: DataSplit.of(steps, mode) for mode in run.modes}
-        taught = {mode: left_by_ablation(plan.train, run.without) for mode, plan in plans.items()}
-        if all(len(train) < MIN_STEPS for train in taught.values()):
-            raise CurlyarrowError(
+        split = DataSplit.of(steps, run.modes)
+        others = steps.join(split.train, "id", how="anti")
+        split = replace(split, train=left_by_ablation(split.train, run.without))
+        if len(split.train) < MIN_STEPS:
+            raise ConflictError(
                 f"{snapshot.name} has under {MIN_STEPS} training steps that are {' or '.join(run.modes)}: "
-                "import more, and not all as val or test. Generated ones count only with --generated."
+                "import more, and not all as val or test. Generated ones count only if they are asked for.",
+                Remedy.IMPORT_STEPS,
             )
-        finished: list[Skipped | _Unsaved] = []
-        for mode, plan in plans.items():
-            started, others = time.monotonic(), steps.join(plan.train, "id", how="anti")
-            with self.training_set(mode, taught[mode], others, run.schedule) as data:
-                model = model_class(run.model).train(data) if len(taught[mode]) >= MIN_STEPS else None
-                if not model:
-                    finished.append(Skipped(mode, len(taught[mode])))
-                elif not rank():
-                    division = DataSplit(taught[mode], plan.scored, plan.scored_on)
-                    finished.append(self._finish(snapshot, division, data, model, started))
-        if rank():
-            return
-        self.report("Saving", 1)  # the last moment at which a run can be cancelled
-        results = [self._save(each) if isinstance(each, _Unsaved) else each for each in finished]
-        saved = [result.saved for result in results if isinstance(result, Evaluation)]
-        promote_all(self.models, [model for model in saved if model.card["promoted"]])
-        yield from results
+        with self.training_set(split.train, others, run.schedule) as data:
+            if not (model := model_class(run.model).train(data)):
+                raise ConflictError(f"A {run.model} model can learn from none of the steps of {snapshot.name}.")
+            return None if rank() else self._finish(snapshot, split, data, model, started)
 
     @contextmanager
-    def training_set(
-        self, mode: Mode, train: pl.DataFrame, others: pl.DataFrame, schedule: Schedule
-    ) -> Iterator[TrainingSet]:
+    def training_set(self, train: pl.DataFrame, others: pl.DataFrame, schedule: Schedule) -> Iterator[TrainingSet]:
         """Its checkpoints last until it ends well, so the same run resumes after a kill."""
         run, device = self.run, choose_device(self.run.device)
         fitted, stopping = split_off_stopping(train.sort("step"), KINDS[run.model].stopping_share)
-        # A step is also shown without its spectators, unless that is a step on which it is judged.
-        judged = pl.concat([others["core_key"], stopping["core_key"]]).implode()
-        bare = fitted.filter(pl.col("key") != pl.col("core_key"), ~pl.col("core_key").is_in(judged))["step"].to_list()
+        # A step is also shown without its spectators, unless that is a step on which it is scored.
+        scored = pl.concat([others["core_key"], stopping["core_key"]]).implode()
+        bare = fitted.filter(pl.col("key") != pl.col("core_key"), ~pl.col("core_key").is_in(scored))["step"].to_list()
         steps = fitted["step"].to_list()
         if run.without == Without.SPECTATORS:
-            steps, bare = (
-                [*fitted.filter(pl.col("key") == pl.col("core_key"))["step"], *map_items(without_spectators, bare)],
-                [],
-            )
-        about = (
-            run.model,
-            run.preset,
-            run.seed,
-            schedule,
-            FEATURES_VERSION,
-            version("curlyarrow"),
-            len(steps),
-            len(bare),
-        )
-        folder = self.cache / "runs" / digest(repr(about), *steps, *bare, *stopping["step"])
-        fitter = Fitter(
-            schedule, device, run.seed, folder, lambda name, done: self.report(f"Training {mode} {name}", done)
-        )
+            alone = fitted.filter(pl.col("key") == pl.col("core_key"))["step"]
+            steps, bare = [*alone, *map_items(without_spectators, bare)], []
+        labels = {step: (source, sink) for step, source, sink in train.select("step", "source", "sink").iter_rows()}
+        parent = find_model(self.models, run.parent) if run.parent else None
+        if parent and parent.card["model"] != run.model:
+            raise InvalidError(f"{parent.name} is not a {run.model} model, so training cannot start from it.")
+        about = (run.model, run.preset, run.seed, schedule, parent and parent.card["created"], len(steps), len(bare))
+        versions = f"{FEATURES_VERSION} {version('curlyarrow')}"
+        folder = self.cache / "runs" / digest(repr(about), versions, repr(sorted(labels.items())), *steps, *bare)
         with _claimed(folder):
             yield TrainingSet(
-                mode, run.preset, steps, bare, stopping["step"].to_list(), fitter, self.cache / "features", self.report
+                mode=run.modes[0] if len(run.modes) == 1 else None,
+                preset=run.preset,
+                steps=steps,
+                also_bare=bare,
+                stopping=stopping["step"].to_list(),
+                labels=labels,
+                parent=parent.load("cpu") if parent else None,
+                fitter=Fitter(
+                    schedule, device, run.seed, folder, lambda name, done: self.report(f"Training {name}", done)
+                ),
+                cache=self.cache / "features",
+                report=self.report,
             )
 
-    def _finish(self, snapshot: Snapshot, plan: DataSplit, data: TrainingSet, model: Model, started: float) -> _Unsaved:
-        run, mode = self.run, data.mode
-        model.tables[SEEN] = torch.as_tensor(step_keys(plan.train["step"])).unique()
-        results = evaluate_steps(model, plan.scored, plan.train, partial(self.report, f"Evaluating {mode}"))
-        candidate = run.promote and not run.without
-        comparison = self._against_current(mode, results, snapshot.folder.parent) if candidate else None
-        card = {
-            "model": run.model,
-            "mode": mode,
-            "snapshot": {"name": snapshot.name, "hash": snapshot.hash},
-            "seed": run.seed,
-            "settings": {"preset": run.preset, "without": run.without, **asdict(run.schedule)},
-            "device": model.device.type,
-            "hardware": _hardware(model.device),
-            "versions": {name: version(name) for name in ("curlyarrow", "torch", "rdkit")},
-            "trained_on": len(data.steps),
-            "carved_out": len(data.stopping),
-            "scope": scope_of(data.steps),
-            "notes": data.notes,
-            "evaluation": {"on": plan.scored_on, **figures(results)} if len(unseen(results)) else None,
-            "comparison": comparison,
-            "promoted": candidate and not (comparison and comparison["worse"]),
-            "seconds": round(time.monotonic() - started, 1),
-            "curves": {name: [[p._asdict() for p in c] for c in curves] for name, curves in data.fitter.curves.items()},
-        }
-
-        typical = sorted(data.steps, key=len)[len(data.steps) // 2]
-        return _Unsaved(model, card, plan.scored_on, results, typical)
-
-    def _save(self, new: _Unsaved) -> Evaluation:
+    def _finish(
+        self, snapshot: Snapshot, split: DataSplit, data: TrainingSet, model: Model, started: float
+    ) -> Evaluation:
         from .evaluation.report import model_report
 
+        run, parent = self.run, find_model(self.models, self.run.parent).card if self.run.parent else {}
+        inherited = [data.parent.tables[SEEN]] if data.parent else []
+        model.tables[SEEN] = torch.cat([torch.as_tensor(step_keys(split.train["step"])), *inherited]).unique()
+        results = evaluate_steps(model, split.scored, split.train, partial(self.report, "Evaluating"))
+        candidate = run.promote and not run.without
+        comparison = self._against_rivals(unseen(results), snapshot.folder.parent) if candidate else None
+        # With nothing to compare on, a network that started from nothing is no match for the built-in one.
+        is_better = not comparison["worse"] if comparison else run.model != DEFAULT_KIND or bool(parent)
+        card = {
+            "model": run.model,
+            "mode": data.mode or Level.ELEMENTARY,
+            "snapshot": {"name": snapshot.name, "hash": snapshot.hash},
+            "parent": run.parent,
+            "licences": sorted({*parent.get("licences", ()), *_licences(snapshot)}),
+            "seed": run.seed,
+            "settings": {"preset": run.preset, "without": run.without, **asdict(run.schedule)},
+            **provenance(model),
+            "trained_on": len(data.steps),
+            "carved_out": len(data.stopping),
+            "scope": scope_of(data.steps, parent.get("scope")),
+            "notes": data.notes,
+            "evaluation": {"on": split.scored_on, **figures(results)} if len(unseen(results)) else None,
+            "comparison": comparison,
+            "promoted": candidate and is_better,
+            "seconds": round(time.monotonic() - started, 1),
+            "curves": data.fitter.curves_as_json(),
+        }
+
         def evaluation(saved: SavedModel) -> Evaluation:
-            return Evaluation(saved, new.model, new.scored_on, new.results)
+            return Evaluation(saved, model, card["mode"], split.scored_on, results)
 
-        def report(saved: SavedModel) -> str:
-            return model_report([evaluation(saved)], new.typical_step)
+        typical = sorted(data.steps, key=len)[len(data.steps) // 2]
+        self.report("Saving", 1)  # the last moment at which a run can be cancelled
+        saved = save_model(self.models, model, card, lambda saved: model_report([evaluation(saved)], typical))
+        if card["promoted"]:
+            promote(self.models, saved.name)
+        return evaluation(saved)
 
-        return evaluation(save_model(self.models, new.model, new.card, report))
+    def _against_rivals(self, results: pl.DataFrame, snapshots: Path) -> dict[str, Any] | None:
+        """With the current models and the built-in one: the first comparison that is lost, or else the first."""
+        current, comparisons = current_by_role(self.models), []
+        rivals = [current.get((self.run.model, mode)) for mode in self.run.modes]
+        if self.run.model == DEFAULT_KIND:
+            rivals.append(builtin_model())
+        for rival in dict.fromkeys(filter(None, rivals)):
+            if comparison := self._against(rival, results, snapshots):
+                comparisons.append(comparison)
+        return max(comparisons, key=lambda comparison: comparison["worse"], default=None)
 
-    def _against_current(self, mode: Mode, results: pl.DataFrame, snapshots: Path) -> dict[str, Any] | None:
-        """On the held-out steps that neither model was trained on. Top-1 decides, and then the mean reciprocal rank."""
-        if not (current := current_by_role(self.models).get((self.run.model, mode))):
+    def _against(self, rival: SavedModel, results: pl.DataFrame, snapshots: Path) -> dict[str, Any] | None:
+        """On the held-out steps that neither model was trained on. Top-1 decides, and the other figures break a tie."""
+        steps = results.filter(pl.col("mode").is_in(list(map(str, rival.modes)))).select(SCORED_COLUMNS)
+        model, train = rival.load(self.run.device), training_steps(rival, snapshots)
+        theirs = unseen(evaluate_steps(model, steps, train, partial(self.report, f"Evaluating {rival.name}"), False))
+        if not len(ours := results.join(theirs, "id", how="semi")):
             return None
-        steps, report = unseen(results), partial(self.report, f"Evaluating {current.name}")
-        model, train = current.load(self.run.device), training_steps(current, snapshots)
-        theirs = unseen(evaluate_steps(model, steps.select(SCORED_COLUMNS), train, report, sites=False))
-        if not len(fair := steps.join(theirs, "id", how="semi")):
-            return None
-        new, old = ((found["top1"], found["reciprocal_rank"]) for found in map(figures, (fair, theirs)))
-        return {"with": current.name, "steps": len(fair), "top1": new[0], "top1_before": old[0], "worse": new < old}
+        new, old = ([found[name] for name in _DECIDING] for found in map(figures, (ours, theirs)))
+        return {"with": rival.name, "steps": len(ours), "top1": new[0], "top1_before": old[0], "worse": new < old}
 
 
 @contextmanager
@@ -182,7 +169,7 @@ def _claimed(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise CurlyarrowError("The same training is running already: wait for it, or choose another --seed.") from None
+        raise ConflictError("The same training is running already: wait for it, or choose another seed.") from None
     try:
         yield
         meet()
@@ -192,6 +179,17 @@ def _claimed(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _hardware(device: torch.device) -> dict[str, Any]:
+def _licences(snapshot: Snapshot) -> set[str]:
+    return {source["licence"] for source in snapshot.manifest["sources"] if source.get("licence")}
+
+
+def provenance(model: Model) -> dict[str, Any]:
+    """Where and with what a model was trained, for its card."""
+    device = model.device
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else cpu_capabilities().get("cpu_name")
-    return {"processor": name, "cores": core_count(), "processes": world_size(), "system": platform.system()}
+    return {
+        "device": device.type,
+        "hardware": {"processor": name, "cores": core_count(), "processes": world_size(), "system": platform.system()},
+        "versions": {name: version(name) for name in ("curlyarrow", "torch", "rdkit")},
+        "features": FEATURES_VERSION,
+    }

@@ -171,7 +171,7 @@ def tell_imports(summaries: Iterable[tuple[str, "ImportSummary"]], as_json: bool
 
 @commands.command()
 def fetch(
-    name: Annotated[str, Argument(metavar="DATASET", help="pmechdb")],
+    name: Annotated[str, Argument(metavar="DATASET", help="pmechdb; or uspto or synepd, for `rebuild`.")],
     yes: Annotated[bool, Option("--yes", "-y", help="Accept the licence without being asked.")] = False,
     mirror: Annotated[
         str | None, Option(metavar="URL|DIR", help="Another address, or a folder, with the same files.")
@@ -182,8 +182,16 @@ def fetch(
 ) -> None:
     """Show a public dataset's licence, then download, verify and import it with its splits.
 
+    The open sets `uspto` and `synepd` are only saved, in `downloads`.
+
     Example: curlyarrow fetch pmechdb
     """
+    bench = workbench(project, reviewer, required=False)
+    if credit := bench.open_data_credit(name):
+        note(f"{credit}.")
+        for path in bench.fetch_open_data(name, mirror):
+            emit({"file": str(path)}) if as_json else say(f"Saved {path}. Nothing was imported.")
+        return
     bench = workbench(project, reviewer)
     dataset = bench.dataset(name)
     note(f"{dataset.credit}. Licence: {dataset.licence}.\n{dataset.terms}")

@@ -20,7 +20,7 @@ def _by_default(context: Context, project: ProjectFolder = HERE, as_json: AsJson
 
 @commands.command("list")
 def list_all(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
-    """List the models, the oldest first. `curlyarrow models` does the same.
+    """List the built-in model and yours, the oldest first. `curlyarrow models` does the same.
 
     Example: curlyarrow models list
     """
@@ -28,13 +28,11 @@ def list_all(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
     if as_json:
         for row in rows:
             emit(row)
-    elif rows:
+    else:
         shown = [
             {name: value for name, value in row.items() if name not in ("model", "mode", "report")} for row in rows
         ]
         table([name.capitalize() for name in shown[0]], (map(_cell, row.values()) for row in shown))
-    else:
-        say("There is no model yet: run `curlyarrow train`.")
 
 
 def _cell(value: object) -> object:
@@ -49,7 +47,7 @@ def promote(
 ) -> None:
     """Make a model the current one of its kind and mode.
 
-    Example: curlyarrow models promote chain-polar-20270102-093000
+    Example: curlyarrow models promote chain-elementary-20270102-093000
     """
     say(f"{workbench(project, reviewer).promote(name)} is now current.")
 

@@ -22,7 +22,7 @@ ReactionColumn = Annotated[str | None, Option(metavar="NAME", help="The reaction
 ArrowsColumn = Annotated[str | None, Option(metavar="NAME", help="The arrow codes' column, by header or number.")]
 Generated = Annotated[bool, Option("--generated", help="Take in generated steps, for training only.")]
 Device = Annotated[str, Option(help="auto, cuda, mps or cpu.")]
-ModelName = Annotated[str, Option("--model", help="chain, two-stage, lstm, seq2seq, or a saved model's name.")]
+ModelName = Annotated[str, Option("--model", help="chain, two-stage, lstm, seq2seq, builtin, or a saved model's name.")]
 Threshold = Annotated[
     float | None, Option(min=0, max=1, help="For two-stage and lstm: the least score of a source or sink.")
 ]

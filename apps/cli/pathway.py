@@ -14,7 +14,7 @@ from ...curate.formats.atomic import atomic_write, refuse_existing
 from ...curate.vocabulary import Mode
 from ...curate.wording import counted, tally
 from ...train.pathways.question import Question, peaks_in, questions_in
-from ...train.pathways.report import about_route, pathway_report, routes_by_target
+from ...train.pathways.report import about_no_reaction, about_route, pathway_report, routes_by_target
 from .options import HERE, AsJson, Device, Force, ModelName, ProjectFolder, Reviewer, workbench
 from .output import emit, note, progress, say
 
@@ -31,6 +31,7 @@ def _repeated(metavar: str, text: str) -> Any:
 @commands.command()
 def pathway(
     smiles: Annotated[str | None, Argument(metavar="[SMILES]", help="All reactants, joined by dots.")] = None,
+    then: Annotated[list[str] | None, _repeated("SMILES", "What is added once the flask is at rest")] = None,
     target: Annotated[list[str] | None, _repeated("SMILES", "A structure to reach")] = None,
     formula: Annotated[list[str] | None, _repeated("TEXT", "A formula to reach")] = None,
     mz: Annotated[list[str] | None, _repeated("X", "A monoisotopic m/z")] = None,
@@ -46,7 +47,7 @@ def pathway(
     seconds: Annotated[float, Option(min=0.01, max=86_400, help="The time for each search.")] = Question.seconds,
     equivalents: Annotated[int, Option(min=0, max=10, help="Extra equivalents of each reactant.")] = 0,
     model: ModelName = Question.model,
-    mode: Annotated[Mode | None, Option(help="By default radical while there is a radical, else polar.")] = None,
+    mode: Annotated[Mode | None, Option(help="Only steps of this kind.")] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="Also save the routes, as .html or .json.")] = None,
     add: Annotated[int | None, Option(min=1, metavar="N", help="Add the Nth route to the project, for review.")] = None,
     background: Annotated[bool, Option("--background", help="Submit as jobs, and return at once.")] = False,
@@ -57,7 +58,7 @@ def pathway(
     project: ProjectFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Search for mechanisms that lead to structures, formulas or masses; with no target, for the end products.
+    """Search for mechanisms that lead to structures, formulas or masses; with no target, for the worked-up products.
 
     Example: curlyarrow pathway 'CC(=O)Cl.NCc1ccccc1' --mz 150.0913 --output routes.html
     """
@@ -72,11 +73,11 @@ def pathway(
     if output:
         refuse_existing(output, force)
     bench, mzs = (
-        workbench(project, reviewer),
+        workbench(project, reviewer, required=bool(project != HERE or add or background or email)),
         [*(mz or ()), *(peaks_in(str(peaks), contents_of(peaks)) if peaks else ())],
     )
     sought = target or (), formula or (), mzs, mass or (), tolerance, adduct or ()
-    shared = Question(smiles or "", *sought, branching, depth, seconds, equivalents, model, mode)
+    shared = Question(smiles or "", *sought, branching, depth, seconds, equivalents, model, mode, then=then or ())
     replace(shared, reactants=smiles or "C").read()
     questions = questions_in(str(file), contents_of(file), shared) if file else {1: shared}
     if background or email:
@@ -122,6 +123,8 @@ def _show(answer: dict[str, Any]) -> None:
         return
     tried = f"{counted(answer['mixtures_tried'], 'mixture')} tried in {answer['seconds']:.1f} s"
     say("\n".join((f"{answer['id']} {answer['reactants']} ({tried})".lstrip(), *answer["cautions"])))
+    if verdict := about_no_reaction(answer):
+        say(verdict)
     for title, routes, nearest in routes_by_target(answer):
         say(title if routes else f"{title}: no route was found. {answer['ending']}")
         for route in routes:

@@ -23,7 +23,7 @@ def predict(
     file: Annotated[Path | None, Option("--input", metavar="FILE", help="One mixture a line.")] = None,
     top: Annotated[int, Option(min=1, max=100, help="How many steps to list.")] = 10,
     model: ModelName = DEFAULT_KIND,
-    mode: Annotated[Mode | None, Option(help="By default radical if a reactant is one, else polar.")] = None,
+    mode: Annotated[Mode | None, Option(help="Only steps of this kind.")] = None,
     threshold: Threshold = None,
     device: Device = "auto",
     project: ProjectFolder = HERE,
@@ -34,11 +34,12 @@ def predict(
     Example: curlyarrow predict 'CC(=O)Cl.C[O-]' --top 3
     """
     from ...curate.formats.read import read_lines
+    from ...train.model import about_inertness
 
     if (smiles is None) == (file is None):
         raise InvalidError("Give either the reactants' SMILES or --input FILE.")
     model = "seq2seq" if (model, mode) == (DEFAULT_KIND, Mode.OVERALL) else model
-    predictor = workbench(project).predictor(model, device, threshold)
+    predictor = workbench(project, required=project != HERE).predictor(model, device, threshold)
     lines = dict(read_lines(file)) if file else {1: smiles or ""}
     if not lines:
         raise InvalidError(f"{file} is empty: write one mixture a line, as SMILES.")
@@ -51,6 +52,8 @@ def predict(
             note(f"{file}:{line}: {outcome.error}")
         elif not as_json:
             say("\n".join((f"{outcome.reactants} ({outcome.mode})", *outcome.cautions)))
+            if verdict := about_inertness(outcome.no_reaction, outcome.lacks):
+                say(verdict)
             rows = [(f"{found.probability:.1%}", found.products, found.step) for found in outcome.predictions]
             table(("Probability", "Products", "Step"), rows) if rows else say("The model finds no step.")
             for rank, found in enumerate(outcome.predictions, 1):
@@ -70,7 +73,7 @@ def score(
 
     Example: curlyarrow score steps.txt
     """
-    bench = workbench(project)
+    bench = workbench(project, required=project != HERE)
     predictor = bench.predictor(model, device)
     rows, copies = tee(bench.check_file(file))
     for row, result in zip(rows, predictor.score(copies), strict=True):

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from ...curate.errors import ConflictError, InvalidError
-from ...train.presets import Preset, Run
 from .files import tell_imports
 from .options import HERE, PROJECT_VARIABLE, AsJson, Host, OpenBrowser, Port, ProjectFolder, workbench
 from .output import emit, note, say
-from .training import train
 
 if TYPE_CHECKING:
     from ..serving import Access
@@ -108,13 +106,13 @@ def browse(
 @commands.command()
 def demo(
     port: Port = 8501,
-    app: Annotated[bool, Option("--app/--no-app", help="Open the review app, or only import and train.")] = True,
+    app: Annotated[bool, Option("--app/--no-app", help="Open the review app, or only import.")] = True,
     open_browser: OpenBrowser = True,
     project: Annotated[
         Path, Option("--project", envvar=PROJECT_VARIABLE, metavar="DIR", help="Where the demo project goes.")
     ] = Path("curlyarrow-demo"),
 ) -> None:
-    """Make a project from the model-written starter set, open the app, and train quick models meanwhile.
+    """Make a project from the model-written starter set, and open the app.
 
     Example: curlyarrow demo
     """
@@ -125,11 +123,9 @@ def demo(
     if not bench.holds_only_the_demo():
         raise ConflictError(f"{project} holds steps of your own: give the demo a new folder with --project.")
     tell_imports(bench.import_demo())
-    note(f"Once the models are saved, try: curlyarrow predict 'CCCCBr.[C-]#N' --project {project}")
+    if not bench.snapshots():
+        bench.snapshot_to_train_on()
+    note("The built-in model needs no training. Try: curlyarrow predict 'CCCCBr.[C-]#N'")
     if not app:
-        train(preset=Preset.QUICK, reviewer="demo", project=project)
         return
-    if not bench.models():
-        bench.submit_training(Run(preset=Preset.QUICK))
-        note("Quick models are training: the Train page shows how far they are.")
     review(port, _LOOPBACK, open_browser, project)

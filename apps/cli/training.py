@@ -30,7 +30,9 @@ commands = Typer()
 Source = Annotated[str | None, Argument(metavar="[SNAPSHOT]", help="By default the live data, snapshotted first.")]
 Kind = Annotated[str, Option("--model", help="chain, two-stage, lstm or seq2seq.")]
 Length = Annotated[Preset, Option("--preset", help="How long to train.")]
-OnlyMode = Annotated[Mode | None, Option("--mode", help="Only this kind of step; by default each that has enough.")]
+OnlyMode = Annotated[
+    Mode | None, Option("--mode", help="Only this kind of step; by default all that the model can learn.")
+]
 Seed = Annotated[int, Option(min=0, max=999_999, help="The same seed repeats a run on a CPU, but not on a GPU.")]
 ReportFile = Annotated[Path | None, Option("--report", metavar="FILE.html", help="Also write a report.")]
 
@@ -45,26 +47,27 @@ def train(
     without: Annotated[
         Without | None, Option(help="Leave these out, as an experiment: the model does not become current.")
     ] = None,
+    start: Annotated[
+        str | None,
+        Option("--from", metavar="NAME", help="Start from this model or from scratch, not builtin."),
+    ] = None,
     seed: Seed = 0,
     device: Device = "auto",
     reviewer: Reviewer = None,
     project: ProjectFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Train, evaluate and save a model for each mode. A run that was cut off resumes.
+    """Train, evaluate and save a model, by default from the built-in one. A run that was cut off resumes.
 
     Example: curlyarrow train v1 --preset quick
     """
-    run, bench = Run(model, preset, seed, device, mode, without), workbench(project, reviewer)
+    run, bench = Run(model, preset, seed, device, mode, without, start=start), workbench(project, reviewer)
     with progress() as report:
-        results = bench.train(snapshot, run, generated, report)
-    for result in results:
-        if not result.model:
-            note(*result.lines)
-        elif as_json:
-            emit({"name": result.model.name, **result.model.card})
-        else:
-            say("\n".join((*result.lines, f"  Report: {result.report}")))
+        trained = bench.train(snapshot, run, generated, report)
+    if trained and as_json:
+        emit({"name": trained.model.name, **trained.model.card})
+    elif trained:
+        say("\n".join((*trained.lines, f"  Report: {trained.report}")))
 
 
 @commands.command()
@@ -132,10 +135,10 @@ def _compare(comparison: "Comparison", report: Path | None, as_json: bool) -> No
     for group in comparison.groups:
         if as_json:
             for each in group:
-                about = {name: each.saved.card[name] for name in ("model", "mode")}
+                about = {"model": each.saved.card["model"], "mode": each.mode}
                 emit({"name": each.saved.name, **about, "without": each.saved.without, "on": each.on, **each.figures})
             continue
-        say(f"{group[0].model.mode.capitalize()} steps, on {group[0].on}\n")
+        say(f"{group[0].mode.capitalize()} steps, on {group[0].on}\n")
         for header, rows in comparison.tables(group):
             table(header, rows)
             say()
@@ -150,22 +153,42 @@ def suspects(
     preset: Length = Preset.DEFAULT,
     mode: OnlyMode = None,
     top: Annotated[int, Option(min=1, help="How many to list.")] = 20,
+    fine_tune: Annotated[
+        bool, Option("--fine-tune", help="Score each step with a model that has learnt your others. It takes minutes.")
+    ] = False,
     seed: Seed = 0,
     device: Device = "auto",
     reviewer: Reviewer = None,
     project: ProjectFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Rank the stored steps that models which never saw them find least likely, and fill the Suspects queue.
+    """Rank the stored steps that the built-in model finds least likely, and fill the Suspects queue.
 
     Example: curlyarrow suspects --top 50
     """
     bench, run = workbench(project, reviewer), Run(DEFAULT_KIND, preset, seed, device, mode)
     with progress() as report:
-        found = bench.find_suspects(snapshot, run, report).head(top).to_dicts()
+        found = bench.find_suspects(snapshot, run, report, fine_tune).head(top).to_dicts()
     if as_json:
         for row in found:
             emit(row)
     else:
         table(("Step", "Probability", "Text"), ((row["id"], f"{row['probability']:.1e}", row["step"]) for row in found))
         say("Judge them on the Suspects page of `curlyarrow review`.")
+
+
+@commands.command()
+def rebuild(
+    output: Annotated[Path, Argument(metavar="DIR", help="Where the model goes, and what is needed to resume.")],
+    data: Annotated[Path | None, Option(metavar="DIR", help="The open data; by default where `fetch` put it.")] = None,
+    patents: Annotated[int | None, Option(min=1, metavar="N", help="Use only so many; by default all.")] = None,
+    device: Device = "auto",
+    project: ProjectFolder = HERE,
+) -> None:
+    """Make the built-in model afresh from `fetch uspto` and `fetch synepd`. It takes hours, and resumes.
+
+    Example: curlyarrow rebuild new-builtin
+    """
+    with progress() as report:
+        workbench(project, required=False).rebuild_builtin(output, data, patents, device, report)
+    say(f"The model is in {output}. To use it, copy that folder into a project's `models` and promote it.")

@@ -27,10 +27,10 @@ def _pathway(bench: Workbench, arguments: dict[str, Any], folder: Path, report: 
 
 
 def _train(bench: Workbench, arguments: dict[str, Any], folder: Path, report: Report) -> str:
-    results = bench.train(arguments["snapshot"], Run.from_json(arguments["run"]), report=report)
-    if reports := [result.report for result in results if result.report]:
-        shutil.copy(reports[0], folder)
-    return "\n".join(line for result in results for line in result.lines)
+    trained = bench.train(arguments["snapshot"], Run.from_json(arguments["run"]), report=report)
+    assert trained
+    shutil.copy(trained.report, folder)
+    return "\n".join(trained.lines)
 
 
 def _suspects(bench: Workbench, arguments: dict[str, Any], folder: Path, report: Report) -> str:

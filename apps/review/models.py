@@ -17,14 +17,11 @@ _TARGETS = {"structures": "", "formulas": "", "mzs": "m/z ", "masses": "mass "}
 
 
 def model_names(visit: Visit, overall: bool = True) -> list[str]:
-    """The kinds that have a current model, then each saved one. With none, the page says what to do."""
+    """The kinds that have a current model, then each saved one."""
     models = visit.bench.models()
     kinds = [kind for kind in KINDS if any(model.current and model.model == kind for model in models)]
     names = [*kinds, *(model.name for model in reversed(models))]
-    if not (names := [name for name in names if overall or not name.startswith("seq2seq")]):
-        show.message("There is no trained model yet.")
-        visit.link("train", "Train one")
-    return names
+    return [name for name in names if overall or not name.startswith("seq2seq")]
 
 
 def reactants_input(visit: Visit, hint: str) -> str:

@@ -52,7 +52,7 @@ class Explaining(Predicting):
 
     def explain_records(self, records: Iterable[Record]) -> Iterator[Explained]:
         """One result for each, in order, failures included."""
-        return map_items(_by_template, records)
+        return map_items(_explained, records)
 
     def add_explanations(self, results: Iterable[Explained]) -> ImportSummary:
         """Each explanation becomes a model-made mechanism that waits for review."""
@@ -81,7 +81,8 @@ class Explaining(Predicting):
         return ExplainedStore(len(numbers), explained)
 
 
-def _by_template(record: Record) -> Explained:
+def _explained(record: Record) -> Explained:
+    """By a template, or else by a search with the built-in model."""
     from ...curate.explain.matching import explain_by_template
 
     if ">" not in record.text and not record.problem:
@@ -91,5 +92,15 @@ def _by_template(record: Record) -> Explained:
     except UnreadableError as error:
         return Explained(record, message=record.problem or str(error))
     read = Explained(record, ".".join(reactants + reagents), ".".join(products))
-    explanation = explain_by_template(read.flask, read.product)
+    explanation = explain_by_template(read.flask, read.product) or _by_search(read.flask, read.product)
     return replace(read, explanation=explanation, message=None if explanation else _NO_MECHANISM)
+
+
+def _by_search(flask: str, product: str) -> Explanation | None:
+    from ...train.pathways.guided import explain_by_search
+    from ...train.prediction import Predictor
+
+    try:
+        return explain_by_search(Predictor(None), flask, product)
+    except InvalidError:  # an atom that cannot exist, which no model takes
+        return None

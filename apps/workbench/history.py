@@ -55,7 +55,7 @@ class History(Base):
         if (original.action == ROLL_BACK) == in_force:
             registry.promote(self.project.models, model.name)
         else:
-            registry.roll_back(self.project.models, *model.role, seen_current=model.name)
+            registry.roll_back(self.project.models, *model.roles[0], seen_current=model.name)
 
     def revert(self, step: Step, to_revision: int) -> Outcome:
         """Give a step the chemistry of an earlier revision, as a new one."""

@@ -25,6 +25,7 @@ from .base import AnyPath, Base, path_of, text_of, texts_of
 Reader = Callable[[], Iterator[Record]]  # gives a file's records afresh each time
 Report = Callable[[str, float], None]  # a stage, and the share of it that is done
 Each = Callable[[Imported], None]
+DOWNLOADS = "downloads"
 _PREVIEWED = 10
 _PREVIEWED_SCHEMES, _PREVIEWED_STEPS = 50, 40
 _REPORT_EVERY = 100  # records
@@ -113,7 +114,7 @@ class Importing(Base):
     ) -> Iterator[tuple[str, ImportSummary]]:
         """Download, verify and import it. A mirror is another address, or a folder, with the same files."""
         self.project.require_writable()
-        return self._import_all(self.dataset(name).download(self.folder / "downloads", mirror), each, report)
+        return self._import_all(self.dataset(name).download(self.folder / DOWNLOADS, mirror), each, report)
 
     def holds_only_the_demo(self) -> bool:
         return first_file(self.project) in (None, STARTER_FILE)

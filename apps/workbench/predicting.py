@@ -19,15 +19,16 @@ if TYPE_CHECKING:
     from ...train.model import Prediction
     from ...train.prediction import Predictor
 
-_TARGETS = ("structures", "formulas", "mzs", "masses", "adducts")
+_TARGETS = ("structures", "formulas", "mzs", "masses", "adducts", "then")
 
 
 class Predicting(Importing):
     def predictor(self, model: str = DEFAULT_KIND, device: str = "cpu", threshold: float | None = None) -> "Predictor":
-        """The current models of a kind, or one model by name, for many mixtures at a time."""
+        """The current models of a kind, or one model by name, for many mixtures at a time. No project is needed."""
         from ...train.prediction import Predictor
 
-        return Predictor(self.project.models, text_of(model, "A model's name"), device, threshold, self.rules)
+        root = self.project.models if self.has_project else None
+        return Predictor(root, text_of(model, "A model's name"), device, threshold, self.rules)
 
     def predict(
         self, reactants: str, top: int = 10, mode: str | None = None, model: str = DEFAULT_KIND

@@ -17,15 +17,15 @@ from ...db.versions.splits import is_generated
 from ...db.writer import Change, Writer
 from ...train import registry
 from ...train.presets import DEFAULT_KIND, Run, Without
+from ...train.recipe.sources import CREDITS, OPEN_FILES
 from ...train.registry import SavedModel
 from .base import AnyPath, path_of, text_of
 from .checking import Checking
-from .importing import Report, no_report
+from .importing import DOWNLOADS, Report, no_report
 from .versions import Versions, WhichSnapshot
 
 if TYPE_CHECKING:
     from ...train.evaluation.tables import Evaluation
-    from ...train.retrain import Skipped
 
 PROMOTE, ROLL_BACK = "promote", "roll back"
 
@@ -36,8 +36,8 @@ class ModelSummary:
     current: bool
     model: str  # its kind
     mode: str
-    snapshot: str
-    preset: str
+    snapshot: str | None  # None for the built-in model
+    preset: str | None
     without: str | None
     steps: int
     top1: float | None
@@ -47,11 +47,9 @@ class ModelSummary:
 
 @dataclass(frozen=True)
 class Trained:
-    """What a run gave for one mode."""
-
-    lines: tuple[str, ...]  # in words
-    model: SavedModel | None = None  # None if the mode was skipped
-    report: Path | None = None
+    lines: tuple[str, ...]  # what happened, in words
+    model: SavedModel
+    report: Path
 
 
 @dataclass(frozen=True)
@@ -82,28 +80,29 @@ class Training(Versions, Checking):
         run: Run | None = None,
         generated: bool = False,
         report: Report = no_report,
-    ) -> list[Trained]:
-        """Train, evaluate and save a model for each mode. A run that was cut off resumes."""
+    ) -> Trained | None:
+        """Train, evaluate and save a model. A run that was cut off resumes. Under `torchrun`, one process has it."""
         from ...train.fitting.devices import choose_device, first_process_first, rank
 
         run = run or Run()
         choose_device(run.device)
         with first_process_first():
             chosen_snapshot = self.snapshot_to_train_on(snapshot, generated)
-        return [_trained(result) for result in self._retrain(chosen_snapshot, run, no_report if rank() else report)]
+        result = self._retrain(chosen_snapshot, run, no_report if rank() else report)
+        if not result:
+            return None
+        return Trained(tuple(_described(result.saved)), result.saved, result.saved.folder / registry.REPORT_FILE)
 
-    def _retrain(self, snapshot: Snapshot, run: Run, report: Report) -> list["Evaluation | Skipped"]:
-        from ...train.retrain import Skipped, Trainer
+    def _retrain(self, snapshot: Snapshot, run: Run, report: Report) -> "Evaluation | None":
+        from ...train.retrain import Trainer
 
         self.project.require_writable()
-        results = list(Trainer(self.project.models, self.project.cache, run, report).retrain(snapshot))
-        for result in results:
-            if not isinstance(result, Skipped) and result.saved.card["promoted"]:
-                with Writer(
-                    self.project, Change(self.reviewer, AUTOMATIC_PROMOTION, result.saved.name)
-                ).transaction() as writer:
-                    writer.record()
-        return results
+        result = Trainer(self.project.models, self.project.cache, run, report).retrain(snapshot)
+        if result and result.saved.card["promoted"]:
+            change = Change(self.reviewer, AUTOMATIC_PROMOTION, result.saved.name)
+            with Writer(self.project, change).transaction() as writer:
+                writer.record()
+        return result
 
     def evaluate(
         self,
@@ -131,29 +130,31 @@ class Training(Versions, Checking):
 
     def ablate(self, snapshot: WhichSnapshot, run: Run, without: str, report: Report = no_report) -> Comparison:
         """Train with and without the generated steps, the real ones or the spectators. Neither becomes current."""
-        from ...train.retrain import Skipped
-
         left_out = chosen(Without, without)
         source = self.snapshot_to_train_on(snapshot, generated=left_out != Without.SPECTATORS)
         if left_out != Without.SPECTATORS and not len(source.steps().filter(is_generated())):
             raise ConflictError(f"{source.name} has no generated steps.", Remedy.GENERATE_STEPS)
-        by_mode: dict[Mode, list[Evaluation]] = {}
-        for variant in (None, left_out):
-            for result in self._retrain(source, replace(run, without=variant, promote=False), report):
-                if not isinstance(result, Skipped):
-                    by_mode.setdefault(result.model.mode, []).append(result)
-        if not (groups := [group for group in by_mode.values() if len(group[0].results)]):
+        variants = (replace(run, without=variant, promote=False) for variant in (None, left_out))
+        both = [result for variant in variants if (result := self._retrain(source, variant, report))]
+        if not both or not both[0].figures["steps"]:
             raise ConflictError("The models are saved, but no real step is held out: evaluate them on a file.")
-        return Comparison(groups)
+        return Comparison([both])
 
     def find_suspects(
-        self, snapshot: WhichSnapshot = None, run: Run | None = None, report: Report = no_report
+        self,
+        snapshot: WhichSnapshot = None,
+        run: Run | None = None,
+        report: Report = no_report,
+        fine_tune: bool = False,
     ) -> pl.DataFrame:
-        """Rank the stored steps by how unlikely a model that never saw them finds them, and keep that ranking."""
+        """Rank the stored steps by how unlikely the built-in model finds them, and keep that ranking.
+
+        With `fine_tune`, each step is instead scored by a model that is fine-tuned on the others.
+        """
         from ...train.suspects import find_suspects
 
         source = self.snapshot_to_train_on(snapshot)
-        return find_suspects(source, self.project.models, self.project.cache, run or Run(), report)
+        return find_suspects(source, self.project.models, self.project.cache, run or Run(), report, fine_tune)
 
     def suspects(self) -> pl.DataFrame | None:
         """Those of the latest ranking that wait for your vote, the least likely first. None if there is no ranking."""
@@ -163,8 +164,30 @@ class Training(Versions, Checking):
             return None
         return unchanged_and_awaiting(self._checked, ranked.drop_nulls("instead"), self.reviewer)
 
+    def fetch_open_data(self, name: str, mirror: str | None = None) -> list[Path]:
+        """Download and verify `uspto` or `synepd`, which the built-in model is made from. No project is needed."""
+        return [file.download(self.folder / DOWNLOADS, mirror) for file in OPEN_FILES if file.dataset == name.lower()]
+
+    def open_data_credit(self, name: str) -> str | None:
+        return CREDITS.get(name.lower())
+
+    def rebuild_builtin(
+        self,
+        output: AnyPath,
+        data: AnyPath | None = None,
+        patents: int | None = None,
+        device: str = "auto",
+        report: Report = no_report,
+    ) -> None:
+        """Make the built-in model afresh in the folder `output`, by default from what `fetch_open_data` saved."""
+        from ...train.fitting.devices import choose_device
+        from ...train.recipe.build import Recipe, build
+
+        choose_device(device)
+        build(path_of(data or self.folder / DOWNLOADS), path_of(output), Recipe(patents), report, device)
+
     def models(self) -> list[ModelSummary]:
-        """The oldest first."""
+        """The built-in model, and then the project's, the oldest first."""
         current = {model.name for model in registry.current_by_role(self.project.models).values()}
         return [
             ModelSummary(
@@ -172,7 +195,7 @@ class Training(Versions, Checking):
                 current=model.name in current,
                 model=model.card["model"],
                 mode=model.card["mode"],
-                snapshot=model.card["snapshot"]["name"],
+                snapshot=(model.card["snapshot"] or {}).get("name"),
                 preset=model.card["settings"]["preset"],
                 without=model.without,
                 steps=model.card["trained_on"],
@@ -187,6 +210,12 @@ class Training(Versions, Checking):
         """Its HTML, with links that lead to the pages of whichever app shows it."""
         path = registry.find_model(self.project.models, name).folder / registry.REPORT_FILE
         return path.read_text("utf-8").replace(registry.APP_ADDRESS, "") if path.exists() else None
+
+    def current_in_place_of(self, name: str) -> str:
+        """The model that promoting this one would replace: itself if it is current, and empty if there is none."""
+        role = registry.find_model(self.project.models, name).roles[0]
+        current = registry.current_by_role(self.project.models).get(role)
+        return current.name if current else ""
 
     def promote(self, name: str, seen_current: str | None = None) -> str:
         """Make a model current. `seen_current` names the one that you saw as current, or is empty if you saw none."""
@@ -204,14 +233,6 @@ class Training(Versions, Checking):
             return registry.roll_back(self.project.models, *role, name if seen_current is None else seen_current).name
 
 
-def _trained(result: "Evaluation | Skipped") -> Trained:
-    from ...train.retrain import Skipped
-
-    if isinstance(result, Skipped):
-        return Trained((f"Skipped {result.mode}: {counted(result.steps, 'training step')} is too few.",))
-    return Trained(tuple(_described(result.saved)), result.saved, result.saved.folder / registry.REPORT_FILE)
-
-
 def _described(model: SavedModel) -> Iterator[str]:
     card = model.card
     yield (
@@ -223,7 +244,7 @@ def _described(model: SavedModel) -> Iterator[str]:
         figures = "  ".join(f"top-{k} {scores[f'top{k}']:.1%}" for k in (1, 3, 5, 10))
         yield f"  {figures}  ({counted(scores['steps'], 'step')}, {scores['on']})"
     else:
-        yield "  Not evaluated: no step is held out. Import some into the val split, or evaluate it on a file."
+        yield "  Not evaluated: no step new to it is held out. Import some as val, or evaluate it on a file."
     if versus := card["comparison"]:
         steps = counted(versus["steps"], "step")
         yield f"  Top-1 is {versus['top1']:.1%} against {versus['top1_before']:.1%} for {versus['with']}, on {steps}."
@@ -231,3 +252,5 @@ def _described(model: SavedModel) -> Iterator[str]:
         yield "  It is now the current model."
     elif versus:
         yield "  It is worse, so it is not current. You can still promote it."
+    elif not model.without:
+        yield "  Nothing shows that it beats the built-in model, so it is not current. You can still promote it."

@@ -92,7 +92,7 @@ def test_from_import_to_export(steps, tmp_path):
         ("train", "import or mend"),
         ("export v1 --output a.txt", "snapshot list"),
         ("browse", "snapshot create"),
-        ("predict CCO", "curlyarrow train"),
+        ("predict CCO --model lstm", "curlyarrow train"),
         ("undo 7", "curlyarrow history"),
         ("spectators 99", "curlyarrow search"),
         ("accept 99", "curlyarrow search"),

@@ -180,7 +180,7 @@ def test_a_read_only_project_can_be_read_and_is_left_untouched(bench, tmp_path, 
 def test_a_dask_cluster_gives_the_same_results(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     from curlyarrow.curate.parallel import map_items
-    from curlyarrow.train.mechanistic.features import step_graph
+    from curlyarrow.train.chain.examples import step_graph
 
     steps, results = list(map(substitution, range(40))), []
     with distributed.LocalCluster(1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:

@@ -23,7 +23,7 @@ steps = st.sampled_from(starter_steps())
 @pytest.mark.parametrize(("kind", "updates"), [("two-stage", 120), ("lstm", 150)])
 def test_a_saved_model_has_learnt_its_steps_and_predicts_sound_ones(demo, schedule, kind, updates):
     schedule(kind, updates)
-    (made,) = train(demo, model=kind)
+    made = train(demo, model=kind)
     own, predictor = (
         demo.snapshot().steps().filter(mode="polar", split="train").head(50),
         Predictor(demo.project.models, kind),
@@ -109,7 +109,7 @@ def test_seq2seq_learns_to_translate_and_returns_only_molecules(bench, schedule,
     )
     bench.add("CCCCCCC=O>[Na+].[BH4-]>CCCCCCCO overall", "val")
     bench.create_snapshot("v1")
-    (made,) = train(bench, model="seq2seq")
+    made = train(bench, model="seq2seq")
     assert made.saved.card["notes"]["dropped"].startswith("1 with an input") and made.figures["cross_entropy"] < 1
     assert all(
         word in (made.saved.folder / "report.html").read_text() for word in ("Attention", "embeddings", "Invalid")
@@ -126,5 +126,5 @@ def test_a_model_of_generated_reactions_alone_is_not_scored_but_still_charted(be
     assert run("generate", "--kind", "overall", "--sample", 1, "--project", bench.project.folder).returncode == 0
     assert "--generated" in run("train", "--model", "seq2seq", "--project", bench.project.folder).stderr
     bench.snapshot_to_train_on(generated=True)
-    (made,) = train(bench, model="seq2seq")
+    made = train(bench, model="seq2seq")
     assert made.saved.card["evaluation"] is None and "Attention" in (made.saved.folder / "report.html").read_text()

@@ -12,8 +12,13 @@ from curlyarrow.curate.molecules.masses import peaks_of
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
 from curlyarrow.curate.steps.step import Step
 from curlyarrow.db.versions.contents import Selection, current_contents
+from curlyarrow.train.pathways.answer import find_pathways
+from curlyarrow.train.pathways.guided import explain_by_search
 from curlyarrow.train.pathways.question import Question, peaks_in, questions_in
+from curlyarrow.train.pathways.report import about_no_reaction
 from curlyarrow.train.pathways.targets import Mass, Species, read_targets
+from curlyarrow.train.pathways.workup import worked_up
+from curlyarrow.train.prediction import Predictor
 from support import rows_of, run
 
 ESTER = "CCOC(=O)c1ccccc1.[OH-].[Na+]"
@@ -32,20 +37,21 @@ def assert_sound(answer):
 
 def test_mixed_targets_are_reached_by_sound_ranked_routes(trained):
     answer = trained[0].pathways(
-        ESTER, structures="[O-]C(=O)c1ccccc1.[Na+]", formulas="C2H6O", mzs="121.0295", masses=46
+        ESTER, structures="[O-]C(=O)c1ccccc1.[Na+]", formulas="C2H6O", mzs="121.0295", masses=46, seconds=120
     )
     assert [target["reached"] for target in answer["targets"]] == [True] * 4 and answer["limit"] == "found"
     assert_sound(answer)
     salt = [route["probability"] for route in answer["routes"] if route["target"].endswith("[Na+]")]
     assert salt == sorted(salt, reverse=True) and len(answer["routes"][0]["steps"]) >= 2
-    adducts = {found["structure"]: found["adduct"] for found in answer["targets"][2]["candidates"]}
-    assert (adducts["O=C([O-])c1ccccc1"], adducts["O=C(O)c1ccccc1"]) == ("ion", "[M-H]-")
+    assert worked_up(answer["targets"][2]["candidates"][0]["structure"]) == "O=C(O)c1ccccc1"
 
 
-def test_a_second_equivalent_is_used_only_if_given(trained):
-    once, twice = (trained[0].pathways("BrCCCBr.[I-]", structures="ICCCI", equivalents=n, depth=2) for n in (0, 1))
-    assert not once["routes"] and "[I-]" in twice["routes"][0]["added"][1]
-    assert_sound(twice)
+@pytest.mark.parametrize("equivalents", [0, 1])
+def test_a_second_equivalent_is_tried_whether_or_not_it_is_given(trained, equivalents):
+    flask, twice = "BrCc1ccc(CBr)cc1.C[S-]", "CSCc1ccc(CSC)cc1"
+    answer = trained[0].pathways(flask, structures=twice, equivalents=equivalents, depth=2)
+    assert "C[S-]" in answer["routes"][0]["added"][1]
+    assert_sound(answer)
 
 
 @pytest.mark.parametrize(("options", "limit"), [({"depth": 1}, "depth"), ({"seconds": 1e-9}, "time")])
@@ -55,14 +61,51 @@ def test_with_no_route_the_limit_and_the_nearest_misses_are_given(trained, optio
     assert answer["targets"][0]["nearest"][0]["structure"] == "CCOC(=O)c1ccccc1"
 
 
-@pytest.mark.parametrize(("depth", "branching"), [(3, 1), (3, 3), (5, 3)])
-def test_with_no_target_the_end_products_are_listed_even_at_the_depth_limit(trained, depth, branching):
-    answer = trained[0].pathways(ESTER, seconds=20, depth=depth, branching=branching)
-    assert max(len(route["steps"]) for route in answer["routes"]) <= depth
-    assert answer["routes"][-1]["probability"] >= 0.002 * answer["routes"][0]["probability"]
-    assert "O=C([O-])c1ccccc1" in [route["structure"] for route in answer["routes"][:3]]
-    assert "CCOC([O-])(O)c1ccccc1" not in [route["structure"] for route in answer["routes"]]
+@pytest.mark.parametrize(
+    ("flask", "then", "product"),
+    [
+        (ESTER, (), "O=C(O)c1ccccc1"),
+        ("CCOC(=O)c1ccccc1.CC[Mg]Br.C1CCOC1", (), "CCC(O)(CC)c1ccccc1"),
+        ("O=Cc1ccc(F)cc1.C1CCNC1.CC(=O)O[BH-](OC(C)=O)OC(C)=O.[Na+].CC(=O)O", (), "Fc1ccc(CN2CCCC2)cc1"),
+        ("O=C1CCCCC1.CC(C)N([Li])C(C)C", ("CI", "O"), "CC1CCCCC1=O"),
+    ],
+)
+def test_with_no_target_the_worked_up_product_comes_first(trained, flask, then, product):
+    answer = trained[0].pathways(flask, then=then)
+    probabilities = [route["probability"] for route in answer["routes"]]
+    assert answer["routes"][0]["structure"] == product and not about_no_reaction(answer)
+    assert probabilities == sorted(probabilities, reverse=True) and sum(probabilities) < 1.001
     assert_sound(answer)
+
+
+def test_an_inert_flask_and_a_missing_catalyst_are_named(tmp_path):
+    assert "No reaction expected" in run("pathway", "CCCCCCCC.CCO", cwd=tmp_path).stdout
+    answer = find_pathways(Predictor(None), Question("Brc1ccc(F)cc1.OB(O)c1ccccc1.O=C([O-])[O-].[K+].[K+].O"))
+    first = answer["routes"][0]
+    assert (first["structure"], first["lacks"]) == ("Fc1ccc(-c2ccccc2)cc1", ["[Pd]"]) and about_no_reaction(answer)
+
+
+def test_a_guided_search_explains_a_reaction_or_declines():
+    found = explain_by_search(Predictor(None), "CC(=O)Cl.NCCCC", "CCCCNC(C)=O")
+    assert "CCCCNC(C)=O" in map(worked_up, found.steps[-1].plain_products.split(".")) and found.template is None
+    assert explain_by_search(Predictor(None), "CC.[Cl-]", "CCCl") is None
+
+
+@pytest.mark.parametrize(
+    ("molecule", "neutral"),
+    [
+        ("CC(C)(C)O[Mg]Br", "CC(C)(C)O"),
+        ("C=C(C)[O-]", "CC(C)=O"),
+        ("C[C@H]([NH3+])C(=O)[O-]", "C[C@H](N)C(=O)O"),
+        ("[Li]c1ccccc1", "c1ccccc1"),
+        ("c1cc[nH+]cc1", "c1ccncc1"),
+        ("C[N+](=O)[O-]", "C[N+](=O)[O-]"),
+        ("CN=[N+]=[N-]", "CN=[N+]=[N-]"),
+        ("C[N+](C)(C)C", "C[N+](C)(C)C"),
+    ],
+)
+def test_work_up(molecule, neutral):
+    assert worked_up(molecule) == neutral
 
 
 def test_the_command_answers_each_row_saves_and_adds_a_route_for_review(demo, tmp_path):
@@ -154,4 +197,4 @@ def test_faulty_tables_name_the_place():
 
 def test_a_search_for_a_mass_prints_none_of_rdkits_remarks(trained):
     result = run("pathway", "CC(=O)O.[OH-]", "--mz", "59.0139", "--depth", 1, "--project", trained[0].project.folder)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0 and all(line.startswith("Searching") for line in result.stderr.splitlines())

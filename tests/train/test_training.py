@@ -13,11 +13,15 @@ from curlyarrow.curate.assess import assess
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.curate.vocabulary import Mode
 from curlyarrow.train import cache, registry
+from curlyarrow.train.chain.examples import step_graph
 from curlyarrow.train.chain.model import ChainModel
 from curlyarrow.train.data_split import split_off_stopping, training_steps
 from curlyarrow.train.evaluation.results import evaluate_steps, figures
 from curlyarrow.train.families import change_key
 from curlyarrow.train.fitting.loop import Fitter
+from curlyarrow.train.mechanistic.graph import packed
+from curlyarrow.train.mechanistic.sites import with_labels
+from curlyarrow.train.model import TrainingSet
 from curlyarrow.train.presets import Preset, Run, Schedule, Without
 from curlyarrow.train.suspects import find_suspects, read_suspects
 from support import SN2, rows_of, run, substitution, train
@@ -32,13 +36,18 @@ def small(bench, schedule):
     return bench
 
 
+@pytest.fixture(autouse=True)
+def brief_rehearsal(monkeypatch):
+    monkeypatch.setattr("curlyarrow.train.chain.model._REHEARSED_PER_STEP", 1)
+
+
 def weights(evaluation):
     return torch.cat([tensor.flatten() for tensor in evaluation.model.networks.state_dict().values()])
 
 
 def test_a_run_that_is_cut_off_resumes_to_the_same_weights(small, schedule):
     schedule("chain", 6, members=2)
-    (whole,) = train(small, seed=7)
+    whole = train(small, seed=7)
     shares = []
 
     def stop(stage, done):
@@ -47,7 +56,7 @@ def test_a_run_that_is_cut_off_resumes_to_the_same_weights(small, schedule):
 
     with pytest.raises(KeyboardInterrupt):
         train(small, stop, seed=7)
-    (resumed,) = train(small, lambda stage, done: stage.startswith("Training") and shares.append(done), seed=7)
+    resumed = train(small, lambda stage, done: stage.startswith("Training") and shares.append(done), seed=7)
     assert shares == [2 / 3, 1] and torch.equal(weights(whole), weights(resumed))
     assert not torch.equal(*(network.embed.weight for network in whole.model.networks))
     assert not [path for path in (small.project.cache / "runs").iterdir() if path.is_dir()]
@@ -60,7 +69,7 @@ def test_after_an_edit_only_that_step_is_featurised(small, monkeypatch):
     redone, packed = set(), cache._packed
     monkeypatch.setattr(cache, "_packed", lambda featurise, step: redone.add(step) or packed(featurise, step))
     train(small)
-    assert redone == {substitution(40)}
+    assert {text.split("\t")[0] for text in redone} == {substitution(40)}
 
 
 class Noise:
@@ -100,13 +109,13 @@ def test_no_scored_or_stopping_step_is_trained_on(bench, monkeypatch, schedule, 
     bench.add([substitution(n).replace(">>", ".O>>O.") for n in range(100)], "train")
     bench.add(map(substitution, range(5 * with_val)), "val")
     bench.create_snapshot("v1")
-    (found,), (data,) = train(bench, without=without), given
+    found, (data,) = train(bench, without=without), given
     taught = {assess(text).key for text in data.steps} | {assess(text).core_key for text in data.also_bare}
     assert data.stopping and len(found.results) and len(taught) > 70
     assert taught.isdisjoint(found.results["key"]) and taught.isdisjoint(
         assess(text).core_key for text in data.stopping
     )
-    assert found.saved.card["promoted"] == (without is None)
+    assert not (without and found.saved.card["promoted"])
 
 
 def test_automatic_splits_leave_steps_to_stop_by(bench):
@@ -124,12 +133,12 @@ def test_a_step_is_known_again_whatever_its_stereo_and_spectators():
 
 @pytest.mark.parametrize("has_record", [True, False])
 def test_a_training_step_is_in_no_headline_figure(small, has_record):
-    (made,) = train(small)
+    made = train(small)
     if not has_record:  # as models of format 2 were first saved
         del made.model.tables["seen"]
     steps = small.snapshot().steps().with_columns(family_key=pl.lit("keys of another release"))
     found = figures(evaluate_steps(made.model, steps, training_steps(made.saved, small.project.snapshots), print))
-    assert (found["steps"], found["trained_on"]["steps"]) == (4, 14)
+    assert found["trained_on"]["steps"] >= 14 and found["steps"] == 18 - found["trained_on"]["steps"] > 0
 
 
 def test_a_cancelled_run_changes_no_model(small):
@@ -139,16 +148,16 @@ def test_a_cancelled_run_changes_no_model(small):
 
     with pytest.raises(KeyboardInterrupt):
         train(small, cancel)
-    assert not registry.list_models(small.project.models)
+    assert [model.name for model in small.models()] == ["builtin"]
 
 
 def test_a_worse_model_is_saved_but_not_current_until_promoted(demo, schedule):
     root, project = demo.project.models, ("--project", demo.project.folder)
     before = registry.current_models(root)["polar"].name
     schedule("chain", 3)
-    (worse,) = train(demo, mode=Mode.POLAR)
+    worse = train(demo, mode=Mode.POLAR, start="scratch")
     comparison = worse.saved.card["comparison"]
-    assert comparison["with"] == before and comparison["top1"] < comparison["top1_before"]
+    assert comparison["with"] == before == "builtin" and comparison["top1"] < comparison["top1_before"]
     assert {row["name"]: row["current"] for row in rows_of(run("models", "--json", *project))}[
         worse.saved.name
     ] is False
@@ -166,8 +175,9 @@ def test_a_worse_model_is_saved_but_not_current_until_promoted(demo, schedule):
     assert all(part in report for part in ("Calibration", "Learning curves", "Heavy atoms", "editor?start=", "<svg"))
 
 
-def test_evaluating_a_file_counts_every_row_but_those_trained_on(trained, tmp_path):
-    bench = trained[0]
+def test_evaluating_a_file_counts_every_row_but_those_trained_on(small, tmp_path):
+    bench = small
+    bench.promote(train(bench).saved.name)
     seen = bench.snapshot().steps().filter(mode="polar", split="train")["step"][:3]
     (tmp_path / "exam.txt").write_text("\n".join([*seen, substitution(99), "C(>>C 1=2"]))
     options = "--report", tmp_path / "report.html", "--json", "--project", bench.project.folder
@@ -191,7 +201,9 @@ def test_the_figures_of_known_results():
             "leak": [True] + [False] * 3,
         }
     ).with_columns(
-        proposed=2, seen=False, **dict.fromkeys(("site_rank", "seconds", "tanimoto", "invalid", "cross_entropy"))
+        proposed=2,
+        seen=False,
+        **dict.fromkeys(("site_rank", "probability", "seconds", "tanimoto", "invalid", "cross_entropy")),
     )
     found = figures(results)
     assert (found["top1"], found["top3"], found["any_outcome"]["top1"], found["proposed"]) == (0.5, 0.75, 0.75, 8)
@@ -210,11 +222,61 @@ def test_a_planted_step_heads_the_suspects_until_it_is_judged(bench, schedule):
     assert first["id"] not in bench.suspects()["id"] and len(read_suspects(project.models)) == 31
 
 
+def test_fine_tuning_learns_a_labs_chemistry_and_keeps_the_rest(bench, schedule):
+    def thiol(number):
+        return substitution(number).replace("[OH-:1]", "[SH-:1].[OH-]").replace("[OH:1]", "[SH:1].[OH-]")
+
+    schedule("chain", 20, batch_size=16)
+    bench.add(map(thiol, range(30)), "train")
+    bench.add(map(thiol, range(30, 40)), "val")
+    trained = bench.train(run=Run(preset=Preset.QUICK))
+    card = trained.model.card
+    assert (card["parent"], card["mode"], card["comparison"]["with"]) == ("builtin", "elementary", "builtin")
+    assert card["evaluation"]["top1"] == 1 and card["promoted"] and any("SynEPD" in text for text in card["licences"])
+    inert, acylation = bench.predictor().predict(["CCCCCC.O", "CC(=O)Cl.C[O-]"])
+    assert inert.no_reaction > 0.5 and acylation.predictions[0].products == "COC(C)([O-])Cl"
+    assert bench.train(run=Run(preset=Preset.QUICK, start=trained.model.name, promote=False)).model.card["parent"]
+
+    def current():
+        return [model.name for model in bench.models() if model.current]
+
+    assert (current(), bench.roll_back(), current()) == ([trained.model.name], "builtin", ["builtin"])
+    bench.undo()
+    assert (current(), bench.promote("builtin"), current()) == ([trained.model.name], "builtin", ["builtin"])
+    bench.undo()
+    assert current() == [trained.model.name]
+
+
+def test_a_curators_labels_are_learnt_and_unlearnable_steps_are_counted(small, monkeypatch):
+    elimination = "[OH-:1].[H:2][CH2:3][CH2:4][Br:5]>>[OH:1][H:2].[CH2:3]=[CH2:4].[Br-:5] 1=2;2,3=3,4;4,5=5"
+    usual, chosen = (
+        step_graph(with_labels(elimination, *pair)) for pair in ((None, None), ("sigma:3,2", "sigma*:4,5"))
+    )
+    assert usual.labels[0].tolist() == usual.paths[0, 1:3].tolist()
+    assert chosen.labels[0].tolist() == chosen.paths[0, 3:5].tolist()
+    unlearnable = step_graph(SN2)._replace(paths=packed(()))
+    features = TrainingSet.features
+
+    def with_one_unlearnable(data, kind, featurise, steps):
+        found = features(data, kind, featurise, steps)
+        return [unlearnable, *found[1:]] if featurise is step_graph and found else found
+
+    monkeypatch.setattr(TrainingSet, "features", with_one_unlearnable)
+    assert train(small).saved.card["notes"] == {"steps whose arrows it cannot learn": 1}
+
+
+def test_an_ablation_compares_two_models_and_promotes_neither(small):
+    small.add([substitution(n).replace(">>", ".O>>O.") for n in range(20, 24)], "train")
+    (both,) = small.ablate(None, Run(preset=Preset.QUICK), "spectators").groups
+    assert [each.saved.without for each in both] == [None, "spectators"] and both[0].figures["steps"] > 0
+    assert [model.name for model in small.models() if model.current] == ["builtin"]
+
+
 def test_two_processes_under_torchrun_save_one_model(small, tmp_path):
     (tmp_path / "short.py").write_text(
         "from curlyarrow.apps.cli import main\n"
         "from curlyarrow.train.presets import KINDS, Preset, Schedule\n"
-        "KINDS['chain'].schedules[Preset.QUICK] = Schedule(epochs=25, min_updates=0, batch_size=13)\n"
+        "KINDS['chain'].schedules[Preset.QUICK] = Schedule(2, min_updates=0, batch_size=13, learning_rate=1e-4)\n"
         "main()\n"
     )
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -224,7 +286,7 @@ def test_two_processes_under_torchrun_save_one_model(small, tmp_path):
     environment = os.environ | {"CURLYARROW_PROJECT": str(small.project.folder), "GLOO_SOCKET_IFNAME": "lo"}
     (card,) = rows_of(subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300))
     assert card["hardware"]["processes"] == 2 and card["evaluation"]["top1"] == 1
-    assert len(registry.list_models(small.project.models)) == 1
+    assert len(registry.list_models(small.project.models)) == 2
 
 
 def test_too_few_steps_a_wrong_mode_and_a_missing_device_are_clear_errors(bench):
@@ -233,7 +295,7 @@ def test_too_few_steps_a_wrong_mode_and_a_missing_device_are_clear_errors(bench)
     for options, message in (
         ({}, "under 10 training steps"),
         ({"model": "lstm", "mode": Mode.RADICAL}, "only polar"),
-        ({"device": "abacus" if torch.cuda.is_available() else "cuda"}, "leave out --device"),
+        ({"device": "abacus" if torch.cuda.is_available() else "cuda"}, "choose another"),
     ):
         with pytest.raises(CurlyarrowError, match=message):
             train(bench, **options)

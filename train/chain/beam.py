@@ -1,29 +1,38 @@
 """The likeliest electron paths: a beam search finds them, and then every decoder of every network weighs them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from .batches import Batch
-from .decoder import Decoder, Encoded, Position
+from .decoder import FORBIDDEN, Decoder, Encoded, Position
 from .network import ChainNetwork
 
 _NEGLIGIBLE, _SMALLEST = -30.0, -500.0  # log-probabilities
 _GUIDES = 2  # the networks whose forward decoders lead the beam
 
 
+class Found(NamedTuple):
+    paths: list[tuple[list[int], float]]  # packed, with their probabilities, best first
+    endings: list[float]
+
+
 @torch.inference_mode()
 def search(
-    networks: Sequence[ChainNetwork], batch: Batch, width: int, longest: int, also_recorded: bool = False
-) -> list[list[tuple[list[int], float]]]:
-    """For each graph, packed paths with their probabilities, best first."""
+    networks: Sequence[ChainNetwork],
+    batch: Batch,
+    width: int,
+    longest: int,
+    kinds: Collection[int],
+    also_recorded: bool = False,
+) -> list[Found]:
     encodings = [network.encode(batch) for network in networks]
-    paths, walked = _beam(
-        [network.directions[0] for network in networks[:_GUIDES]], encodings[:_GUIDES], width, longest
-    )
+    guides = [network.directions[0] for network in networks[:_GUIDES]]
+    paths, walked = _beam(guides, encodings[:_GUIDES], width, longest, kinds)
     if also_recorded:
         length = max(paths.shape[-1], batch.paths.shape[-1])
         paths, recorded = (
@@ -45,29 +54,46 @@ def search(
     directions = range(len(networks[0].directions))
     votes = [torch.stack([weighed(i, direction) for direction in directions]).mean(0) for i in range(len(networks))]
     floor = _SMALLEST if also_recorded else _NEGLIGIBLE  # a probability of 0 is kept for what cannot be
-    found = []
-    for rows, scores in zip(paths.tolist(), _mean(votes).tolist(), strict=True):
+    found, endings = [], _endings(networks, encodings).tolist()
+    for rows, scores, ending in zip(paths.tolist(), _mean(votes).tolist(), endings, strict=True):
         distinct = {tuple(row): math.exp(score) for row, score in zip(rows, scores, strict=True) if score > floor}
-        found.append(sorted(((list(row), p) for row, p in distinct.items()), key=lambda entry: -entry[1]))
+        found.append(Found(sorted(((list(row), p) for row, p in distinct.items()), key=lambda e: -e[1]), ending))
     return found
 
 
-def _beam(decoders: Sequence[Decoder], encodings: Sequence[Encoded], width: int, longest: int) -> tuple[Tensor, Tensor]:
+def _endings(networks: Sequence[ChainNetwork], encodings: Sequence[Encoded]) -> Tensor:
+    """Their probabilities, as graphs × endings."""
+    each = [
+        decoder.start(encoded)[:, decoder.kinds * encoded.exists.shape[1] :]
+        for network, encoded in zip(networks, encodings, strict=True)
+        for decoder in network.directions
+    ]
+    return torch.stack(each).exp().mean(0)
+
+
+def _beam(
+    decoders: Sequence[Decoder], encodings: Sequence[Encoded], width: int, longest: int, kinds: Collection[int]
+) -> tuple[Tensor, Tensor]:
     """Packed paths as graphs × paths × (1 + length), and their log-probabilities as graphs × paths × decoders."""
 
     def best(scores: Tensor) -> tuple[Tensor, Tensor]:
         return scores.topk(min(width, scores.shape[1]))
 
-    starts = [d.start(e) for d, e in zip(decoders, encodings, strict=True)]
+    known, sites = decoders[0].kinds, encodings[0].exists.shape[1]
+    barred = torch.tensor([kind not in kinds for kind in range(known)], device=encodings[0].exists.device).repeat(sites)
+    starts = [
+        decoder.start(encoded)[:, : known * sites].masked_fill(barred, FORBIDDEN)
+        for decoder, encoded in zip(decoders, encodings, strict=True)
+    ]
     scores, opening = best(_mean(starts))
     graph = torch.arange(len(scores), device=scores.device)[:, None]
-    paths, own = torch.stack((opening % 2, opening // 2), -1), torch.stack(starts, -1)[graph, opening]
+    paths, own = torch.stack((opening % known, opening // known), -1), torch.stack(starts, -1)[graph, opening]
     states = [encoded.summary[:, None].expand(-1, scores.shape[1], -1) for encoded in encodings]
     finished, totals, walked = paths[:, :0, :1], scores[:, :0], own[:, :0]
 
     for length in range(1, longest + 1):
-        breaks = paths[..., 0] == length % 2
-        at = Position(paths[..., 1], paths[..., max(length - 1, 1)], paths[..., -1], breaks)
+        breaks = paths[..., 0] % 2 == length % 2
+        at = Position(paths[..., 0], paths[..., 1], paths[..., max(length - 1, 1)], paths[..., -1], breaks)
         moves = [d.advance(e, state, at) for d, e, state in zip(decoders, encodings, states, strict=True)]
         onward = scores[..., None] + _mean([move[1] for move in moves])
         totals, choice = best(torch.cat((totals, onward[..., -1]), 1))

@@ -6,14 +6,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..mechanistic.graph import AROMATIC, RELATIONS, SAME
+from ..mechanistic.graph import AROMATIC, FIRST_ENDING, RELATIONS, SAME, PathKind
 
 FORBIDDEN = -1e4
 
 
 class Encoded(NamedTuple):
     sites: Tensor  # graphs × sites × width
-    keys: Tensor
+    rectified: Tensor
+    to_keys: nn.Linear
     summary: Tensor  # graphs × width
     exists: Tensor  # graphs × sites
     relations: Tensor  # graphs × nodes × nodes
@@ -22,6 +23,7 @@ class Encoded(NamedTuple):
 class Position(NamedTuple):
     """Where paths stand. Each field is graphs × hypotheses."""
 
+    kind: Tensor
     first: Tensor
     previous: Tensor  # the current site again, at the start
     current: Tensor
@@ -29,18 +31,31 @@ class Position(NamedTuple):
 
 
 class Decoder(nn.Module):
-    def __init__(self, width: int) -> None:
+    """Networks of format 2 know the first two kinds, and no ending."""
+
+    def __init__(self, width: int, kinds: int, endings: int) -> None:
         super().__init__()
-        self.opening = nn.Sequential(nn.ReLU(), nn.Linear(width, 2))
+        self.kinds = kinds
+        self.opening = nn.ModuleDict({"1": nn.Linear(width, kinds)})  # under the name that saved models have for it
         self.arrival = nn.Embedding(2 * RELATIONS, width)
         nn.init.normal_(self.arrival.weight, std=0.3)
         self.cell = nn.GRUCell(width, width)
         self.to_query = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width + 4 * RELATIONS + 1))
+        self.ending = self.kind = None
+        if endings:
+            self.ending = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, endings))
+        if kinds == len(PathKind):
+            self.kind = nn.Embedding(kinds, width)
+            nn.init.normal_(self.kind.weight, std=0.3)
 
     def start(self, encoded: Encoded) -> Tensor:
-        """Log-probabilities of the first site, flattened from sites × (makes a bond first, breaks one first)."""
-        logits = self.opening(encoded.sites).float().masked_fill(~encoded.exists[..., None], FORBIDDEN)
-        return logits.flatten(1).log_softmax(-1)  # type: ignore[no-any-return]
+        """Log-probabilities of each first site and kind, flattened from sites × kinds, and then of each ending."""
+        logits = (
+            self.opening["1"](encoded.rectified).float().masked_fill(~encoded.exists[..., None], FORBIDDEN).flatten(1)
+        )
+        if self.ending:
+            logits = torch.cat((logits, self.ending(encoded.summary).float()), -1)
+        return logits.log_softmax(-1)  # type: ignore[no-any-return]
 
     def advance(self, encoded: Encoded, state: Tensor, at: Position) -> tuple[Tensor, Tensor]:
         """The new state, and log-probabilities of each next site and lastly of stopping."""
@@ -48,12 +63,13 @@ class Decoder(nn.Module):
         state = self._remember(seen, state)
         return state, self._next(encoded, state + seen, at)
 
-    def moves(self, encoded: Encoded, paths: Tensor, breaks_first: Tensor) -> Tensor:
-        """The log-probability of each move of given paths (graphs × hypotheses × length, padded with -1)."""
-        sites, shape = paths.clamp(min=0), paths.shape
-        odd = torch.arange(shape[-1], device=paths.device) % 2 == 1
+    def moves(self, encoded: Encoded, packed: Tensor) -> Tensor:
+        """The log-probability of each choice along packed paths or endings: graphs × hypotheses × (1 + length)."""
+        paths, ends = packed[..., 1:], packed[..., 0] >= FIRST_ENDING
+        kind, sites, shape = packed[..., 0].masked_fill(ends, 0), paths.clamp(min=0), paths.shape
+        breaks = (kind[..., None] + torch.arange(shape[-1], device=paths.device)) % 2 == 1
         previous = torch.cat((sites[..., :1], sites[..., :-1]), -1)
-        fields = sites[..., :1].expand(shape), previous, sites, breaks_first[..., None] ^ odd
+        fields = kind[..., None].expand(shape), sites[..., :1].expand(shape), previous, sites, breaks
         at = Position(*(field.flatten(1) for field in fields))
         seen = self._seen(encoded, at)
         states = [encoded.summary[:, None].expand(-1, shape[1], -1)]
@@ -62,14 +78,16 @@ class Decoder(nn.Module):
         scores = self._next(encoded, torch.stack(states[1:], 2).flatten(1, 2) + seen, at).view(*shape, -1)
         following = functional.pad(paths[..., 1:], (0, 1), value=-1)
         following = following.masked_fill(following < 0, scores.shape[-1] - 1)
-        opening = self.start(encoded).gather(1, 2 * sites[..., 0] + breaks_first)
+        ending = self.kinds * encoded.sites.shape[1] + packed[..., 0] - FIRST_ENDING
+        opening = self.start(encoded).gather(1, torch.where(ends, ending, self.kinds * sites[..., 0] + kind))
         return torch.cat((opening[..., None], scores.gather(-1, following[..., None])[..., 0] * (paths >= 0)), -1)
 
     def _seen(self, encoded: Encoded, at: Position) -> Tensor:
         graph = torch.arange(len(at.current), device=at.current.device)[:, None]
         arrival = encoded.relations[graph, at.previous // 2, at.current // 2] + RELATIONS * at.breaks
         site = encoded.sites.gather(1, at.current[..., None].expand(-1, -1, encoded.sites.shape[-1]))
-        return site + self.arrival(arrival)  # type: ignore[no-any-return]
+        seen: Tensor = site + self.arrival(arrival)
+        return seen + self.kind(at.kind) if self.kind else seen
 
     def _remember(self, seen: Tensor, state: Tensor) -> Tensor:
         with torch.autocast(seen.device.type, enabled=False):  # not every backend has a bfloat16 GRU cell
@@ -85,7 +103,9 @@ class Decoder(nn.Module):
             encoded.relations[graph, origin // 2].repeat_interleave(2, -1) for origin in (at.current, at.first)
         )
         with torch.autocast(device.type, enabled=False):  # in bfloat16 these drift until training diverges
-            logits = query @ encoded.keys.mT * width**-0.5
+            # There are fewer queries than sites, so the layer that makes keys is applied to those.
+            logits = query @ encoded.to_keys.weight @ encoded.sites.mT + query @ encoded.to_keys.bias[:, None]
+        logits = logits * width**-0.5
         logits = logits + by_relation.gather(-1, 4 * from_current + is_hydrogen)
         logits = logits + by_relation.gather(-1, 4 * from_first + 2 + is_hydrogen)
 
@@ -100,8 +120,10 @@ class Decoder(nn.Module):
         return scores.masked_fill(forbidden, FORBIDDEN)  # at a dead end the softmax has shared out everything
 
 
-def reversed_paths(paths: Tensor, breaks_first: Tensor) -> tuple[Tensor, Tensor]:
-    """The same paths walked from their other end."""
+def reversed_paths(packed: Tensor) -> Tensor:
+    """The same paths walked from their other end. One with an even number of bonds then starts the other way."""
+    kind, paths = packed[..., :1], packed[..., 1:]
     lengths = (paths >= 0).sum(-1, keepdim=True)
     index = lengths - 1 - torch.arange(paths.shape[-1], device=paths.device)
-    return paths.gather(-1, index.clamp(min=0)).masked_fill(index < 0, -1), breaks_first ^ (lengths[..., 0] % 2 == 1)
+    kind = torch.where(kind < FIRST_ENDING, kind ^ (lengths % 2), kind)
+    return torch.cat((kind, paths.gather(-1, index.clamp(min=0)).masked_fill(index < 0, -1)), -1)

@@ -1,5 +1,8 @@
 """A trained `chain` model: from reactants to ranked steps."""
 
+import math
+import random
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
@@ -8,107 +11,223 @@ from typing import Any, Self, cast
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from rdkit import Chem
 from torch import nn
 
+from ...curate.checks.plausibility.case import WARNING_PENALTY
+from ...curate.checks.plausibility.judge import penalty
+from ...curate.errors import InvalidError
 from ...curate.molecules.smiles import remapped
-from ...curate.steps.step import Step
+from ...curate.steps.moves import Move
+from ...curate.steps.step import Reaction, Step
+from ...curate.vocabulary import Mode
 from ..evaluation.matching import is_recorded_outcome
-from ..mechanistic.features import bare_step_graph, featurise, step_graph
-from ..mechanistic.graph import Graph, unpacked
+from ..mechanistic.features import featurise
+from ..mechanistic.graph import Graph, PathKind, SitePath, packed, unpacked
 from ..mechanistic.model import MechanisticModel, ranked, read_all
-from ..model import Proposal, TrainingSet
+from ..mechanistic.sites import SiteScores, recorded_paths, site_classes
+from ..model import AT_REST, Forecast, Proposal, TrainingSet
 from .batches import GraphSet
 from .beam import search
+from .examples import bare_step_graph, step_graph
 from .intermediates import Intermediates, Links, step_links
-from .network import ChainNetwork, Shape
+from .network import FORMAT_2_SHAPE, ChainNetwork, Shape
+from .rehearsal import rehearsal_examples
 
 _PAIRS_PER_BATCH = 20_000  # attention grows with the square of a mixture's size, and larger batches pad more
-_MIN_BEAM = 32
-_TEMPERATURES = np.arange(0.8, 2.5, 0.05)
+_MIN_BEAM, _NARROW_BEAM = 32, 12  # the second is enough where unlikely steps are not wanted
+_TEMPERATURES = [tenths / 10 for tenths in range(8, 26)]
+_PENALTY_WEIGHTS = (0, 0.25, 0.5, 1, 1.5, 2)
+_UNSEEN_CHEMISTRY, _UNUSUAL = 1e-4, 2  # a probability, and how fast the penalty lowers it
+_MOST_PENALTY = 4
+_HALOGEN_HYDRIDE = re.compile(r"\[(Cl|Br|I)H\d?-?\]")  # past the octet, which the engine allows
 _BOOSTS = (1, 1.5, 2, 3, 4, 6, 8)
+_LEAST_SHARE = 1e-7  # that rounding may leave to all steps together
+_REHEARSED_PER_STEP = 4  # examples of the built-in model's, as far as they go
 
 
 class ChainModel(MechanisticModel):
     @classmethod
     def train(cls, data: TrainingSet) -> Self | None:
-        graphs = data.features(Graph, step_graph, data.steps)
-        graphs += data.features(Graph, bare_step_graph, data.also_bare)
-        stopping = data.features(Graph, step_graph, data.stopping)
-        links = np.concatenate([links.pairs for links in data.features(Links, step_links, data.steps)])
-        graphs, stopping = ([graph for graph in part if len(graph.paths)] for part in (graphs, stopping))
+        graphs = _learnable(data.features(Graph, step_graph, data.labelled(data.steps)))
         if not graphs:
             return None
-        examples, shape = GraphSet(graphs + stopping, data.fitter.device), Shape()
-        networks = data.fitter.fit("chain", partial(ChainNetwork, shape), examples, len(stopping))
-        longest = max(graph.paths.shape[1] - 1 for graph in graphs)
-        architecture = {"shape": asdict(shape), "members": len(networks), "longest_path": longest}
+        data.count_unlearnable(len(data.steps) - len(graphs))
+        graphs += _learnable(data.features(Graph, bare_step_graph, data.labelled(data.also_bare)))
+        stopping = _learnable(data.features(Graph, step_graph, data.labelled(data.stopping)))
+        links = np.concatenate([links.pairs for links in data.features(Links, step_links, data.steps)])
+        shape, endings, parents, longest = Shape(), [], [], 0
+        if data.parent:
+            parent = cast(ChainModel, data.parent)
+            if parent._is_of_format_2:
+                raise InvalidError("That model is of an older design, which cannot be fine-tuned: choose another.")
+            shape, endings, parents = _shape(parent.architecture), parent.endings, list(parent.networks)
+            longest = parent.architecture["longest_path"]
+        if endings:  # so that it does not forget what the built-in model knows
+            pool = rehearsal_examples()
+            chosen = random.Random(data.fitter.seed).sample(pool, min(len(pool), _REHEARSED_PER_STEP * len(graphs)))
+            graphs += [example.graph(endings) for example in chosen]
+        examples = GraphSet(graphs + stopping, data.fitter.device)
+        networks = data.fitter.fit("chain", partial(ChainNetwork, shape), examples, len(stopping), parents)
+        architecture = {
+            "shape": asdict(shape),
+            "members": len(networks),
+            "endings": endings,
+            "longest_path": max(longest, *(graph.paths.shape[1] - 1 for graph in graphs)),
+        }
         model = cls(data.mode, architecture, nn.ModuleList(networks), {"links": torch.as_tensor(links)})
         if stopping:
-            architecture |= model._calibration(list(map(Step.parse, data.stopping)))
+            model.calibrate(list(map(Step.parse, data.stopping)))
         return model
 
     @classmethod
     def blank_networks(cls, architecture: dict[str, Any]) -> list[nn.Module]:
-        return [ChainNetwork(Shape(**architecture["shape"])) for _ in range(architecture["members"])]
+        return [ChainNetwork(_shape(architecture)) for _ in range(architecture["members"])]
+
+    @property
+    def endings(self) -> list[str]:
+        return list(self.architecture.get("endings", ()))
+
+    @property
+    def _is_of_format_2(self) -> bool:
+        return "kinds" not in self.architecture["shape"]
 
     def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
+        return [forecast.proposals for forecast in self.forecast(mixtures, top)]
+
+    def forecast(self, mixtures: Sequence[str], top: int, only: Mode | None = None, floor: float = 0) -> list[Forecast]:
         mols = read_all(mixtures)
-        found = self._weighed(mols, list(map(featurise, mols)), top)
-        return [ranked(self._calibrated(*pair), top) for pair in zip(mixtures, found, strict=True)]
+        found = self._weighed(mols, list(map(featurise, mols)), top, only, floor)
+        return [self._calibrated(mixture, each, top) for mixture, each in zip(mixtures, found, strict=True)]
 
     def reconsider(self, steps: Sequence[str], mixtures: Sequence[str]) -> list[list[Proposal]]:
-        graphs = list(map(step_graph, steps))
-        graphs = [graph if len(graph.paths) else graph._replace(paths=np.zeros((1, 2), np.int16)) for graph in graphs]
-        mols = [remapped(Step.parse(step).reactant_mol, {}) for step in steps]
-        found = self._weighed(mols, [graph._replace(paths=graph.paths[:1]) for graph in graphs], 10, also_recorded=True)
-        return [ranked(self._calibrated(*pair), len(pair[1])) for pair in zip(mixtures, found, strict=True)]
+        parsed = list(map(Step.parse, steps))
+        mols = [remapped(step.reactant_mol, {}) for step in parsed]
+        graphs = [featurise(step.reactant_mol)._replace(paths=self._recorded_path(step)) for step in parsed]
+        graphs = [graph._replace(labels=np.full((1, 2), -1, np.int16)) for graph in graphs]
+        found = zip(mixtures, self._weighed(mols, graphs, 10, also_recorded=True), strict=True)
+        return [self._calibrated(mixture, each, len(each.proposals)).proposals for mixture, each in found]
+
+    def least_probability(self, step: Reaction) -> float:
+        """Training cannot show all chemistry, so a step that the checks find plausible keeps a small chance."""
+        if not self.endings or not isinstance(step, Step) or (cost := penalty(step)) >= WARNING_PENALTY:
+            return 0
+        return _UNSEEN_CHEMISTRY / math.exp(_UNUSUAL * cost)
+
+    @torch.inference_mode()
+    def sites(self, mixtures: Sequence[str], proposals: Sequence[Sequence[Proposal]]) -> list[SiteScores]:
+        if self._is_of_format_2 or not mixtures:
+            return super().sites(mixtures, proposals)
+        mols, found = read_all(mixtures), [SiteScores({}, {}) for _ in mixtures]
+        examples = GraphSet(list(map(featurise, mols)), self.device)
+        for rows in _like_sized(examples.sizes.tolist()):
+            batch = examples.batch(torch.tensor(rows))
+            shares = torch.stack([network.labels(network.encode(batch)) for network in self._networks]).exp().mean(0)
+            for row, roles in zip(rows, shares.tolist(), strict=True):
+                classes = site_classes(mols[row])
+                for scores, role in zip(found[row], roles, strict=True):
+                    for kind, share in zip(classes, role, strict=False):
+                        scores[kind] = scores.get(kind, 0) + share
+        return found
+
+    @property
+    def _networks(self) -> list[ChainNetwork]:
+        return cast(list[ChainNetwork], list(self.networks))
+
+    def _recorded_path(self, step: Step) -> NDArray[np.int16]:
+        """Packed. A path of one site, which cannot be, stands in where there is none."""
+        paths = recorded_paths(step)[:1]
+        if self._is_of_format_2:
+            paths = [path for path in paths if path.kind < PathKind.TRANSFER_FIRST]
+            paths = [path._replace(kind=PathKind.of(path.kind.breaks_first)) for path in paths]
+        return packed(paths or [SitePath((0,), PathKind.MAKES_FIRST)])
 
     def _weighed(
-        self, mols: Sequence[Chem.Mol], graphs: Sequence[Graph], top: int, also_recorded: bool = False
-    ) -> list[list[Proposal]]:
-        results: list[list[Proposal]] = [[] for _ in mols]
+        self,
+        mols: Sequence[Chem.Mol],
+        graphs: Sequence[Graph],
+        top: int,
+        only: Mode | None = None,
+        floor: float = 0,
+        also_recorded: bool = False,
+    ) -> list[Forecast]:
+        """The proposals have raw weights."""
         if not mols:
-            return results
-        networks, examples = cast(list[ChainNetwork], list(self.networks)), GraphSet(graphs, self.device)
-        width, longest = max(_MIN_BEAM, 3 * top), self.architecture["longest_path"]
+            return []
+        results, examples = {}, GraphSet(graphs, self.device)
+        width, longest = _NARROW_BEAM if floor else max(_MIN_BEAM, 3 * top), self.architecture["longest_path"]
+        any_kind = not only or self._is_of_format_2
+        kinds = [kind for kind in PathKind if any_kind or kind.is_radical == (only == Mode.RADICAL)]
         for rows in _like_sized(examples.sizes.tolist()):
-            found = search(networks, examples.batch(torch.tensor(rows)), width, longest, also_recorded)
-            for row, packed in zip(rows, found, strict=True):
-                paths = [(unpacked(path), probability) for path, probability in packed]
+            found = search(self._networks, examples.batch(torch.tensor(rows)), width, longest, kinds, also_recorded)
+            for row, (packed_paths, endings) in zip(rows, found, strict=True):
+                paths = [(unpacked(path), probability) for path, probability in packed_paths]
                 if also_recorded:  # however unlikely it is, the engine must reach it
                     paths.sort(key=lambda entry: entry[0] != unpacked(graphs[row].paths[0].tolist()))
-                results[row] = self.pooled(mols[row], paths, top)
-        return results
+                if self._is_of_format_2 and self.mode == Mode.RADICAL:
+                    paths = [(path._replace(kind=PathKind.of(path.kind.breaks_first, True)), p) for path, p in paths]
+                proposals = self.pooled(mols[row], paths, top, floor ** self.architecture.get("temperature", 1))
+                results[row] = Forecast(proposals, dict(zip(self.endings, endings, strict=True)))
+        return [results[row] for row in range(len(mols))]
 
     @cached_property
     def _intermediates(self) -> Intermediates:
         return Intermediates(self.tables["links"].tolist() if "links" in self.tables else ())
 
-    def _calibrated(self, mixture: str, proposals: list[Proposal]) -> list[Proposal]:
+    def _calibrated(self, mixture: str, raw: Forecast, top: int) -> Forecast:
         temperature, boost = (self.architecture.get(name, 1) for name in ("temperature", "intermediate_boost"))
-        for proposal in proposals:
+        strictness = self.architecture.get("penalty_weight", 0)
+        penalties = [_penalty(proposal) if strictness else 0 for proposal in raw.proposals]
+        for proposal, cost in zip(raw.proposals, penalties, strict=True):
             known = boost > 1 and self._intermediates.carry_on(mixture, proposal.products)
-            proposal.probability = proposal.probability ** (1 / temperature) * boost**known
-        return proposals
+            proposal.probability = (
+                proposal.probability ** (1 / temperature) * boost**known / math.exp(strictness * cost)
+            )
+        proposals = ranked(raw.proposals, len(raw.proposals), max(1 - (raw.no_reaction or 0), _LEAST_SHARE))
+        endings = dict(raw.endings)
+        if endings and not proposals:
+            return Forecast([], {AT_REST: 1.0})
+        if endings and (least := min(penalties)) >= WARNING_PENALTY:  # where every step is implausible, none happens
+            for proposal in proposals:
+                kept = proposal.probability / math.exp(strictness * least)
+                endings[AT_REST] += proposal.probability - kept
+                proposal.probability = kept
+        return Forecast(proposals[:top], endings)
 
-    def _calibration(self, steps: Sequence[Step]) -> dict[str, float]:
-        """The two numbers under which these steps are likeliest."""
+    def calibrate(self, steps: Sequence[Step]) -> None:
+        """Sets the three numbers under which these steps are likeliest."""
         mols = read_all([step.plain_reactants for step in steps])
-        found = self._weighed(mols, list(map(featurise, mols)), 10)
-        weights, known, right = np.zeros((3, len(steps), max(map(len, found))))
+        found = [forecast.proposals for forecast in self._weighed(mols, list(map(featurise, mols)), 10)]
+        weights, known, costs, right = np.zeros((4, len(steps), max(map(len, found))))
         for i, (step, proposals) in enumerate(zip(steps, found, strict=True)):
             for j, proposal in enumerate(proposals):
                 weights[i, j], right[i, j] = proposal.probability, is_recorded_outcome(step, proposal.products)
                 known[i, j] = self._intermediates.carry_on(step.plain_reactants, proposal.products)
+                costs[i, j] = _penalty(proposal)
 
-        def likelihood(setting: tuple[float, float]) -> float:
-            adjusted = weights ** (1 / setting[0]) * setting[1] ** known
+        def likelihood(setting: tuple[float, float, float]) -> float:
+            temperature, boost, strictness = setting
+            adjusted = weights ** (1 / temperature) * boost**known / np.exp(strictness * costs)
             # The floor is for steps whose products were not found at all.
             return float(np.log((adjusted * right).sum(1) / (adjusted.sum(1) + 1e-30) + 1e-5).sum())
 
-        temperature, boost = max(product(_TEMPERATURES.tolist(), _BOOSTS), key=likelihood)
-        return {"temperature": round(temperature, 2), "intermediate_boost": boost}
+        best = max(product(_TEMPERATURES, _BOOSTS, _PENALTY_WEIGHTS), key=likelihood)
+        self.architecture |= dict(zip(("temperature", "intermediate_boost", "penalty_weight"), best, strict=True))
+
+
+def _penalty(proposal: Proposal) -> float:
+    if _HALOGEN_HYDRIDE.search(proposal.products):
+        return _MOST_PENALTY
+    return min(penalty(cast(Move, proposal.how)), _MOST_PENALTY)
+
+
+def _shape(architecture: dict[str, Any]) -> Shape:
+    return Shape(**FORMAT_2_SHAPE | architecture["shape"])
+
+
+def _learnable(graphs: list[Graph]) -> list[Graph]:
+    return [graph for graph in graphs if len(graph.paths)]
 
 
 def _like_sized(sizes: list[int]) -> Iterator[list[int]]:

@@ -7,20 +7,27 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..mechanistic.graph import AROMATIC, ATOM_FEATURES, RELATIONS, SAME
+from ..mechanistic.graph import AROMATIC, ATOM_FEATURES, RELATIONS, SAME, PathKind
 from .batches import Batch
 from .decoder import FORBIDDEN, Decoder, Encoded, reversed_paths
 
-_HIDDEN_SHARE = 0.3  # of each atom's features, in training, so that the network leans on no single one
+_HIDDEN_SHARE = 0.15  # of each atom's features, in training, so that the network leans on no single one
+_LABEL_WEIGHT = 0.2
 _HYDROGENS = list(ATOM_FEATURES).index("hydrogens")
 
 
 @dataclass(frozen=True)
 class Shape:
     width: int = 128
-    layers: int = 4
+    layers: int = 5
     heads: int = 4
     directions: int = 2
+    kinds: int = len(PathKind)
+    endings: int = 0  # ways of having no next step
+
+
+# What a model of format 2 does not record of its shape. It has one mode, so two kinds are enough.
+FORMAT_2_SHAPE = {"kinds": 2}
 
 
 class Layer(nn.Module):
@@ -36,19 +43,19 @@ class Layer(nn.Module):
         self.project = nn.Linear(width, 3 * width)
         self.bias = nn.Parameter(torch.zeros(RELATIONS, shape.heads))
         self.attended = nn.Linear(width, width)
-        self.feed = nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
+        self.feed = nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU(True), nn.Linear(2 * width, width))
 
-    def forward(self, nodes: Tensor, bonds: Tensor, relations: Tensor, padding: Tensor) -> Tensor:
+    def forward(self, nodes: Tensor, bonds: Tensor, bias: Tensor) -> Tensor:
         graphs, size, width = nodes.shape
-        own = self.norms[0](nodes)
+        own = self.norms[0](nodes).to(bonds.dtype)
         around = (bonds @ own).view(graphs, size, 2 * width)
-        nodes = nodes + self.message(self.gather(torch.cat((own.to(around.dtype), around), -1)).relu())
+        nodes = nodes + self.message(self.gather(torch.cat((own, around), -1)).relu_())
 
         projected = self.project(self.norms[1](nodes)).view(graphs, size, 3, self.heads, -1)
-        query, key, value = projected.permute(2, 0, 3, 1, 4)
-        bias = (relations @ (4 * self.bias)).permute(0, 3, 1, 2) + padding
-        weights = (query @ key.mT * query.shape[-1] ** -0.5 + bias).softmax(-1)
-        nodes = nodes + self.attended((weights @ value).transpose(1, 2).reshape(graphs, size, width))
+        query, key, value = projected.permute(2, 0, 3, 1, 4).flatten(1, 2)
+        weights = torch.baddbmm(bias.flatten(0, 1), query, key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1)
+        attended = (weights @ value).view(graphs, self.heads, size, -1).transpose(1, 2).flatten(2)
+        nodes = nodes + self.attended(attended)
         return nodes + self.feed(self.norms[2](nodes))  # type: ignore[no-any-return]
 
 
@@ -61,9 +68,9 @@ class ChainNetwork(nn.Module):
         width = shape.width
         counts = torch.tensor(list(ATOM_FEATURES.values()))
         self.register_buffer("feature_offsets", counts.cumsum(0) - counts, persistent=False)
-        sigma_and_pi = torch.zeros(RELATIONS, 2)
+        sigma_and_pi = torch.zeros(RELATIONS + 1, 2)
         sigma_and_pi[SAME + 1 : AROMATIC + 1] = torch.tensor([[1, 0], [1, 1], [1, 2], [1, 0.5]])
-        self.register_buffer("bond_weights", sigma_and_pi, persistent=False)
+        self.register_buffer("bond_weights", sigma_and_pi.T, persistent=False)
 
         self.embed = nn.EmbeddingBag(int(counts.sum()), width, mode="sum")
         nn.init.normal_(self.embed.weight, std=0.1)
@@ -72,7 +79,8 @@ class ChainNetwork(nn.Module):
         self.to_sites = nn.Linear(width, 2 * width)
         self.to_keys = nn.Linear(width, width)
         self.to_summary = nn.Linear(width, width)
-        self.decoders = nn.ModuleList(Decoder(width) for _ in range(shape.directions))
+        self.decoders = nn.ModuleList(Decoder(width, shape.kinds, shape.endings) for _ in range(shape.directions))
+        self.to_labels = nn.Linear(width, 2) if shape.kinds == len(PathKind) else None
 
     @property
     def directions(self) -> list[Decoder]:
@@ -83,27 +91,39 @@ class ChainNetwork(nn.Module):
         codes = (batch.atoms + self.feature_offsets).view(-1, features)
         shown = functional.dropout(torch.ones(codes.shape, device=codes.device), _HIDDEN_SHARE, self.training)
         nodes = self.embed(codes, per_sample_weights=shown).view(graphs, size, -1)
-        bonds = self.bond_weights[batch.relations].transpose(2, 3).reshape(graphs, 2 * size, size)
-        relations = functional.one_hot(batch.relations, RELATIONS).float()
-        padding = (~batch.present * FORBIDDEN)[:, None, None, :]
-        for layer in self.layers:
-            nodes = layer(nodes, bonds, relations, padding)
+        device = nodes.device.type
+        nodes = nodes.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else nodes
+        # Graphs × relations × pairs of nodes. The last relation is that to padding.
+        relations = batch.relations.masked_fill(~batch.present[:, None], RELATIONS).flatten(1)[:, None]
+        one_hot = nodes.new_zeros(graphs, RELATIONS + 1, size * size).scatter_(1, relations, 1)
+        bonds = (self.bond_weights.expand(graphs, -1, -1) @ one_hot).view(graphs, 2, size, size)
+        bonds = bonds.transpose(1, 2).reshape(graphs, 2 * size, size)
+        for layer in cast(list[Layer], self.layers):
+            by_relation = functional.pad(4 * layer.bias.T, (0, 1), value=FORBIDDEN).expand(graphs, -1, -1)
+            nodes = layer(nodes, bonds, (by_relation @ one_hot).view(graphs, -1, size, size))
         nodes = self.norm(nodes)
         sites = self.to_sites(nodes).view(graphs, 2 * size, -1)
         mean = (nodes * batch.present[..., None]).sum(1) / batch.present.sum(1, keepdim=True)
         exists = torch.stack((batch.present, batch.present & (batch.atoms[..., _HYDROGENS] > 0)), -1).flatten(1)
-        with torch.autocast(nodes.device.type, enabled=False):
-            keys = self.to_keys(sites.float())
-        return Encoded(sites, keys, self.to_summary(mean).tanh(), exists, batch.relations)
+        return Encoded(sites.float(), sites.relu(), self.to_keys, self.to_summary(mean).tanh(), exists, batch.relations)
 
     def moves(self, encoded: Encoded, packed: Tensor, direction: int) -> Tensor:
         """Log-probabilities, as graphs × hypotheses × moves. Direction 1 walks the paths backwards."""
-        way = packed[..., 1:], packed[..., 0] == 1
-        return self.directions[direction].moves(encoded, *(reversed_paths(*way) if direction else way))
+        return self.directions[direction].moves(encoded, reversed_paths(packed) if direction else packed)
+
+    def labels(self, encoded: Encoded) -> Tensor:
+        """Each site's log-probability of being the labelled source, and the sink: graphs × 2 × sites."""
+        assert self.to_labels
+        logits: Tensor = self.to_labels(encoded.rectified).float().mT
+        return logits.masked_fill(~encoded.exists[:, None], FORBIDDEN).log_softmax(-1)
 
     def forward(self, batch: Batch) -> Tensor:
-        """The negative log-likelihood of each graph's path."""
+        """The negative log-likelihood of each graph's move and, in training, of its labels."""
         encoded = self.encode(batch)
         moves = torch.stack([self.moves(encoded, batch.paths[:, None], way) for way in range(len(self.decoders))])
         # A recorded move that the masks forbid teaches nothing, and must not swamp the rest.
-        return -(moves * (moves != FORBIDDEN)).sum((2, 3)).mean(0)
+        loss = -(moves * (moves != FORBIDDEN)).sum((2, 3)).mean(0)
+        if not self.training:
+            return loss
+        labels = self.labels(encoded).gather(-1, batch.labels.clamp(min=0)[..., None])[..., 0]
+        return loss - _LABEL_WEIGHT * (labels * (batch.labels >= 0)).sum(1)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import NotFoundError, Remedy
 from ...curate.rows import Row
 from ...curate.vocabulary import Mode
 from ..data_split import SCORED_COLUMNS, training_steps
@@ -20,9 +20,9 @@ from .tables import Evaluation
 
 def chosen_models(root: Path, names: Sequence[str]) -> list[SavedModel]:
     """By default every current model."""
-    if not names and (current := current_by_role(root)):
-        return list(current.values())
-    return [model for name in names or ["chain"] for model in current_models(root, name).values()]
+    if not names:
+        return list(dict.fromkeys(current_by_role(root).values()))
+    return list(dict.fromkeys(model for name in names for model in current_models(root, name).values()))
 
 
 def steps_of_file(rows: Iterable[Row], mode: Mode | None) -> pl.DataFrame:
@@ -46,20 +46,18 @@ def evaluate(
 ) -> Iterator[list[Evaluation]]:
     """For each mode, its models' results on the same steps: one that any of them was trained on is `seen` for all."""
     if not len(steps):
-        raise CurlyarrowError(f"There is nothing to score in {on}: choose another --split, or give a file.")
-    modes = [mode for mode in Mode if mode in steps["mode"] and any(model.card["mode"] == mode for model in models)]
+        raise NotFoundError(f"There is nothing to score in {on}: choose another split, or give a file.")
+    modes = [mode for mode in Mode if mode in steps["mode"] and any(mode in model.modes for model in models)]
     if not modes:
-        raise CurlyarrowError(
-            f"{on} has no sound step of a mode that these models know: `curlyarrow models` lists them."
-        )
+        raise NotFoundError(f"{on} has no sound step of a mode that these models know.", Remedy.LIST_MODELS)
     for mode in modes:
         own, evaluations = steps.filter(mode=mode.value).select(SCORED_COLUMNS), []
         for saved in models:
-            if saved.card["mode"] == mode:
+            if mode in saved.modes:
                 model = saved.load(device, threshold)
                 results = evaluate_steps(
                     model, own, training_steps(saved, snapshots), partial(report, f"Evaluating {saved.name}")
                 )
-                evaluations.append(Evaluation(saved, model, on, results))
+                evaluations.append(Evaluation(saved, model, mode, on, results))
         seen = np.any([each.results["seen"] for each in evaluations], axis=0)
         yield [replace(each, results=each.results.with_columns(seen=seen)) for each in evaluations]

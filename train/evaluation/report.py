@@ -47,8 +47,10 @@ def _facts(card: dict[str, Any]) -> dict[str, object]:
     def listed(values: dict[str, Any]) -> str:
         return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value is not None)
 
+    snapshot = card["snapshot"]
     return {
-        "Snapshot": f"{card['snapshot']['name']} ({card['snapshot']['hash'][:12]})",
+        "Snapshot": f"{snapshot['name']} ({snapshot['hash'][:12]})" if snapshot else "none: it is built in",
+        "Started from": card.get("parent") or "scratch",
         "Trained on": f"{card['trained_on']:,} steps, in {card['seconds']:.0f} s",
         "Settings": listed({"seed": card["seed"], **card["settings"]}),
         "Hardware": listed({"device": card["device"], **card.get("hardware", {})}),

@@ -22,7 +22,7 @@ TOP_SITES = (1, 2, 3, 4, 5, 10, 20)
 _CHUNK = 128
 _COLUMNS = {
     **dict.fromkeys(("rank", "any_rank", "site_rank", "proposed", "atoms"), pl.Int64),
-    **dict.fromkeys(("confidence", "seconds", "tanimoto", "invalid", "cross_entropy"), pl.Float64),
+    **dict.fromkeys(("confidence", "probability", "seconds", "tanimoto", "invalid", "cross_entropy"), pl.Float64),
     "predicted": pl.String,
     "change": pl.Int64,
 }
@@ -73,6 +73,7 @@ def _result(step: Reaction, proposals: list[Proposal], outcomes: list[str]) -> d
         "proposed": len(proposals),
         "atoms": _size(step),
         "confidence": proposals[0].probability if proposals else 0,
+        "probability": proposals[ranks[0] - 1].probability if ranks[0] else 0,
         "predicted": proposals[0].step if proposals else None,
     }
 
@@ -126,6 +127,7 @@ def figures(all_results: pl.DataFrame) -> dict[str, Any]:
     return top(results) | {
         "recovered": results["rank"].is_not_null().mean(),
         "reciprocal_rank": (1 / results["rank"]).fill_null(0).mean(),
+        "probability": results["probability"].fill_null(0).mean(),
         "proposed": results["proposed"].sum(),
         "calibration_error": calibration(results).select((gap * pl.col("len")).sum() / len(results)).item()
         if len(results)

@@ -18,6 +18,7 @@ Table = tuple[list[str], list[list[str]]]  # a header and rows
 class Evaluation:
     saved: SavedModel
     model: Model
+    mode: str  # of the steps
     on: str
     results: pl.DataFrame
 

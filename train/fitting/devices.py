@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import torch
 from torch import distributed
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import InvalidError
 
 
 def rank() -> int:
@@ -25,7 +25,7 @@ def choose_device(name: str = "auto") -> torch.device:
     if name == "auto":
         name = next(kind for kind, present in available.items() if present)
     if not available.get(name):
-        raise CurlyarrowError(f"This machine has no '{name}' device that torch can use: leave out --device.")
+        raise InvalidError(f"This machine has no '{name}' device that torch can use: choose another, or none.")
     if name == "cuda" and world_size() > 1:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
         return torch.device(name, torch.cuda.current_device())

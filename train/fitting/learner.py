@@ -9,10 +9,12 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from ...curate.formats.atomic import atomic_write
 from ..presets import Schedule
 from .devices import meet, mixed_precision, rank, world_size
+from .muon import Muon, hidden_matrices
 
 
 class Examples(Protocol):
@@ -42,25 +44,23 @@ class Learner:
     schedule: Schedule
     seed: int
     checkpoint: Path
+    start: dict[str, Tensor]  # the weights to start from, if any
 
     def train_until(self, until: int, threads: int) -> list[Point]:
         torch.set_num_threads(threads)
         network, state = self._network(), self._state()
-        groups = [
-            {"params": [p for p in network.parameters() if (p.dim() > 1) == decays], "weight_decay": decay}
-            for decays, decay in ((True, self.schedule.weight_decay), (False, 0.0))
-        ]
-        optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        optimisers = self._optimisers(network)
         if state:
             network.load_state_dict(state["network"])
-            optimiser.load_state_dict(state["optimiser"])
+            for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
+                optimiser.load_state_dict(saved)
         curve = [Point(*point) for point in state.get("curve", ())]
-        loss = self._update(network, optimiser, curve[-1].updates if curve else 0, until)
+        loss = self._update(network, optimisers, curve[-1].updates if curve else 0, until)
         curve.append(Point(until, loss, *self._check(network)))
         weights = network.state_dict()
         best = weights if rounds_since_best(curve) == 0 else state["best"]
         if not rank():
-            saved = {"network": weights, "best": best, "optimiser": optimiser.state_dict()}
+            saved = {"network": weights, "best": best, "optimisers": [each.state_dict() for each in optimisers]}
             with atomic_write(self.checkpoint, overwrite=True) as draft:
                 torch.save(saved | {"curve": list(map(tuple, curve))}, draft)
         meet()
@@ -76,25 +76,39 @@ class Learner:
 
     def _network(self) -> nn.Module:
         torch.manual_seed(self.seed)
-        return self.build().to(self.examples.device)
+        network = self.build()
+        if self.start:
+            network.load_state_dict(self.start)
+        return network.to(self.examples.device)
 
     def _state(self) -> dict[str, Any]:
         return torch.load(self.checkpoint, "cpu", weights_only=True) if self.checkpoint.exists() else {}
 
-    def _update(self, network: nn.Module, optimiser: torch.optim.Optimizer, start: int, until: int) -> float:
+    def _optimisers(self, network: nn.Module) -> list[Optimizer]:
+        decay, matrices = self.schedule.weight_decay, hidden_matrices(network) if self.schedule.muon else []
+        others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
+        groups = [
+            {"params": [p for p in others if p.dim() > 1], "weight_decay": decay},
+            {"params": [p for p in others if p.dim() <= 1], "weight_decay": 0.0},
+        ]
+        adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        return [adam, Muon(matrices, decay)] if matrices else [adam]
+
+    def _update(self, network: nn.Module, optimisers: list[Optimizer], start: int, until: int) -> float:
         device, total = self.examples.device, self.schedule.updates(len(self.trained))
         torch.manual_seed((self.seed * 1_000_003 + start) * world_size() + rank())
         shared = nn.parallel.DistributedDataParallel(network) if world_size() > 1 else network
         losses = torch.zeros((), device=device)
         for update, rows in enumerate(islice(self._batches(start), until - start), start + 1):
-            for group in optimiser.param_groups:
-                group["lr"] = self.schedule.rate(update / (total + 1))
             with mixed_precision(device):
                 loss = shared(self.examples.batch(rows[rank() % len(rows) :: world_size()])).mean()
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=device.type != "mps")
-            optimiser.step()
-            optimiser.zero_grad()
+            for optimiser in optimisers:
+                for group in optimiser.param_groups:
+                    group["lr"] = self.schedule.rate(update / (total + 1))
+                optimiser.step()
+                optimiser.zero_grad()
             losses += loss.detach()
         return float(losses) / (until - start)
 

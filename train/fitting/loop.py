@@ -1,10 +1,10 @@
 """Training an ensemble in rounds, with progress, early stopping and resuming."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import cycle, repeat
 from pathlib import Path
 
 import torch
@@ -28,15 +28,21 @@ class Fitter:
     report: Callable[[str, float], None]  # a network's name, and the share of its training that is done
     curves: dict[str, list[list[Point]]] = field(default_factory=dict)  # by name, one for each member
 
-    def fit(self, name: str, build: Callable[[], nn.Module], examples: Examples, stopping: int) -> list[nn.Module]:
-        """The last `stopping` examples are not trained on: they say when to stop."""
+    def fit(
+        self,
+        name: str,
+        build: Callable[[], nn.Module],
+        examples: Examples,
+        stopping: int,
+        parents: Sequence[nn.Module] = (),
+    ) -> list[nn.Module]:
+        """The last `stopping` examples are not trained on: they say when to stop. Members take `parents` in turn."""
         trained, checks = torch.arange(len(examples.sizes)).tensor_split([len(examples.sizes) - stopping])
-        learners = [
-            Learner(
-                build, examples, trained, checks, self.schedule, self.seed * 1000 + i, self.folder / f"{name}-{i}.pt"
-            )
-            for i in range(self.schedule.members)
-        ]
+        starts = cycle([parent.state_dict() for parent in parents] or [{}])
+        learners = []
+        for i in range(self.schedule.members):
+            seed, checkpoint = self.seed * 1000 + i, self.folder / f"{name}-{i}.pt"
+            learners.append(Learner(build, examples, trained, checks, self.schedule, seed, checkpoint, next(starts)))
         curves = self.curves[name] = [learner.curve() for learner in learners]
         meet()
         total = self.schedule.updates(len(trained))
@@ -55,6 +61,9 @@ class Fitter:
         networks = [learner.best() for learner in learners]
         meet()
         return networks
+
+    def curves_as_json(self) -> dict[str, list[list[dict[str, float | None]]]]:
+        return {name: [[point._asdict() for point in c] for c in curves] for name, curves in self.curves.items()}
 
 
 def _is_due(curve: list[Point], until: int) -> bool:

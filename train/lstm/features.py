@@ -9,8 +9,7 @@ from rdkit import Chem
 
 from ...curate.molecules.smiles import flat_spelling, read_smiles
 from ...curate.molecules.tokens import ATOM
-from ...curate.steps.step import Step
-from ..mechanistic.sites import heavy_skeleton, labelled_sites, site_classes
+from ..mechanistic.sites import heavy_skeleton, labelled_sites, read_labelled, site_classes
 from .network import START
 
 _PIECE = re.compile(rf"{ATOM.pattern}|(.)")
@@ -47,7 +46,7 @@ def _atom_row(atom: Chem.Atom, kinds: list[int]) -> tuple[int, int, int]:
 
 
 def step_characters(text: str) -> Characters:
-    step = Step.parse(text)
+    step, labels = read_labelled(text)
     classes = site_classes(step.reactant_mol)
-    labelled = np.array([classes[site] for site in labelled_sites(step)], np.int16)
+    labelled = np.array([classes[site] for site in labelled_sites(step, labels)], np.int16)
     return characters(step.plain_reactants)._replace(labelled=labelled)

@@ -19,13 +19,14 @@ class LstmModel(PairingModel):
     @classmethod
     def train(cls, data: TrainingSet) -> Self | None:
         trained, stopping = (
-            [step for step in data.features(Characters, step_characters, steps) if len(step.labelled)]
+            [step for step in data.features(Characters, step_characters, data.labelled(steps)) if len(step.labelled)]
             for steps in (data.steps, data.stopping)
         )
         if not trained:
             return None
         networks = data.fitter.fit("lstm", SiteReader, Mixtures(trained + stopping, data.fitter.device), len(stopping))
         model = cls(data.mode, {}, nn.ModuleList(networks))
+        data.count_unlearnable(len(data.steps) - len(trained))
         model.tune_threshold(data.stopping)
         return model
 

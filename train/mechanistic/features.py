@@ -1,49 +1,75 @@
 """From molecules to graphs. Nothing here depends on maps, explicit hydrogens, atom order or Kekulé form."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
 from rdkit.Chem import rdPartialCharges
 
 from ...curate.molecules.electrons import free_electrons
-from ...curate.molecules.smiles import smarts
-from ...curate.spectators.edit import without_spectators
-from ...curate.steps.step import Step
+from ...curate.molecules.smiles import flat_spelling, read_smiles, smarts
 from .graph import APART, AROMATIC, ATOM_FEATURES, FAR, SAME, Graph, packed
-from .sites import heavy_skeleton, recorded_paths
+from .sites import heavy_skeleton
 from .strengths import Role, pka_by_atom
 
 _TABLE = Chem.GetPeriodicTable()
 _LIMITS = np.array(list(ATOM_FEATURES.values())) - 1
 _PARTIAL_CHARGE_BINS = np.sinh(np.linspace(-3, 3, 22)) / 14  # narrow near zero, where most atoms lie
+_PKA_BIN = 4
+_GAPS = [list(ATOM_FEATURES).index(name) for name in ("acidity_gap", "basicity_gap")]
 
 
-def step_graph(text: str) -> Graph:
-    """With the recorded paths, of which there are none if the arrows branch."""
-    step = Step.parse(text)
-    return featurise(step.reactant_mol)._replace(paths=packed(recorded_paths(step)))
-
-
-def bare_step_graph(text: str) -> Graph:
-    return step_graph(without_spectators(text))
+class _Molecule(NamedTuple):
+    atoms: NDArray[np.int16]
+    relations: NDArray[np.uint8]
+    weakness: NDArray[np.float64]  # nodes × (as an acid, as a base), in pKa units; infinite for neither
 
 
 def featurise(reactants: Chem.Mol) -> Graph:
-    mol = heavy_skeleton(reactants)
+    """The nodes are in the order of the atoms."""
+    smiles, order = flat_spelling(heavy_skeleton(reactants))
+    graph, place = featurise_molecules(smiles.split(".")), np.argsort(order)
+    return graph._replace(atoms=graph.atoms[place], relations=graph.relations[place][:, place])
+
+
+def featurise_molecules(molecules: Sequence[str]) -> Graph:
+    """The nodes are in the order in which the SMILES give them."""
+    parts = list(map(_molecule, molecules))
+    atoms = np.concatenate([part.atoms for part in parts])
+    relations, start = np.full((len(atoms), len(atoms)), APART, np.uint8), 0
+    for part in parts:
+        end = start + len(part.atoms)
+        relations[start:end, start:end], start = part.relations, end
+    for column, weakness in zip(_GAPS, np.concatenate([part.weakness for part in parts]).T, strict=True):
+        known = np.isfinite(weakness)  # how far each falls short of the mixture's best acid or base
+        atoms[known, column] = np.minimum(1 + np.ceil((weakness[known] - weakness.min()) / _PKA_BIN), _LIMITS[column])
+    return Graph(atoms, relations, packed(()), np.zeros((0, 2), np.int16))
+
+
+def node_count(molecule: str) -> int:
+    return len(_molecule(molecule).atoms)
+
+
+@lru_cache(8192)  # from one step to the next, most of a flask stays as it is
+def _molecule(smiles: str) -> _Molecule:
+    mol = heavy_skeleton(read_smiles(smiles))
     orders = Chem.GetAdjacencyMatrix(mol, useBO=True, force=True)
-    distances = Chem.GetDistanceMatrix(mol, force=True)
-    joined = distances < len(distances)
-    relations = np.where(joined, AROMATIC - 1 + np.minimum(distances, FAR), APART)
+    relations = AROMATIC - 1 + np.minimum(Chem.GetDistanceMatrix(mol, force=True), FAR)
     relations = np.where(orders > 0, np.where(orders == 1.5, AROMATIC, np.minimum(orders, 3)), relations)
     np.fill_diagonal(relations, SAME)
-    return Graph(_atom_features(mol, joined), relations.astype(np.uint8), packed(()))
+    acids, bases = _pkas(mol, "acids"), _pkas(mol, "bases")
+    weakness = np.nan_to_num(np.column_stack((acids, -bases)), nan=np.inf)
+    return _Molecule(_atom_features(mol, acids, bases), relations.astype(np.uint8), weakness)
 
 
-def _atom_features(mol: Chem.Mol, joined: NDArray[np.bool_]) -> NDArray[np.int16]:
-    rings = mol.GetRingInfo()
+def _atom_features(mol: Chem.Mol, acids: NDArray[np.float64], bases: NDArray[np.float64]) -> NDArray[np.int16]:
+    rings, size = mol.GetRingInfo(), mol.GetNumAtoms()
     rdPartialCharges.ComputeGasteigerCharges(mol)
     rows, partial = [], []
-    for index in range(mol.GetNumAtoms()):
+    for index in range(size):
         atom = mol.GetAtomWithIdx(index)
         element = atom.GetAtomicNum()
         partial.append(atom.GetDoubleProp("_GasteigerCharge"))
@@ -65,26 +91,25 @@ def _atom_features(mol: Chem.Mol, joined: NDArray[np.bool_]) -> NDArray[np.int16
     charges = local[:, 1] - 3
     conjugated = _conjugated_with(mol)
     columns = (
-        joined @ charges + 2,
-        np.log2(joined.sum(1)),
+        np.full(size, charges.sum() + 2),
+        np.full(size, np.log2(size)),
         conjugated @ charges + 2,
         2 * np.log2(conjugated.sum(1)),
         # Rounded so that the order of summing cannot tip an atom into the next bin. Metals have no such charge.
         np.where(np.isfinite(partial), np.digitize(np.round(partial, 6), _PARTIAL_CHARGE_BINS) + 1, 0),
         local[:, :5] @ (1, 131, 397, 59, 701) % ATOM_FEATURES["kind"],
-        *_strength(mol, "acids"),
-        *_strength(mol, "bases"),
+        np.nan_to_num((acids + 12) // _PKA_BIN),
+        np.zeros(size),  # the gaps depend on the whole mixture
+        np.nan_to_num((bases + 12) // _PKA_BIN),
+        np.zeros(size),
     )
     return np.array(np.clip(np.column_stack((local, *columns)), 0, _LIMITS), np.int16)
 
 
-def _strength(mol: Chem.Mol, role: Role) -> NDArray[np.float64]:
-    """Each atom's rough pKa, and how far it falls short of the mixture's best. 0 is neither acid nor base."""
-    columns = np.zeros((2, mol.GetNumAtoms()))
-    if found := pka_by_atom(mol, role):
-        pka = np.array(list(found.values()))
-        columns[:, list(found)] = (pka + 12) // 4, 1 + np.ceil(abs(pka - (min if role == "acids" else max)(pka)) / 4)
-    return columns
+def _pkas(mol: Chem.Mol, role: Role) -> NDArray[np.float64]:
+    values, found = np.full(mol.GetNumAtoms(), np.nan), pka_by_atom(mol, role)
+    values[list(found)] = list(found.values())
+    return values
 
 
 def _conjugated_with(mol: Chem.Mol) -> NDArray[np.bool_]:

@@ -4,6 +4,7 @@ A node is a heavy atom or a free hydrogen. Node `i` has two sites: `2i` is the a
 """
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -40,23 +41,53 @@ APART = AROMATIC + FAR
 RELATIONS = APART + 1
 
 
+class PathKind(IntEnum):
+    """How electrons move along a path, whose bonds are alternately made and broken."""
+
+    MAKES_FIRST = 0
+    BREAKS_FIRST = 1
+    RADICAL_MAKES_FIRST = 2
+    RADICAL_BREAKS_FIRST = 3
+    # One electron hops from the first site to the second, or from the last but one to the last. The hop takes the
+    # place of a made bond, and any other sites are a radical path.
+    TRANSFER_FIRST = 4
+    TRANSFER_LAST = 5
+
+    @classmethod
+    def of(cls, breaks_first: bool, radical: bool = False) -> "PathKind":
+        return cls(breaks_first + 2 * radical)
+
+    @property
+    def breaks_first(self) -> bool:
+        return self % 2 == 1
+
+    @property
+    def is_radical(self) -> bool:
+        return self >= PathKind.RADICAL_MAKES_FIRST
+
+
+# In a packed row, the kinds are followed by the ways in which a mixture can have no next step.
+FIRST_ENDING = len(PathKind)
+
+
 class SitePath(NamedTuple):
     sites: tuple[int, ...]
-    breaks_first: bool
+    kind: PathKind
 
 
 class Graph(NamedTuple):
     atoms: NDArray[np.int16]  # nodes × features
     relations: NDArray[np.uint8]  # nodes × nodes
-    paths: NDArray[np.int16]  # the equivalent spellings of a recorded step, as `packed` gives them
+    paths: NDArray[np.int16]  # each spelling of each right move, as `packed` gives them
+    labels: NDArray[np.int16]  # paths × (source site, sink site), or -1
 
 
-def packed(paths: Sequence[SitePath], length: int = 0) -> NDArray[np.int16]:
-    """A row for each path: whether it breaks a bond first, then its sites, padded with -1."""
-    length = max([length, *(len(path.sites) for path in paths)])
-    rows = [(path.breaks_first, *path.sites, *(-1,) * (length - len(path.sites))) for path in paths]
-    return np.array(rows, np.int16).reshape(len(paths), 1 + length)
+def packed(paths: Sequence[SitePath], endings: Sequence[int] = ()) -> NDArray[np.int16]:
+    """A row for each path, with its kind and then its sites, and a row for each ending. They are padded with -1."""
+    rows = [(path.kind, *path.sites) for path in paths] + [(FIRST_ENDING + ending, -1) for ending in endings]
+    length = max(map(len, rows), default=1)
+    return np.array([(*row, *[-1] * (length - len(row))) for row in rows], np.int16).reshape(len(rows), length)
 
 
 def unpacked(row: Sequence[int]) -> SitePath:
-    return SitePath(tuple(int(site) for site in row[1:] if site >= 0), bool(row[0]))
+    return SitePath(tuple(int(site) for site in row[1:] if site >= 0), PathKind(row[0]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from ...curate.molecules.electrons import NON_METALS, free_electrons, shell_capacity, shell_electrons
-from .graph import SitePath
+from .graph import PathKind, SitePath
 from .sites import heavy_skeleton, site_classes
 
 Chain = tuple[int, ...]  # sites, outward from the orbital's own atom; every other bond breaks, starting with the first
@@ -30,7 +30,7 @@ class Pairing(NamedTuple):
 
     @property
     def path(self) -> SitePath:
-        return SitePath(self.filled[::-1] + self.unfilled, len(self.filled) % 2 == 0)
+        return SitePath(self.filled[::-1] + self.unfilled, PathKind.of(breaks_first=len(self.filled) % 2 == 0))
 
 
 class Orbitals:

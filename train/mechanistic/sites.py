@@ -6,11 +6,13 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from ...curate.describe.identity import identify
-from ...curate.describe.labels import derive_labels
+from ...curate.describe.labels import derive_labels, labelled_atom
 from ...curate.molecules.smiles import remapped, smarts
+from ...curate.steps.arrows import Arrow, Arrows
 from ...curate.steps.moves import Place
+from ...curate.steps.paths import electron_transfer, trace_paths
 from ...curate.steps.step import Step
-from .graph import SitePath
+from .graph import PathKind, SitePath
 
 
 class SiteScores(NamedTuple):
@@ -51,11 +53,26 @@ def site_classes(mol: Chem.Mol) -> list[int]:
 
 
 def recorded_paths(step: Step) -> list[SitePath]:
-    site = site_of_atom(step.reactant_mol)
-    return [
-        SitePath(tuple(site[step.reactant_atoms[number].GetIdx()] for number in path.atoms), path.breaks_first)
-        for path in step.paths
-    ]
+    """Each spelling of the step. There is none if its arrows branch, or move two hydrogens of one atom."""
+    site_at = site_of_atom(step.reactant_mol)
+    site = {number: site_at[step.reactant_atoms[number].GetIdx()] for number in step.touched}
+    if len(set(site.values())) < len(site):
+        return []
+    if hop := electron_transfer(step.arrows):
+        spellings = _transfer_paths(hop, step.arrows)
+    else:
+        spellings = [(path.atoms, PathKind.of(path.breaks_first, path.radical)) for path in step.paths]
+    return [SitePath(tuple(map(site.__getitem__, atoms)), kind) for atoms, kind in spellings]
+
+
+def _transfer_paths(hop: Arrow, arrows: Arrows) -> list[tuple[tuple[int, ...], PathKind]]:
+    (donor,), (acceptor,) = hop.source, hop.target
+    if not (others := tuple(arrow for arrow in arrows if arrow != hop)):
+        return [((donor, acceptor), PathKind.TRANSFER_FIRST)]
+    paths = [path.atoms for path in trace_paths(others) if path.radical and path.breaks_first]
+    reduced = [((donor, *atoms), PathKind.TRANSFER_FIRST) for atoms in paths if atoms[0] == acceptor]
+    oxidised = [((*a, acceptor), PathKind.TRANSFER_LAST) for a in paths if a[-1] == donor and len(a) % 2 == 0]
+    return [*reduced, *oxidised]
 
 
 def labelled_maps(step: Step) -> tuple[int, int] | None:
@@ -63,6 +80,17 @@ def labelled_maps(step: Step) -> tuple[int, int] | None:
     numbering = identify(step).numbering if len(step.paths) > 1 else {number: number for number in step.touched}
     labels = derive_labels(step, numbering)
     return labels and (labels.source.atoms[0], labels.sink.atoms[0])
+
+
+def with_labels(step: str, source: str | None, sink: str | None) -> str:
+    """A step and its stored labels, which a curator may have chosen, as one text for featurisers and their cache."""
+    return f"{step}\t{labelled_atom(source)} {labelled_atom(sink)}" if source and sink else step
+
+
+def read_labelled(text: str) -> tuple[Step, tuple[int, int] | None]:
+    step, _, labels = text.partition("\t")
+    source, _, sink = labels.partition(" ")
+    return Step.parse(step), (int(source), int(sink)) if labels else None
 
 
 def labelled_sites(step: Step, maps: tuple[int, int] | None = None) -> list[int]:

@@ -32,15 +32,16 @@ class Question:
     tolerance: str | None = None
     adducts: Sequence[str] = ()  # by default all
     branching: int = 10
-    depth: int = 8
+    depth: int = 15
     seconds: float = 25
     equivalents: int = 0  # extra ones of each reactant
     model: str = DEFAULT_KIND
     mode: Mode | None = None
     id: str = ""
+    then: Sequence[str] = ()  # later additions, each made once the flask has come to rest
 
-    def read(self) -> tuple[str, list["Target"]]:
-        """The starting mixture and the targets. Raises `CurlyarrowError` if any is faulty."""
+    def read(self) -> tuple[list[str], list["Target"]]:
+        """What is added at each stage, and the targets. Raises `CurlyarrowError` if any is faulty."""
         from ...curate.steps.step import reactants_of
         from ..prediction import read_mixture
         from .targets import read_targets
@@ -52,7 +53,7 @@ class Question:
             raise InvalidError(
                 f"There are {len(targets):,} targets, and the limit is {_MAX_TARGETS:,}: drop weak peaks."
             )
-        return read_mixture(reactants_of(self.reactants)), targets
+        return [read_mixture(reactants_of(stage)) for stage in (self.reactants, *self.then)], targets
 
 
 def questions_in(file: str, data: bytes, shared: Question) -> dict[int, Question]:

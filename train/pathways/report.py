@@ -19,7 +19,17 @@ def about_route(route: dict[str, Any]) -> str:
         parts.append(f"as {route['adduct']}, off by {error}")
     if route.get("stereo_open"):
         parts.append("with a stereocentre or double bond of the target left open")
-    return ", ".join(parts)
+    if route.get("lacks"):
+        parts.append(f"only with {'.'.join(route['lacks'])}, which the flask lacks")
+    return ". ".join([", ".join(parts), *route.get("doubts", ())])
+
+
+def about_no_reaction(answer: dict[str, Any]) -> str | None:
+    """If that is likelier than any product of the flask as it was given."""
+    share = answer.get("no_reaction") or 0
+    if share and all(share > route["probability"] for route in answer["routes"] if not route["lacks"]):
+        return f"No reaction expected: probability {share:.2f}."
+    return None
 
 
 def routes_by_target(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]], list[dict[str, Any]]]]:
@@ -30,14 +40,20 @@ def routes_by_target(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[st
             yield target["target"], [r for r in answer["routes"] if r["target"] == target["target"]], target["nearest"]
     if len(missed) > _MISSED_ONE_BY_ONE:
         yield ", ".join(missed), [], []
-    if not answer["targets"]:
-        yield "The likeliest end products", answer["routes"], []
+    if not answer["targets"] and (answer["routes"] or not about_no_reaction(answer)):
+        yield "The likeliest products, worked up", answer["routes"], []
 
 
 def pathway_report(answers: Sequence[dict[str, Any]]) -> str:
     from ..pages import render
 
-    return render("pathways.html", answers=answers, about=about_route, by_target=routes_by_target)
+    return render(
+        "pathways.html",
+        answers=answers,
+        about=about_route,
+        about_no_reaction=about_no_reaction,
+        by_target=routes_by_target,
+    )
 
 
 def route_records(answer: dict[str, Any], route: dict[str, Any]) -> list[Record]:

@@ -1,173 +1,237 @@
-"""Best-first search over mixtures, on the probability of the route to each."""
+"""Following a flask forwards. The mixtures that hold the largest share of its contents are expanded first."""
 
+import math
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from heapq import heappop, heappush
-from itertools import count
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
-from ...curate.errors import CurlyarrowError
+import numpy as np
+
+from ...curate.errors import InvalidError
+from ...curate.explain.salts import as_ions
+from ...curate.molecules.smiles import read_smiles, smarts
 from ...curate.vocabulary import Mode
-from ..model import Proposal
+from ..model import AT_REST, MORE, Forecast
 from ..prediction import Predictor
+from ..presets import BUILTIN
+from .mixtures import Edge, MixtureGraph, Shares, State
 from .question import Question
-from .targets import Match, Species, Structure
+from .targets import Match, Species, Structure, Target
+from .workup import organic_size, worked_up
 
-_BATCH = 16  # mixtures put to the model at once
+_BATCH = 12  # mixtures put to the model at once
+_WORTH_BATCHING = 0.05  # of the first one's share
 _MAX_MIXTURES = 40_000  # each keeps its molecules, so this bounds the memory
-_MAX_ATOMS = 200  # extra equivalents stop here
-# Once every target is reached, rivals are sought down to this share of its probability, for this many more mixtures.
-_RIVAL_SHARE, _RIVAL_EXPANSIONS = 0.2, 40
-ISOMER_SHARE, _ISOMER_EXPANSIONS = 0.002, 200  # a mass, a formula or no target at all has many answers
+_MAX_LENGTH = 700  # characters of a mixture, past which nothing more is added
+_MAX_TOP_UPS = 4
+_LEAST_ENDING = 0.03  # an addition that is less likely is not tried
+_SECOND_EQUIVALENT = 0.05  # the share of a finished mixture that meets more reagent, where a target is sought
+_LEAST_FINISHED = 0.1  # a reactive product meets it too, though the model has that go on by itself
+_LEAST_REACTING = 0.02  # where a target is sought, no mixture is taken to be more inert than this
+_GUIDANCE = 6  # how strongly likeness to a wanted structure draws the search
 
 
-@dataclass(eq=False)
-class State:
-    mixture: str
-    spare: tuple[int, ...]  # the equivalents that are left of each starting molecule
-    probability: float = 1
-    parent: "State | None" = None
-    via: Proposal | None = None
-    added: tuple[str, ...] = ()  # the equivalents that were put in after that step
-    depth: int = 0
-    likeliest_next: str | None = None  # once it is expanded
+class _Effort(NamedTuple):
+    """When a search has done enough."""
 
-    def trail(self) -> list["State"]:
-        """From the start to here."""
-        return [*self.parent.trail(), self] if self.parent else [self]
+    least_share: float  # of a mixture that is worth expanding
+    mixtures: int
+    floor: float  # steps under this share of a mixture's likeliest are not followed
 
 
-@dataclass
-class Hit:
-    state: State
+_FOR_PRODUCTS = _Effort(0.002, 80, 0.005)
+_FOR_MASSES = _Effort(2e-6, 200, 1e-5)
+# Once every structure is reached, rivals are sought down to this share of its probability, for so many more mixtures.
+_RIVAL_SHARE, _RIVAL_MIXTURES = 0.2, 40
+
+
+class Hit(NamedTuple):
     match: Match
+    is_exact: bool  # as opposed to a match once it is worked up
 
 
-@dataclass
 class Search:
-    predictor: Predictor
-    question: Question
-    limit: str = ""  # what ended it
-    expanded: list[State] = field(default_factory=list)
-    species: dict[str, Species] = field(default_factory=dict)
-    best_route_to: dict[str, State] = field(default_factory=dict)  # by molecule
+    def __init__(self, predictor: Predictor, question: Question) -> None:
+        if Mode.OVERALL in predictor.saved:
+            raise InvalidError("A pathway is made of elementary steps: choose chain, two-stage or lstm.")
+        predictor.require(question.mode)
+        self.predictor, self.question = predictor, question
+        stages, self.targets = question.read()
+        self.mode = question.mode or predictor.likely_mode(stages[0])
+        predictor.model(self.mode)  # loading it is not the search's time
+        if predictor.saved[self.mode].card.get("parent") or predictor.saved[self.mode].name == BUILTIN:
+            stages = list(map(_as_trained_on, stages))
+            self.targets = list(map(_as_ions, self.targets))
+        self.stages = [stage.split(".") for stage in stages]
+        self.stock = sorted(set(self.stages[0]))
+        self.given = {self.species(worked_up(molecule)).key for stage in self.stages for molecule in stage}
+        self._neutral_targets = list(map(_neutral, self.targets))
+        self.graph = MixtureGraph()
+        self.limit = ""  # what ended it
+        self.reached: list[set[int]] = [set() for _ in self.targets]  # the states that hold each target
+        self._hits: dict[str, dict[int, Hit]] = {}
+        self._likeness: dict[str, float] = {}
+        self._appeal: list[float] = []
+        self._is_cut_short = False
+        self._add(State(_joined(self.stages[0]), spare=(question.equivalents,) * len(self.stock)), 0)
 
-    def __post_init__(self) -> None:
-        if Mode.OVERALL in self.predictor.saved:
-            raise CurlyarrowError("A pathway is made of elementary steps: choose chain, two-stage or lstm.")
-        self.predictor.require(self.question.mode)
-        mixture, self.targets = self.question.read()
-        self.stock = sorted(set(mixture.split(".")))
-        self.hits: list[list[Hit]] = [[] for _ in self.targets]
-        self._matches: dict[str, list[tuple[int, Match]]] = {}
-        self._ends: dict[tuple[int, str], set[State]] = {}
-        self._frontier: list[tuple[float, int, State]] = []
-        self._order = count()
-        self._reached: dict[tuple[str, tuple[int, ...]], list[State]] = {}
-        self._too_deep = False
-        self.start = State(".".join(sorted(mixture.split("."))), (self.question.equivalents,) * len(self.stock))
-        self.mode = self.question.mode or self.predictor.likely_mode(mixture)
-        self.predictor.model(self.mode)  # loading it is not the search's time
-        self._add(self.start)
+    @property
+    def start(self) -> State:
+        return self.graph.states[0]
 
-    def run(self, report: Callable[[float], object]) -> None:
-        started, all_reached_at = time.monotonic(), None
-        patience = (
-            _ISOMER_EXPANSIONS if not self.targets or any(map(_is_open_ended, self.targets)) else _RIVAL_EXPANSIONS
-        )
-        while not self.limit:
-            if all_reached_at is None and all(self.hits):
-                all_reached_at = len(self.expanded)
-            used = (time.monotonic() - started) / self.question.seconds
+    def run(self, report: Callable[[float], object], most_mixtures: float = math.inf) -> Shares:
+        started, all_reached_at = time.monotonic(), math.inf
+        structures = [i for i, target in enumerate(self.targets) if isinstance(target, Structure)]
+        effort = _FOR_PRODUCTS if not self.targets else _FOR_MASSES if len(structures) < len(self.targets) else None
+        while True:
+            shares, tried = self.graph.shares(), len(self.graph.onward)
+            largest, used = shares.waiting.max(), (time.monotonic() - started) / self.question.seconds
             report(min(used, 1))
-            extra = len(self.expanded) - all_reached_at if all_reached_at is not None else -1
-            if extra >= patience or (self.targets and extra >= 0 and self._rivals_are_spent()):
-                self.limit = "found"
-            elif not self._frontier:
-                self.limit = "depth" if self._too_deep else "branching"
-            elif used >= 1 or len(self._reached) > _MAX_MIXTURES:
-                self.limit = "time" if used >= 1 else "memory"
-            else:
-                self._expand(list(self._likeliest(min(_BATCH, 1 + len(self.expanded) // 3))))
+            if all(self.reached[i] for i in structures):
+                all_reached_at = min(all_reached_at, tried)
+                rivals = [_RIVAL_SHARE * shares.passing[list(self.reached[i])].max() for i in structures]
+                has_rivals = tried < all_reached_at + _RIVAL_MIXTURES and largest >= min(rivals, default=2)
+                has_settled = not effort or largest < effort.least_share or tried >= effort.mixtures
+                if has_settled and not has_rivals:
+                    return self._end("found" if all(self.reached) else "settled", shares)
+            if not largest:
+                return self._end("depth" if self._is_cut_short else "branching", shares)
+            if used >= 1 or tried >= most_mixtures:
+                return self._end("time", shares)
+            if len(self.graph.states) > _MAX_MIXTURES:
+                return self._end("memory", shares)
+            priority = shares.waiting * self._appeal
+            best = np.argsort(-priority)[:_BATCH]
+            floor = effort.floor if effort and not structures else 0
+            self._expand(best[priority[best] >= _WORTH_BATCHING * priority[best[0]]].tolist(), floor)
 
-    def _rivals_are_spent(self) -> bool:
-        floors = (
-            max(hit.state.probability for hit in hits) * (ISOMER_SHARE if _is_open_ended(target) else _RIVAL_SHARE)
-            for target, hits in zip(self.targets, self.hits, strict=True)
-        )
-        return not self._frontier or -self._frontier[0][0] < min(floors)
+    @staticmethod
+    def species(smiles: str) -> Species:
+        return _species(smiles)
 
-    def _likeliest(self, wanted: int) -> Iterator[State]:
-        while wanted and self._frontier:
-            state = heappop(self._frontier)[2]
-            if not self._is_outdone(state):
-                wanted -= 1
-                yield state
+    def hits(self, smiles: str) -> dict[int, Hit]:
+        """By the number of each target that the molecule matches."""
+        if smiles not in self._hits:
+            as_it_is, neutral = self.species(smiles), self.species(worked_up(smiles))
+            found = self._hits[smiles] = {}
+            for i, target in enumerate(self.targets):
+                if match := target.match(as_it_is):
+                    found[i] = Hit(match, True)
+                elif neutral.key not in self.given and (match := self._neutral_targets[i].match(neutral)):
+                    found[i] = Hit(match, False)
+        return self._hits[smiles]
 
-    def _is_outdone(self, state: State) -> bool:
-        """Whether a likelier route reaches the same mixture, and is no longer or still has a few steps to spare."""
-        rivals = self._reached.get((state.mixture, state.spare), ())
-        return any(
-            other is not state
-            and other.probability >= state.probability
-            and other.depth <= max(state.depth, self.question.depth - 3)
-            for other in rivals
-        )
+    def _end(self, limit: str, shares: Shares) -> Shares:
+        self.limit = limit
+        return shares
 
-    def _expand(self, states: list[State]) -> None:
-        found = self.predictor.propose([state.mixture for state in states], self.question.branching, self.question.mode)
-        for state, (_, proposals) in zip(states, found, strict=True):
-            self.expanded.append(state)
-            state.likeliest_next = proposals[0].products if proposals else None
-            behind = {earlier.mixture for earlier in state.trail()}
-            for proposal in proposals if state.depth < self.question.depth else ():
-                if (after := self._after(state, proposal)).mixture not in behind:
-                    self._add(after)
+    def _expand(self, numbers: Sequence[int], floor: float) -> None:
+        mixtures = [self.graph.states[number].mixture for number in numbers]
+        found = [f for _, f in self.predictor.forecast(mixtures, self.question.branching, self.question.mode, floor)]
+        if not all(forecast.endings for forecast in found):  # only the built-in model can say when it is over
+            advice = (forecast for _, forecast in Predictor(None).forecast(mixtures, 1, None, floor=1))
+            found = [own if own.endings else own._replace(endings=next(advice).endings) for own in found]
+        for number, forecast in zip(numbers, found, strict=True):
+            edges = [*self._steps(number, forecast), *self._additions(number, forecast)]
+            resting = (forecast.no_reaction or 0) - sum(edge.probability for edge in edges if not edge.step)
+            self.graph.expand(number, edges, max(resting, 0))
 
-    def _after(self, state: State, proposal: Proposal) -> State:
-        """A starting molecule that is used up is replaced while there are equivalents of it."""
-        molecules = proposal.products.split(".")
-        room = any(state.spare) and sum(self._species(smiles).mol.GetNumAtoms() for smiles in molecules) < _MAX_ATOMS
-        added = tuple(
-            s for s, left in zip(self.stock, state.spare, strict=True) if room and left and s not in molecules
-        )
-        spare = tuple(left - (smiles in added) for smiles, left in zip(self.stock, state.spare, strict=True))
-        mixture = ".".join(sorted((*molecules, *added)))
-        return State(mixture, spare, state.probability * proposal.probability, state, proposal, added, state.depth + 1)
-
-    def _add(self, state: State) -> None:
-        self._note_molecules(state)
-        if self._is_outdone(state):
+    def _steps(self, number: int, forecast: Forecast) -> Iterator[Edge]:
+        state, depth = self.graph.states[number], self.graph.depths[number]
+        if depth >= self.question.depth:
+            self._is_cut_short = True
             return
-        self._reached.setdefault((state.mixture, state.spare), []).append(state)
-        self._too_deep |= state.depth == self.question.depth
-        # An end product is told by the step that would follow it, so that is asked for even at the depth limit.
-        if state.depth < self.question.depth or not self.targets:
-            heappush(self._frontier, (-state.probability, next(self._order), state))
+        reacting = max(1 - (forecast.no_reaction or 0), _LEAST_REACTING if self.targets else 0)
+        total = sum(proposal.probability for proposal in forecast.proposals)
+        for proposal in forecast.proposals:
+            probability = reacting * proposal.probability / total
+            if not self.targets and probability < _FOR_PRODUCTS.least_share / 10:
+                break
+            # A starting molecule that is used up is replaced while there are equivalents of it.
+            molecules, has_room = proposal.products.split("."), len(proposal.products) < _MAX_LENGTH
+            left = dict(zip(self.stock, state.spare, strict=True))
+            added = tuple(smiles for smiles in self.stock if has_room and left[smiles] and smiles not in molecules)
+            spare = tuple(count - (smiles in added) for smiles, count in left.items())
+            after = state._replace(mixture=_joined([*molecules, *added]), spare=spare)
+            yield Edge(number, self._add(after, depth + 1), probability, proposal, added)
 
-    def _note_molecules(self, state: State) -> None:
-        molecules = state.mixture.split(".")
-        before = set(state.parent.mixture.split(".")) if state.parent else set()
-        for smiles in sorted(set(molecules) - set(state.added)):
-            if smiles not in self._matches:
-                species = self._species(smiles)
-                matches = enumerate(target.match(species) for target in self.targets)
-                self._matches[smiles] = [(i, match) for i, match in matches if match]
-            if smiles not in self.best_route_to or state.probability > self.best_route_to[smiles].probability:
-                self.best_route_to[smiles] = state
-            for i, match in self._matches[smiles]:
-                beside = self.targets[i].beside
-                if smiles in before and not beside:
-                    continue
-                # A route ends where the molecule first appears.
-                known = self._ends.setdefault((i, self._species(smiles).key), set())
-                if beside <= {self._species(other).key for other in molecules} and known.isdisjoint(state.trail()):
-                    known.add(state)
-                    self.hits[i].append(Hit(state, match))
+    def _additions(self, number: int, forecast: Forecast) -> Iterator[Edge]:
+        state = self.graph.states[number]
 
-    def _species(self, smiles: str) -> Species:
-        return self.species.get(smiles) or self.species.setdefault(smiles, Species(smiles))
+        def adding(molecules: Sequence[str], probability: float, after: State, was_lacking: bool = False) -> Edge:
+            after = after._replace(mixture=_joined([*state.molecules, *molecules]))
+            target = self._add(after, self.graph.depths[number])
+            return Edge(number, target, probability, None, tuple(molecules), was_lacking)
+
+        left = forecast.no_reaction or 0
+        is_last_stage = state.stage + 1 == len(self.stages)
+        if state.top_ups < _MAX_TOP_UPS and len(state.mixture) < _MAX_LENGTH:
+            topped_up = state._replace(top_ups=state.top_ups + 1)
+            more = forecast.endings.get(MORE, 0)
+            if self.targets and not state.top_ups:
+                more += _SECOND_EQUIVALENT * max(forecast.endings[AT_REST], _LEAST_FINISHED)
+            if more >= _LEAST_ENDING * (_SECOND_EQUIVALENT if self.targets else 1) and (again := self._used_up(state)):
+                left -= more
+                yield adding(again, more, topped_up)
+            for ending, probability in forecast.endings.items():
+                is_absent = ending not in (AT_REST, MORE) and not set(ending.split(".")) <= set(state.molecules)
+                if is_last_stage and is_absent and probability >= _LEAST_ENDING:
+                    yield adding(ending.split("."), probability, topped_up, was_lacking=True)
+        if not is_last_stage:
+            yield adding(self.stages[state.stage + 1], left, state._replace(stage=state.stage + 1))
+
+    def _used_up(self, state: State) -> list[str]:
+        """The reagents that are gone, as those are what is in excess; or else the substrate."""
+        substrate = max(self.stages[0], key=organic_size)
+        gone = sorted(Counter(set(self.stages[state.stage])) - Counter(state.molecules))
+        return [molecule for molecule in gone if molecule != substrate] or gone
+
+    def _add(self, state: State, depth: int) -> int:
+        number = self.graph.number(state, depth)
+        if number == len(self._appeal):
+            self._appeal.append(math.exp(_GUIDANCE * max(map(self._likeness_of, state.molecules))))
+            for molecule in state.molecules if self.targets else ():
+                for i in self.hits(molecule):
+                    self.reached[i].add(number)
+        return number
+
+    def _likeness_of(self, smiles: str) -> float:
+        if smiles not in self._likeness:
+            wanted = [target for target in self.targets if isinstance(target, Structure)]
+            distances = [target.distance(self.species(smiles)) for target in wanted] if len(wanted) == 1 else [1]
+            self._likeness[smiles] = 1 - distances[0]
+        return self._likeness[smiles]
 
 
-def _is_open_ended(target: object) -> bool:
-    return not isinstance(target, Structure)
+_species = lru_cache(20_000)(Species)
+
+
+def _as_trained_on(mixture: str) -> str:
+    """The built-in model has mostly seen salts as ions, and cycles on the bare metal that a precatalyst gives."""
+    mixture = as_ions(mixture)
+    return (
+        f"{mixture}.[Pd]"
+        if "Pd" in mixture and "[Pd]" not in mixture.split(".") and _is_precatalyst(mixture)
+        else mixture
+    )
+
+
+def _is_precatalyst(mixture: str) -> bool:
+    return not read_smiles(mixture).HasSubstructMatch(smarts("[Pd]-[#6,#1]"))
+
+
+def _as_ions(target: Target) -> Target:
+    return replace(Structure.read(as_ions(target.text)), text=target.text) if isinstance(target, Structure) else target
+
+
+def _neutral(target: Target) -> Target:
+    if isinstance(target, Structure):
+        return Structure(target.text, _species(worked_up(target.main.smiles)), frozenset())
+    return target
+
+
+def _joined(molecules: Sequence[str]) -> str:
+    return ".".join(sorted(molecules))

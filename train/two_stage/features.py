@@ -20,7 +20,7 @@ from ...curate.steps.step import Step
 from ..mechanistic.features import featurise
 from ..mechanistic.graph import ATOM_FEATURES
 from ..mechanistic.orbitals import Orbitals, Pairing
-from ..mechanistic.sites import labelled_sites, places, site_classes
+from ..mechanistic.sites import labelled_sites, places, read_labelled, site_classes
 
 _DEPTH, _CONJUGATED_DEPTH = 3, 6
 _NEGATIVES = 28  # a step; the paper has 35 on average
@@ -83,7 +83,7 @@ class Mixture:
     def move(self, pairing: Pairing) -> Move | None:
         route = [self._places[site][0][0] for site in pairing.path.sites]
         with suppress(ArrowError):
-            return Move.along(self.mol, route, pairing.path.breaks_first, radical=False)
+            return Move.along(self.mol, route, pairing.path.kind.breaks_first, radical=False)
         return None
 
     def reaction_features(self, pairing: Pairing, move: Move) -> list[int]:
@@ -118,12 +118,12 @@ class StepFeatures(NamedTuple):
 
 
 def paired_step(text: str) -> StepFeatures:
-    step = Step.parse(text)
+    step, labels = read_labelled(text)
     mixture, classes = Mixture(read_smiles(step.plain_reactants)), site_classes(step.reactant_mol)
     orbitals = mixture.orbitals
     sites = orbitals.distinct_sites()
     place = {orbitals.classes[site]: i for i, site in enumerate(sites)}
-    labelled = [classes[site] for site in labelled_sites(step)]
+    labelled = [classes[site] for site in labelled_sites(step, labels)]
     reactions = _recorded_and_rivals(mixture, step, *labelled) if labelled else []
     ends = [[place[orbitals.classes[site]] for site in (pairing.source, pairing.sink)] for pairing, _ in reactions]
     return StepFeatures(

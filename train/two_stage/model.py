@@ -22,7 +22,9 @@ from .networks import Ranker, SiteFilter
 class TwoStageModel(PairingModel):
     @classmethod
     def train(cls, data: TrainingSet) -> Self | None:
-        parts = [data.features(StepFeatures, paired_step, steps) for steps in (data.steps, data.stopping)]
+        parts = [
+            data.features(StepFeatures, paired_step, data.labelled(steps)) for steps in (data.steps, data.stopping)
+        ]
         labelled = [[step for step in part if len(step.labelled)] for part in parts]
         paired = [[step for step in part if len(step.reaction_lengths) > 1] for part in parts]
         if not paired[0]:
@@ -35,6 +37,7 @@ class TwoStageModel(PairingModel):
             networks += data.fitter.fit(name, partial(network, len(examples.chosen)), examples, len(stopping))
             tables[name] = examples.chosen
         model = cls(data.mode, {name: len(chosen) for name, chosen in tables.items()}, nn.ModuleList(networks), tables)
+        data.count_unlearnable(len(data.steps) - len(labelled[0]))
         model.tune_threshold(data.stopping)
         data.notes["reachable by pairing"] = round(len(paired[0]) / len(parts[0]), 3)
         return model

@@ -11,7 +11,7 @@ from ....curate.molecules.masses import ADDUCTS, AS_IT_IS
 from ....curate.vocabulary import ELEMENTARY_MODES, Mode, chosen_or_none
 from ....curate.wording import counted
 from ....train.pathways.question import Question, peaks_in, questions_in
-from ....train.pathways.report import about_route, pathway_report, routes_by_target
+from ....train.pathways.report import about_no_reaction, about_route, pathway_report, routes_by_target
 from ...workbench import Workbench
 from .. import address, show
 from ..models import model_names, reactants_input
@@ -27,8 +27,7 @@ def page(visit: Visit) -> None:
             visit.link("pathways", "A new search")
         _answer(visit, visit.bench.job_answer(job))
         return
-    if not (names := model_names(visit, overall=False)):
-        return
+    names = model_names(visit, overall=False)
     question = _question(visit, names)
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button("Search", type="primary", disabled=not question.reactants)
@@ -93,6 +92,8 @@ def _answer(visit: Visit, answer: dict[str, Any]) -> None:
         show.text(f"From {answer['reactants']}, {answer['model']} tried {tried}.", muted=True)
         st.download_button("Save as HTML", partial(pathway_report, [answer]), "pathways.html")
         st.download_button("Save as JSON", json.dumps([answer], indent=2), "pathways.json")
+    if verdict := about_no_reaction(answer):
+        show.message(verdict)
     for caution in answer["cautions"]:
         show.message(caution, "warning")
     for place, (title, routes, nearest) in enumerate(routes_by_target(answer)):
@@ -121,7 +122,7 @@ def _route(visit: Visit, answer: dict[str, Any], route: dict[str, Any], label: s
             )
     if drawn:
         notes = {
-            index: "\n".join([f"{probability:.0%}", *(f"with another equivalent of {smiles}" for smiles in added)])
+            index: "\n".join([f"{probability:.0%}", *(f"after adding {smiles}" for smiles in added)])
             for index, (probability, added) in enumerate(zip(route["probabilities"], route["added"], strict=True))
         }
         show.mechanism(route["steps"], Caption(notes=notes))

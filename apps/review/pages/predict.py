@@ -8,7 +8,7 @@ from ....curate.record import Record
 from ....curate.steps.step import parse_reaction
 from ....curate.vocabulary import MODEL_MADE, Mode, chosen_or_none
 from ....train.familiarity import cautions
-from ....train.model import Proposal
+from ....train.model import Proposal, about_inertness
 from ...workbench import Imported, Query, StoredStep, Workbench
 from .. import address, show
 from ..models import model_names, reactants_input
@@ -22,8 +22,7 @@ _LEAST_LIKENESS = 0.3  # of the reaction centres, as in a search for similar ste
 def page(visit: Visit) -> None:
     heading, *cells = st.columns((3, 3, 2, 1), vertical_alignment="bottom")
     heading.title("Predict")
-    if not (names := model_names(visit)):
-        return
+    names = model_names(visit)
     with cells[0]:
         predictor = visit.bench.predictor(address.one_of("Model", "model", names))
     modes = [mode for mode in Mode if mode in predictor.saved]
@@ -39,7 +38,10 @@ def page(visit: Visit) -> None:
     if not text:
         return
     mixture = predictor.read(parse_reaction(trail[-1]).plain_products if trail else text)
-    ((used, proposals),) = predictor.propose([mixture], top, mode)
+    ((used, forecast),) = predictor.forecast([mixture], top, mode)
+    proposals = forecast.proposals
+    if verdict := about_inertness(forecast.no_reaction, forecast.lacks):
+        show.message(verdict)
     for caution in cautions(predictor.saved[used].card, mixture):
         show.message(caution, "warning")
     if picture := predictor.sites_picture(mixture, used, proposals):

@@ -1,4 +1,4 @@
-"""The queue of steps that a model which never saw them finds least likely."""
+"""The queue of steps that the built-in model finds least likely."""
 
 import streamlit as st
 
@@ -16,7 +16,7 @@ def page(visit: Visit) -> None:
         visit.button(label, "find-suspects", lambda bench: f"The search is job {bench.submit_suspects()}.")
     follow_jobs(visit, "suspects", with_last_ended=suspects is None)
     if suspects is None:
-        show.message("This trains small models and ranks each step by one that never saw it. It takes some minutes.")
+        show.message("This ranks the steps by how unlikely the built-in model finds them.")
         return
     if not (step := step_queue(visit, suspects["id"].to_list(), None, "judged as a suspect")):
         show.message("No suspect is waiting.", "success")

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from ....curate.vocabulary import Level
 from ....train.presets import KINDS, Preset, Run
 from ...workbench import Workbench
 from .. import address, show
@@ -22,9 +23,7 @@ def page(visit: Visit) -> None:
 
         visit.button("Start", f"train-{run}-{snapshot}-{generated}", start, type="primary")
     follow_jobs(visit, "train")
-    if not (models := visit.bench.models()[::-1]):
-        show.text("No model has been trained yet. A run goes on when you leave this page.", muted=True)
-        return
+    models = visit.bench.models()[::-1]
     shares = {
         name: st.column_config.NumberColumn(name.replace("top", "top-"), format="percent") for name in ("top1", "top10")
     }
@@ -38,13 +37,13 @@ def page(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         by_name = {model.name: model for model in models}
         model = by_name[address.one_of("Report on", "report", by_name)]
-        role = model.model, model.mode
-        current = next((other.name for other in models if other.current and (other.model, other.mode) == role), "")
-        if model.current:
+        mode = None if model.mode == Level.ELEMENTARY else model.mode
+        current = visit.bench.current_in_place_of(model.name)
+        if current == model.name:
             visit.button(
                 "Roll back to the one before",
                 f"back-{current}",
-                lambda bench: f"{current} is rolled back: {bench.roll_back(*role, current)} is current.",
+                lambda bench: f"{current} is rolled back: {bench.roll_back(model.model, mode, current)} is current.",
             )
         else:
             visit.button(

@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from browsing import open_from_sidebar, sees, textbox
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.formats.write import write_parquet
-from support import served
+from curlyarrow.curate.vocabulary import Mode
+from support import served, train
 
 expect.set_options(timeout=60_000)
 
@@ -51,8 +52,8 @@ def test_predict_continue_step_back_and_send_on(site, page):
     sees(page, f"It was stored already, as step {sent}, which is rejected.")
     page.get_by_role("link", name="Open in the editor").first.click()
     expect(page.get_by_text("A model proposed this.")).to_be_visible()
-    page.goto("/predict?reactants=C[Te]C.BrBr")
-    expect(page.get_by_text("No training step has Te")).to_be_visible()
+    page.goto("/predict?reactants=C[Po]C.BrBr")
+    expect(page.get_by_text("No training step has Po")).to_be_visible()
 
 
 def test_a_mass_is_explained_here_and_in_the_background(page):
@@ -61,7 +62,7 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     page.get_by_text("Settings and peak list").click()
     page.get_by_role("spinbutton", name="Depth").fill("2")
     page.get_by_role("button", name="Search").click()
-    expect(page.get_by_text("CC(=O)[O-]: 1 step")).to_be_visible()
+    expect(page.get_by_text("CC(=O)O: a starting material")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Save as HTML").click()
     assert "m/z 59.0139" in download.value.path().read_text()
@@ -73,24 +74,26 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     sees(page, "1 job")
     page.go_back()
     expect(textbox(page, "m/z")).to_have_value("59.0139")
-    sees(page, "CC(=O)[O-]: 1 step")
+    sees(page, "CC(=O)O: a starting material")
     page.go_forward()
     sees(page, "Targets: m/z 59.0139")
     with page.expect_download() as download:
         page.get_by_role("button", name="Save as JSON").click()
     (answer,) = json.loads(download.value.path().read_text())
-    assert "CC(=O)[O-]" in [route["structure"] for route in answer["routes"]]
+    assert "CC(=O)O" in [route["structure"] for route in answer["routes"]]
     page.get_by_role("link", name="Open", exact=True).click()
-    sees(page, "CC(=O)[O-]: 1 step")
+    sees(page, "CC(=O)O: a starting material")
     open_from_sidebar(page, "Pathways")
     expect(textbox(page, "m/z")).to_have_value("")
 
 
-def test_a_run_starts_and_is_cancelled_and_a_miss_opens_in_the_editor(page):
+def test_a_run_starts_and_is_cancelled_and_a_miss_opens_in_the_editor(site, page, schedule):
+    schedule("chain", 3)
+    train(site[0], mode=Mode.POLAR, start="scratch")
     page.emulate_media(color_scheme="dark")
     page.goto("/train")
     page.get_by_role("button", name="Start").click()
-    expect(page.get_by_text("Training polar chain")).to_be_visible()
+    expect(page.get_by_text("Training chain")).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("cancelled: train")).to_be_visible()
     page.get_by_role("combobox", name="Report on").fill("chain-polar")
