@@ -40,6 +40,12 @@ def default():
     without_intermediates(pmechdb(), name)
 
 
+def quick():
+    project = pmechdb("pmechdb-quick")
+    name = train_and_score(project, "polar", VAL, "--preset", "quick")
+    workbook(Predictor(project[1] / "models", name).model("polar"))
+
+
 def speed():
     project, mixtures = pmechdb(), [Step.parse(text).mixture for text in texts(VAL)]
     for batch in ([Step.parse(text).mixture for text in texts("pmechdb/train.txt")[::2]], mixtures):
@@ -88,4 +94,4 @@ def pericyclic():
     train_and_score(project, "pericyclic", files["val"])
 
 
-run_parts(default, speed, two_stage, lstm, radical, pericyclic, best)
+run_parts(default, quick, speed, two_stage, lstm, radical, pericyclic, best)

@@ -57,8 +57,8 @@ KINDS = {
         ELEMENTARY_MODES,
         _schedules(
             replace(_CHAIN, epochs=3),
-            replace(_CHAIN, epochs=6, members=2),
-            replace(_CHAIN, epochs=12, members=4, min_updates=600),
+            replace(_CHAIN, epochs=3, members=2),
+            replace(_CHAIN, epochs=8, members=4, min_updates=600),
         ),
         0.03,
     ),
