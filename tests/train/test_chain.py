@@ -105,7 +105,8 @@ def test_the_command_answers_every_line_in_order(trained, tmp_path):
         (6, "polar", False),
         (7, "polar", False),
     ]
-    assert rows[0]["predictions"][0].keys() == {"products", "step", "probability"} and len(rows[0]["predictions"]) == 2
+    assert rows[0]["predictions"][0].keys() == {"products", "step", "probability", "findings"}
+    assert len(rows[0]["predictions"]) == 2
 
 
 def test_a_prediction_may_leave_stereo_open_but_not_contradict_it():

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from rdkit import Chem
+from rdkit import Chem, rdBase
 
 from ...curate.errors import UnreadableError
 from ...curate.molecules.smiles import perceive, plain_smiles, read_smiles, set_charge, smarts
@@ -42,7 +42,8 @@ def worked_up(smiles: str) -> str:
         atom.SetNumExplicitHs(max(0, atom.GetNumExplicitHs() - charge))
     mol.UpdatePropertyCache(strict=False)
     try:
-        return plain_smiles(read_smiles(max(plain_smiles(perceive(mol)).split("."), key=organic_size)))
+        with rdBase.BlockLogs():
+            return plain_smiles(read_smiles(max(plain_smiles(perceive(mol)).split("."), key=organic_size)))
     except (Chem.MolSanitizeException, UnreadableError):  # an aromatic ion with no neutral form
         return smiles
 
