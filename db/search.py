@@ -41,9 +41,10 @@ _BY_VALUE = {
                           UNION ALL SELECT step_id, reviewer, change FROM votes WHERE NOT removed)
         WHERE author = $reviewer AND change NOT IN (SELECT id FROM changes WHERE action = 'import'))""",
     # A step with an error waits for everyone, as no vote can pass it.
-    "awaiting": f"""(status = 'pending' OR status = 'accepted' AND severity = 'error') AND NOT EXISTS (
-        FROM votes WHERE NOT votes.removed AND reviewer = $awaiting AND step_id = steps.id AND chemistry = {CHEMISTRY}
-                     AND (verdict = 'reject' OR severity IS DISTINCT FROM 'error'))""",
+    "awaiting": f"""(status = 'pending' OR status = 'accepted' AND severity = 'error') AND id NOT IN (
+        SELECT step_id FROM votes JOIN steps ON steps.id = step_id
+        WHERE NOT votes.removed AND reviewer = $awaiting
+          AND if(chemistry = {CHEMISTRY}, verdict = 'reject' OR severity IS DISTINCT FROM 'error', false))""",
 }
 _BY_SWITCH = {
     "flagged": FLAGGED,
