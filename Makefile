@@ -7,7 +7,8 @@ demo: install
 	$(BIN)/curlyarrow demo
 
 test: install
-	$(BIN)/pytest
+	@# Two processes, as many tests wait on a browser or a disk. Each keeps torch to one thread.
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -13,4 +13,5 @@ for package in ("apps", "curate", "db", "train"):
             assert (installed / path.relative_to(checkout)).exists(), f"the wheel lacks {path}"
 summary = api.Workbench.create("project", "wheel").add(record.text for record in starter_records())
 assert summary.added >= 300 and not summary.codes
-print(f"The wheel is whole, and imported {summary.added} starter steps.")
+assert api.Workbench("project").predict("CC(=O)O.[OH-]")[0].products == "CC(=O)[O-].O"
+print(f"The wheel is whole, imported {summary.added} starter steps, and predicts.")

@@ -36,7 +36,7 @@ def torsion(smiles, maps, turned=None):
     return abs(rdMolTransforms.GetDihedralDeg(mol.GetConformer(), *(index[n] for n in maps)))
 
 
-@pytest.mark.parametrize(("first", "second"), product(("@", "@@"), repeat=2))
+@pytest.mark.parametrize(("first", "second"), list(product(("@", "@@"), repeat=2)))
 @pytest.mark.parametrize(
     ("group", "base", "arrows", "angle"),
     [("[Br:5]", ".[OH-:1]", "1=2;2,3=3,4;4,5=5", 180), ("[N+:5](C)(C)[O-:1]", "", "1=2;2,3=3,4;4,5=5", 0)],
