@@ -15,7 +15,7 @@ from ..molecules.tokens import ATOM
 
 _SIDES = re.compile(r"(?<!-)>")  # `->` is a dative bond
 # A space ends the SMILES, unless it is beside a sign that joins molecules or sides.
-_SMILES = re.compile(r"(?:\S|\s+(?=[+.>])|(?<=[+.>])\s+(?![\s\d|]|overall\b))*")
+_SMILES = re.compile(r"(?:\S+|\s+(?=[+.>])|(?<=[+.>])\s+(?![\s\d|]|overall\b))*")
 _PLUS = re.compile(r"\+(?=[^\[\]]*\[|[^\[\]]+$)")  # outside brackets
 _BLOCK = re.compile(r"\|[^|]*\|")
 # The CXSMILES fields that say what the molecules are: stereo groups, labels, radicals, bond kinds and repeating units.
