@@ -192,4 +192,4 @@ def test_peaks_keep_the_zeros_that_set_their_tolerance():
 
 def test_a_table_of_searches_takes_each_column_by_its_best_name():
     (question,) = questions_in("a.csv", b"SMILES,Reactants,Peak,m/z (Da)\nC,CCO + O,1,47.05", Question("")).values()
-    assert (question.read()[0], question.mzs) == ("CCO.O", ["47.05"])
+    assert (question.read()[0], question.mzs) == (["CCO.O"], ["47.05"])
