@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdCoordGen, rdDepictor, rdDistGeom, rdMolDescriptors
 
+from ..steps.geometry import CIS
 from .molecule import Molecule
 
 Points = NDArray[np.complex128]
@@ -28,7 +29,6 @@ _MOST_ATOMS_TO_MODEL = 45
 _CROSSING = 0.2  # as a flaw
 _FRAMES = np.linalg.qr(np.random.default_rng(0).normal(size=(200, 3, 3))).Q
 _VIEWS, _VIEWS_TRIED = _FRAMES[:, 0] + 1j * _FRAMES[:, 1], 12
-_CIS = (Chem.BondStereo.STEREOZ, Chem.BondStereo.STEREOCIS)
 
 
 def depict(molecule: Molecule) -> Points:
@@ -139,7 +139,7 @@ def wrong_double_bonds(molecule: Molecule, points: Points) -> Iterator[tuple[int
         if bond.GetStereo() > Chem.BondStereo.STEREOANY:
             left, right = bond.GetStereoAtoms()
             sides = ((points - points[a]) / (points[b] - points[a])).imag
-            expected = {left: 1, right: 1 if bond.GetStereo() in _CIS else -1}
+            expected = {left: 1, right: 1 if bond.GetStereo() in CIS else -1}
             for end, marker in ((a, left), (b, right)):
                 others = set(molecule.neighbours[end]) - {a, b, marker}
                 expected |= dict.fromkeys(others, -expected[marker])

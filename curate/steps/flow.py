@@ -1,6 +1,6 @@
 """Full arrows read as chains: which pair follows which, and whether it makes or breaks a σ bond."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rdkit import Chem
@@ -41,21 +41,20 @@ class Flow:
         return None if shift.gainer is None else self._out_of.get(shift.gainer)
 
     def upstream(self, shift: Shift) -> Iterator[Shift]:
-        """The shifts that lead to this one, nearest first. A ring is gone round once."""
-        current = self.previous(shift)
-        for _ in self.shifts:
-            if current is None or current == shift:
-                return
-            yield current
-            current = self.previous(current)
+        """The shifts that lead to this one, nearest first."""
+        return self._walk(shift, self.previous)
 
     def downstream(self, shift: Shift) -> Iterator[Shift]:
-        current = self.following(shift)
+        return self._walk(shift, self.following)
+
+    def _walk(self, start: Shift, neighbour: Callable[[Shift], Shift | None]) -> Iterator[Shift]:
+        """A ring is gone round once."""
+        current = neighbour(start)
         for _ in self.shifts:
-            if current is None or current == shift:
+            if current is None or current == start:
                 return
             yield current
-            current = self.following(current)
+            current = neighbour(current)
 
     def origin(self, shift: Shift) -> Shift:
         """Back through π shifts to what drives them: a lone pair, a σ bond, or the first π bond."""

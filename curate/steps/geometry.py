@@ -10,7 +10,7 @@ from ..molecules.stereo import forget_stereo, restore_stereo
 IMPLICIT = -1  # stands for an implicit hydrogen or a lone pair
 SMALLEST_TRANS_RING = 8
 _CLOCKWISE, _ANTICLOCKWISE = Chem.ChiralType.CHI_TETRAHEDRAL_CW, Chem.ChiralType.CHI_TETRAHEDRAL_CCW
-_CIS = (Chem.BondStereo.STEREOZ, Chem.BondStereo.STEREOCIS)
+CIS = (Chem.BondStereo.STEREOZ, Chem.BondStereo.STEREOCIS)
 
 
 def groups_on(mol: Chem.Mol, index: int, places: int = 4) -> list[int]:
@@ -43,7 +43,7 @@ def written_cis(mol: Chem.Mol, first: int, a: int, b: int, last: int) -> bool | 
     if bond.GetStereo() <= Chem.BondStereo.STEREOANY:
         return None
     on_a, on_b = bond.GetStereoAtoms() if bond.GetBeginAtomIdx() == a else reversed(list(bond.GetStereoAtoms()))
-    return bool((bond.GetStereo() in _CIS) == ((first == on_a) == (last == on_b)))
+    return bool((bond.GetStereo() in CIS) == ((first == on_a) == (last == on_b)))
 
 
 def ring_cis(mol: Chem.Mol, first: int, a: int, b: int, last: int) -> bool | None:
