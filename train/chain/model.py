@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
-from itertools import product
 from typing import Any, Self, cast
 
 import numpy as np
@@ -30,6 +29,7 @@ from ..mechanistic.sites import SiteScores, recorded_paths, site_classes
 from ..model import AT_REST, Forecast, Proposal, TrainingSet
 from .batches import GraphSet
 from .beam import search
+from .calibration import Calibration, Evidence
 from .examples import bare_step_graph, step_graph
 from .intermediates import Intermediates, Links, step_links
 from .network import FORMAT_2_SHAPE, ChainNetwork, Shape
@@ -37,12 +37,9 @@ from .rehearsal import rehearsal_examples
 
 _PAIRS_PER_BATCH = 20_000  # attention grows with the square of a mixture's size, and larger batches pad more
 _MIN_BEAM, _NARROW_BEAM = 32, 12  # the second is enough where unlikely steps are not wanted
-_TEMPERATURES = [tenths / 10 for tenths in range(8, 26)]
-_PENALTY_WEIGHTS = (0, 0.25, 0.5, 1, 1.5, 2)
 _UNSEEN_CHEMISTRY, _UNUSUAL = 1e-4, 2  # a probability, and how fast the penalty lowers it
 _MOST_PENALTY = 4
 _HALOGEN_HYDRIDE = re.compile(r"\[(Cl|Br|I)H\d?-?\]")  # past the octet, which the engine allows
-_BOOSTS = (1, 1.5, 2, 3, 4, 6, 8)
 _LEAST_SHARE = 1e-7  # that rounding may leave to all steps together
 _REHEARSED_PER_STEP = 4  # examples of the built-in model's, as far as they go
 
@@ -176,19 +173,24 @@ class ChainModel(MechanisticModel):
         return Intermediates(self.tables["links"].tolist() if "links" in self.tables else ())
 
     def _calibrated(self, mixture: str, raw: Forecast, top: int) -> Forecast:
-        temperature, boost = (self.architecture.get(name, 1) for name in ("temperature", "intermediate_boost"))
-        strictness = self.architecture.get("penalty_weight", 0)
-        penalties = [_penalty(proposal) if strictness else 0 for proposal in raw.proposals]
-        for proposal, cost in zip(raw.proposals, penalties, strict=True):
-            known = boost > 1 and self._intermediates.carry_on(mixture, proposal.products)
-            proposal.probability = (
-                proposal.probability ** (1 / temperature) * boost**known / math.exp(strictness * cost)
+        calibration = Calibration.of(self.architecture)
+        strictness = calibration.penalty_weight
+        evidence = [
+            Evidence(
+                proposal.probability,
+                calibration.intermediate_boost > 1 and self._intermediates.carry_on(mixture, proposal.products),
+                _penalty(proposal) if strictness else 0,
             )
+            for proposal in raw.proposals
+        ]
+        for proposal, weight in zip(raw.proposals, calibration.weights(evidence), strict=True):
+            proposal.probability = weight
         proposals = ranked(raw.proposals, len(raw.proposals), max(1 - (raw.no_reaction or 0), _LEAST_SHARE))
         endings = dict(raw.endings)
         if endings and not proposals:
             return Forecast([], {AT_REST: 1.0})
-        if endings and (least := min(penalties)) >= WARNING_PENALTY:  # where every step is implausible, none happens
+        if endings and (least := min(each.penalty for each in evidence)) >= WARNING_PENALTY:
+            # Where every step is implausible, none happens.
             for proposal in proposals:
                 kept = proposal.probability / math.exp(strictness * least)
                 endings[AT_REST] += proposal.probability - kept
@@ -196,24 +198,17 @@ class ChainModel(MechanisticModel):
         return Forecast(proposals[:top], endings)
 
     def calibrate(self, steps: Sequence[Step]) -> None:
-        """Sets the three numbers under which these steps are likeliest."""
         mols = read_all([step.plain_reactants for step in steps])
-        found = [forecast.proposals for forecast in self._weighed(mols, list(map(featurise, mols)), 10)]
-        weights, known, costs, right = np.zeros((4, len(steps), max(map(len, found))))
-        for i, (step, proposals) in enumerate(zip(steps, found, strict=True)):
-            for j, proposal in enumerate(proposals):
-                weights[i, j], right[i, j] = proposal.probability, is_recorded_outcome(step, proposal.products)
-                known[i, j] = self._intermediates.carry_on(step.plain_reactants, proposal.products)
-                costs[i, j] = _penalty(proposal)
-
-        def likelihood(setting: tuple[float, float, float]) -> float:
-            temperature, boost, strictness = setting
-            adjusted = weights ** (1 / temperature) * boost**known / np.exp(strictness * costs)
-            # The floor is for steps whose products were not found at all.
-            return float(np.log((adjusted * right).sum(1) / (adjusted.sum(1) + 1e-30) + 1e-5).sum())
-
-        best = max(product(_TEMPERATURES, _BOOSTS, _PENALTY_WEIGHTS), key=likelihood)
-        self.architecture |= dict(zip(("temperature", "intermediate_boost", "penalty_weight"), best, strict=True))
+        evidence, is_right = [], []
+        for step, raw in zip(steps, self._weighed(mols, list(map(featurise, mols)), 10), strict=True):
+            evidence.append(
+                [
+                    Evidence(p.probability, self._intermediates.carry_on(step.plain_reactants, p.products), _penalty(p))
+                    for p in raw.proposals
+                ]
+            )
+            is_right.append([is_recorded_outcome(step, proposal.products) for proposal in raw.proposals])
+        self.architecture |= Calibration.fitted(evidence, is_right)._asdict()
 
 
 def _penalty(proposal: Proposal) -> float:
