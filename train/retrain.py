@@ -1,6 +1,5 @@
 """From a snapshot to a saved, evaluated model."""
 
-import platform
 import shutil
 import time
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from ..curate.describe.identity import digest
 from ..curate.errors import ConflictError, InvalidError, Remedy
-from ..curate.parallel import core_count, map_items
+from ..curate.parallel import map_items
 from ..curate.spectators.edit import without_spectators
 from ..curate.vocabulary import Level
 from ..db.versions.snapshot import Snapshot
@@ -27,10 +26,11 @@ from .evaluation.results import evaluate_steps, figures, unseen
 from .evaluation.tables import Evaluation
 from .familiarity import scope_of
 from .families import step_keys
-from .fitting.devices import choose_device, cpu_capabilities, meet, rank, world_size
+from .fitting.devices import choose_device, meet, rank
 from .fitting.loop import Fitter
 from .model import SEEN, Model, Report, TrainingSet
 from .presets import DEFAULT_KIND, KINDS, Run, Schedule, Without
+from .provenance import provenance
 from .registry import SavedModel, builtin_model, current_by_role, find_model, model_class, promote, save_model
 
 MIN_STEPS = 10
@@ -181,15 +181,3 @@ def _claimed(folder: Path) -> Iterator[None]:
 
 def _licences(snapshot: Snapshot) -> set[str]:
     return {source["licence"] for source in snapshot.manifest["sources"] if source.get("licence")}
-
-
-def provenance(model: Model) -> dict[str, Any]:
-    """Where and with what a model was trained, for its card."""
-    device = model.device
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else cpu_capabilities().get("cpu_name")
-    return {
-        "device": device.type,
-        "hardware": {"processor": name, "cores": core_count(), "processes": world_size(), "system": platform.system()},
-        "versions": {name: version(name) for name in ("curlyarrow", "torch", "rdkit")},
-        "features": FEATURES_VERSION,
-    }

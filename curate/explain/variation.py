@@ -2,7 +2,7 @@
 
 import random
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import islice
@@ -44,7 +44,9 @@ def explain_example(template: MechanismTemplate, reaction: str) -> Explanation |
     return explain_by_template(flask, product, [template])
 
 
-def varied_mechanisms(per_template: int, seed: int) -> Iterator[Explanation]:
-    for template in mechanism_templates():
+def varied_mechanisms(
+    per_template: int, seed: int, templates: Iterable[MechanismTemplate] | None = None
+) -> Iterator[Explanation]:
+    for template in mechanism_templates() if templates is None else templates:
         reactions = islice(varied_reactions(template, random.Random(f"{seed} {template.name}")), _TRIES * per_template)
         yield from islice(filter(None, (explain_example(template, reaction) for reaction in reactions)), per_template)

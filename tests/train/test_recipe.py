@@ -25,7 +25,8 @@ from curlyarrow.train.pathways.workup import worked_up
 from curlyarrow.train.recipe import build
 from curlyarrow.train.recipe.fit import SCHEDULE
 from curlyarrow.train.recipe.mechanisms import Mechanism, flask_of
-from curlyarrow.train.recipe.variants import with_bare_proton, with_bonded_salt, with_substituents
+from curlyarrow.train.recipe.skeletons import on_other_skeleton, tethered
+from curlyarrow.train.recipe.variants import bare, with_bare_proton, with_bonded_salt
 from curlyarrow.train.registry import builtin_model, read_model
 from support import DATA, SN2, respelled, starter_steps
 
@@ -50,7 +51,16 @@ def test_an_example_leads_to_the_recorded_products_however_it_is_spelled(text, s
     step, example = Step.parse(text), Example.of(Step.parse(respelled(text, seed))).beside(["C1CCOC1"])
     if example.moves and step.plain_reactants != step.plain_products:
         assert outcomes(example) == {tuple(sorted(("C1CCOC1", *flask_of(step.product_mol))))}
-        assert len(outcomes(with_substituents(example.moves[0], random.Random(seed)))) == 1
+        assert len(outcomes(bare(on_other_skeleton(example.moves[0], random.Random(seed))))) == 1
+
+
+@given(st.integers())
+def test_a_tether_makes_a_substitution_close_an_easy_ring_that_stays(seed):
+    (move,) = example_of("CCC[O-:1].CC[CH2:2][O:3]S(C)(=O)=O", "1=2;2,3=3").moves
+    example = bare(tethered(move, random.Random(seed)))
+    ((ether,),) = [set(outcome) - {"CS(=O)(=O)[O-]"} for outcome in outcomes(example)]
+    assert len(example.flask) == 1
+    assert [len(ring) for ring in read_smiles(ether).GetRingInfo().AtomRings()] in ([5], [6])
 
 
 @pytest.mark.parametrize(
@@ -117,6 +127,7 @@ def test_the_recipe_reads_only_the_open_sets_and_resumes(tmp_path, monkeypatch):
     with pytest.raises(CurlyarrowError, match="fetch uspto"):
         build.build(data, output, recipe, print)
     write_open_data(data)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # the hook sees only this process
     sys.addaudithook(lambda event, arguments: event == "open" and opened is not None and opened.append(arguments[0]))
     build.build(data, output, recipe, lambda stage, done: None, "cpu")
     paths, opened = {Path(path).resolve() for path in opened if isinstance(path, str | Path)}, None

@@ -38,14 +38,13 @@ class Muon(torch.optim.Optimizer):
             momentum = self.state[matrices[0]].setdefault("momentum", torch.zeros_like(gradients))
             momentum.lerp_(gradients, 1 - _MOMENTUM)
             updates = _orthogonal(gradients.lerp_(momentum, _MOMENTUM))
-            for matrix, update in zip(matrices, updates, strict=True):
-                matrix.mul_(1 - rate * group["weight_decay"])
-                matrix.sub_(update, alpha=rate * _ADAM_SCALE * max(matrix.shape) ** 0.5)
+            torch._foreach_mul_(matrices, 1 - rate * group["weight_decay"])
+            torch._foreach_sub_(matrices, updates.unbind(), alpha=rate * _ADAM_SCALE * max(updates.shape[1:]) ** 0.5)
 
 
 def _orthogonal(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
-        return _orthogonal(matrices.mT).mT
+        return _orthogonal(matrices.mT).mT.contiguous()
     a, b, c = _NEWTON_SCHULZ
     matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
     with mixed_precision(matrices.device):

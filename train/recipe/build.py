@@ -4,10 +4,11 @@ import json
 import lzma
 import random
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
+from typing import Any, TypeVar
 
 from ...curate.assess import assess
 from ...curate.checks.species import default_rules
@@ -21,17 +22,21 @@ from ...curate.generation.elementary import built_in_templates
 from ...curate.generation.sampling import sample_templates
 from ...curate.inference.sequence import split_arrows
 from ...curate.molecules.smiles import read_smiles
-from ...curate.parallel import map_items
+from ...curate.parallel import map_chunks
 from ...curate.starter import starter_records
 from ...curate.steps.arrows import Arrow
 from ...curate.steps.step import Step
 from ..model import Report
 from ..presets import Schedule
-from .fit import SCHEDULE, Corpus, fit_builtin
+from .corpus import Corpus, Mix
+from .fit import SCHEDULE, fit_builtin
 from .mechanisms import Mechanism, flask_of
 from .sources import patent_rows, synepd_records
 
-_SHARD = 2000  # patents
+Item = TypeVar("Item")
+Maker = Callable[[Item], Iterable[Mechanism | None]]
+
+_PATENTS_PER_SHARD, _TEMPLATES_PER_SHARD, _RECORDS_PER_SHARD = 400, 8, 100  # each is some seconds' work
 _CALIBRATION_SHARE = 0.06  # of SynEPD's reactions
 _STARTER_TRAIN_SHARE = 0.8  # as in a snapshot, so that the demo has steps to score on
 
@@ -40,8 +45,9 @@ _STARTER_TRAIN_SHARE = 0.8  # as in a snapshot, so that the demo has steps to sc
 class Recipe:
     patents: int | None = None  # by default all
     varied: int = 60  # mechanisms from each template
-    generated: int = 40  # steps from each template of single steps
+    generated: int = 60  # steps from each template of single steps
     synepd: int | None = None  # reactions; by default all
+    mix: Mix = field(default_factory=Mix)
     schedule: Schedule = SCHEDULE
     seed: int = 0
 
@@ -49,30 +55,34 @@ class Recipe:
 def build(data: Path, output: Path, recipe: Recipe, report: Report, device: str = "auto") -> None:
     """`data` holds the downloads. The model goes into `output`, and what is needed to resume into its `work`."""
     work = output / "work"
-    fit_builtin(gather_corpus(data, work, recipe, report), output, work, report, recipe.schedule, device, recipe.seed)
+    corpus = gather_corpus(data, work, recipe, report)
+    fit_builtin(corpus, output, work, report, recipe.mix, recipe.schedule, device, recipe.seed)
 
 
 def gather_corpus(data: Path, work: Path, recipe: Recipe, report: Report) -> Corpus:
     work.mkdir(parents=True, exist_ok=True)
     stamp = _templates_stamp()
+
+    def in_shards(stage: str, make: Maker[Item], items: Sequence[Item], size: int) -> list[Mechanism]:
+        made: list[Mechanism] = []
+        stem = work / f"{stage.split()[-1].lower()}-{digest(stamp, repr((recipe.varied, recipe.seed)))}"
+        for done, shard in enumerate(map_chunks(partial(_kept, stem, make), items, size)):
+            report(stage, done * size / len(items))
+            made += map(Mechanism.from_json, json.loads(lzma.decompress(shard.read_bytes())))
+        return made
+
     usable, scored = patent_rows(data)
     usable = usable[: recipe.patents]
-    patents: list[Mechanism] = []
-    for start in range(0, len(usable), _SHARD):
-        report("Explaining patents", start / len(usable))
-        rows = usable[start : start + _SHARD]
-        patents += _kept(work / f"patents-{digest(stamp, *rows)}", partial(map_items, _explained, rows))
+    patents = in_shards("Explaining patents", _explained, usable, _PATENTS_PER_SHARD)
     # Another patent for the same product would give a scored row away.
     barred = {molecule for row in scored for molecule in flask_of(read_smiles(row.split(">")[-1]))}
     patents = [mechanism for mechanism in patents if mechanism.product not in barred]
+    names = [template.name for template in mechanism_templates()]
+    varied = in_shards("Varying templates", partial(_varied, recipe), names, _TEMPLATES_PER_SHARD)
 
-    report("Varying templates", 0)
-    varied = _kept(
-        work / f"varied-{stamp}-{recipe.varied}-{recipe.seed}",
-        lambda: map(Mechanism.explained, varied_mechanisms(recipe.varied, recipe.seed)),
-    )
-    report("Reading SynEPD", 0)
-    synepd, calibration = _synepd(data, recipe)
+    records = list(synepd_records(data))[: recipe.synepd]
+    synepd = in_shards("Reading SynEPD", _synepd, [r for r in records if not _calibrates(r)], _RECORDS_PER_SHARD)
+    calibration = [step for record in records if _calibrates(record) for step in _sound_steps(record)]
     starter, held_out = _starter()
     samples = sample_templates(built_in_templates(), recipe.generated, recipe.seed, default_rules(), lambda done: None)
     generated = [Mechanism.of_steps(name, [Step.parse(row["step"])]) for name, s in samples.items() for row in s.rows]
@@ -84,30 +94,46 @@ def gather_corpus(data: Path, work: Path, recipe: Recipe, report: Report) -> Cor
         "steps of the starter set": len(starter),
         "generated steps": len(generated),
     }
-    return Corpus([*patents, *varied], [*synepd, *starter, *generated], [*calibration, *held_out], counts)
+    return Corpus(patents, varied, [*synepd, *starter, *generated], [*calibration, *held_out], counts)
 
 
-def _explained(row: str) -> Mechanism | None:
+def _kept(stem: Path, make: Maker[Item], items: list[Item]) -> Path:
+    """The file that has the mechanisms of these items."""
+    path = stem.with_name(f"{stem.name}-{digest(repr(items))}.json.xz")
+    if not path.exists():
+        text = json.dumps([mechanism for item in items for mechanism in make(item) if mechanism])
+        with atomic_write(path, overwrite=True) as draft:
+            draft.write_bytes(lzma.compress(text.encode(), preset=1))
+    return path
+
+
+def _explained(row: str) -> list[Mechanism | None]:
     flask, _, product = row.split(">")
     try:
         explanation = explain_by_template(flask, product, mechanism_templates())  # one each: chains are less sure
-        return Mechanism.explained(explanation) if explanation else None
+        return [Mechanism.explained(explanation)] if explanation else []
     except CurlyarrowError:  # a row that cannot be read
-        return None
+        return []
 
 
-def _synepd(data: Path, recipe: Recipe) -> tuple[list[Mechanism], list[Step]]:
-    """Its steps that have no finding: those to learn from, and those of other reactions to calibrate on."""
-    trained, calibration = [], []
-    for record in list(synepd_records(data))[: recipe.synepd]:
-        reactants, products = record["rsmi"].split(">>")
-        arrows = tuple(Arrow(tuple(source), tuple(target)) for _, source, target in record["epd"])
-        steps = [s for s in split_arrows(Step(reactants, products, arrows)) or () if not assess(str(s)).findings]
-        if random.Random(record["tax_code"]).random() < _CALIBRATION_SHARE:
-            calibration += steps
-        else:
-            trained += [Mechanism.of_steps("SynEPD", [step]) for step in steps]
-    return trained, calibration
+def _varied(recipe: Recipe, name: str) -> Iterable[Mechanism | None]:
+    named = [template for template in mechanism_templates() if template.name == name]
+    return map(Mechanism.explained, varied_mechanisms(recipe.varied, recipe.seed, named))
+
+
+def _calibrates(record: dict[str, Any]) -> bool:
+    """Whole kinds of SynEPD's reactions are kept out of training."""
+    return random.Random(record["tax_code"]).random() < _CALIBRATION_SHARE
+
+
+def _synepd(record: dict[str, Any]) -> list[Mechanism]:
+    return [Mechanism.of_steps("SynEPD", [step]) for step in _sound_steps(record)]
+
+
+def _sound_steps(record: dict[str, Any]) -> list[Step]:
+    reactants, products = record["rsmi"].split(">>")
+    arrows = tuple(Arrow(tuple(source), tuple(target)) for _, source, target in record["epd"])
+    return [step for step in split_arrows(Step(reactants, products, arrows)) or () if not assess(str(step)).findings]
 
 
 def _starter() -> tuple[list[Mechanism], list[Step]]:
@@ -119,14 +145,6 @@ def _starter() -> tuple[list[Mechanism], list[Step]]:
         else:
             held_out.append(step)
     return trained, held_out
-
-
-def _kept(path: Path, make: Callable[[], Iterable[Mechanism | None]]) -> Sequence[Mechanism]:
-    if not path.exists():
-        text = json.dumps([mechanism for mechanism in make() if mechanism])
-        with atomic_write(path, overwrite=True) as draft:
-            draft.write_bytes(lzma.compress(text.encode(), preset=1))
-    return list(map(Mechanism.from_json, json.loads(lzma.decompress(path.read_bytes()))))
 
 
 def _templates_stamp() -> str:

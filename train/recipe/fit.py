@@ -4,7 +4,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +12,9 @@ import torch
 from torch import nn
 
 from ...curate.describe.identity import digest
-from ...curate.steps.step import Step
+from ...curate.parallel import map_items
 from ...curate.vocabulary import Level
+from ..cache import FEATURES_VERSION
 from ..chain.batches import GraphSet
 from ..chain.examples import Example
 from ..chain.model import ChainModel
@@ -24,23 +25,15 @@ from ..fitting.devices import choose_device
 from ..fitting.loop import Fitter
 from ..model import SEEN, Report
 from ..presets import DEFAULT_KIND, Schedule
+from ..provenance import provenance
 from ..registry import write_model
-from ..retrain import provenance
-from .corpus import corpus_examples, usual_by_products, usual_endings
+from .corpus import Corpus, Mix, corpus_examples, usual_by_products, usual_endings
 from .mechanisms import Mechanism
 from .sources import CREDITS
 
-SCHEDULE = Schedule(epochs=10, batch_size=96, learning_rate=5e-3, weight_decay=0.05, muon=True)
+SCHEDULE = Schedule(epochs=6, batch_size=256, learning_rate=6e-3, weight_decay=0.05, muon=True)
 _STOPPING_SHARE = 0.005  # of the whole mechanisms
 _REHEARSED = 4000
-
-
-@dataclass(frozen=True)
-class Corpus:
-    whole: list[Mechanism]  # explained patents, and templates varied over substrates
-    fragments: list[Mechanism]
-    calibration: list[Step]  # of kinds that are not trained on, as users' chemistry will not be
-    counts: dict[str, int]  # what it was made from, for the card
 
 
 def fit_builtin(
@@ -48,35 +41,31 @@ def fit_builtin(
     folder: Path,
     work: Path,
     report: Report,
-    schedule: Schedule = SCHEDULE,
+    mix: Mix,
+    schedule: Schedule,
     device: str = "auto",
     seed: int = 0,
-    parent: ChainModel | None = None,
-) -> ChainModel:
-    """`work` keeps the checkpoints. Training goes on from `parent`, whose endings stay."""
+) -> None:
+    """`work` keeps the checkpoints."""
     started = time.monotonic()
-    is_held = [int(digest(mechanism.product), 16) % 1000 < 1000 * _STOPPING_SHARE for mechanism in corpus.whole]
-    trained, held = ([m for m, h in zip(corpus.whole, is_held, strict=True) if h == wanted] for wanted in (False, True))
-    examples = corpus_examples(trained, corpus.fragments, seed)
-    flasks = {example.flask for example in examples}
-    stopping = [example for example in corpus_examples(held, (), seed) if example.flask not in flasks]
-    endings = parent.endings if parent else usual_endings(examples)
+    report("Making examples", 0)
+    examples, stopping = _training_and_stopping(corpus, mix, seed)
+    endings = usual_endings(examples)
     graphs = []
-    for example in (*examples, *stopping):
-        graphs.append(example.graph(endings))
+    for graph in map_items(partial(Example.graph, endings=endings), [*examples, *stopping]):
+        graphs.append(graph)
         report("Featurising", len(graphs) / (len(examples) + len(stopping)))
     shape, longest = Shape(endings=len(endings)), max(graph.paths.shape[1] - 1 for graph in graphs)
-    checkpoints = work / f"fit-{digest(repr((schedule, shape, seed, bool(parent))), *map(repr, examples))}"
+    mixtures = [".".join(example.flask) for example in examples]
+    checkpoints = work / f"fit-{digest(repr((schedule, shape, seed, FEATURES_VERSION)), *endings, *mixtures)}"
     checkpoints.mkdir(parents=True, exist_ok=True)
     fitter = Fitter(schedule, choose_device(device), seed, checkpoints, lambda _, done: report("Training", done))
     graph_set = GraphSet(graphs, fitter.device)
     del graphs
-    parents = list(parent.networks) if parent else []
-    networks = fitter.fit("chain", partial(ChainNetwork, shape), graph_set, len(stopping), parents)
+    networks = fitter.fit("chain", partial(ChainNetwork, shape), graph_set, len(stopping))
 
     mechanisms = [*corpus.whole, *corpus.fragments]
     seen = torch.tensor([key for mechanism in mechanisms for key in mechanism.keys])
-    seen = torch.cat((seen, parent.tables[SEEN])) if parent else seen
     architecture = {"shape": asdict(shape), "members": len(networks), "endings": endings, "longest_path": longest}
     model = ChainModel(None, architecture, nn.ModuleList(networks), {SEEN: seen.unique()})
     model.calibrate(corpus.calibration)
@@ -88,11 +77,11 @@ def fit_builtin(
         "parent": None,
         "licences": [*CREDITS.values(), "Model-written templates and starter set (MIT)"],
         "seed": seed,
-        "settings": {"preset": None, "without": None, **asdict(schedule)},
+        "settings": {"preset": None, "without": None, **asdict(schedule), "mix": asdict(mix)},
         **provenance(model),
         "trained_on": len(examples),
         "carved_out": len(stopping),
-        "scope": scope_of(".".join(example.flask) + ">>" for example in examples),
+        "scope": scope_of(f"{mixture}>>" for mixture in mixtures),
         "notes": corpus.counts | {"steps whose arrows it cannot learn": unlearnable},
         "by_products": usual_by_products(corpus.whole),
         "evaluation": None,
@@ -102,7 +91,22 @@ def fit_builtin(
     folder.mkdir(parents=True, exist_ok=True)
     write_rehearsal(folder, _varied_sample(examples, seed))
     write_model(folder, model, card, half=True)
-    return model
+
+
+def _training_and_stopping(corpus: Corpus, mix: Mix, seed: int) -> tuple[list[Example], list[Example]]:
+    """Mechanisms are divided by their products."""
+
+    def part(held: bool) -> Corpus:
+        patents, varied = ([m for m in some if _is_held(m) == held] for some in (corpus.patents, corpus.varied))
+        return replace(corpus, patents=patents, varied=varied, fragments=[] if held else corpus.fragments)
+
+    examples = corpus_examples(part(held=False), mix, seed)
+    flasks = {example.flask for example in examples}
+    return examples, [example for example in corpus_examples(part(held=True), mix, seed) if example.flask not in flasks]
+
+
+def _is_held(mechanism: Mechanism) -> bool:
+    return int(digest(mechanism.product), 16) % 1000 < 1000 * _STOPPING_SHARE
 
 
 def _varied_sample(examples: Sequence[Example], seed: int) -> list[Example]:
@@ -114,7 +118,7 @@ def _varied_sample(examples: Sequence[Example], seed: int) -> list[Example]:
 
     counts = Counter(map(topic, examples))
 
-    def turn(example: Example) -> float:
+    def waiting_time(example: Example) -> float:
         return float(rng.expovariate(1) * counts[topic(example)] ** 0.15 * sum(map(len, example.flask)) ** 0.5)
 
-    return sorted(examples, key=turn)[:_REHEARSED]
+    return sorted(examples, key=waiting_time)[:_REHEARSED]

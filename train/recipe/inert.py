@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ...curate.molecules.smiles import read_smiles, smarts
 from ..chain.examples import Example
 from ..model import AT_REST
+from ..pathways.workup import organic_size
 from .mechanisms import flask_of
 
 APROTIC_SOLVENTS = ("C1CCOC1", "ClCCl", "Cc1ccccc1", "CCOCC", "C1COCCO1", "c1ccccc1", "CCCCCC", "CCCCC", "CN(C)C=O")
@@ -31,7 +32,7 @@ _ACIDIC = "[$([OH][C,S,P]=O),$([OH]c),$([SH]),$([nH])]"
 
 def inert_examples(molecules: Sequence[str], count: int, rng: random.Random) -> Iterator[Example]:
     """Each of several solvents, or else of a stable one of `molecules` among solvents, salts and idle reagents."""
-    stable = [m for m in molecules if m not in SOLVENTS and not _has(m, _LABILE)]
+    stable = [m for m in molecules if organic_size(m) and m not in SOLVENTS and not _has(m, _LABILE)]
     plain = [molecule for molecule in stable if not _has(molecule, _FUNCTIONAL)]
     for _ in range(count):
         draw = rng.random()

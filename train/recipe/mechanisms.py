@@ -15,7 +15,7 @@ from ..chain.examples import Example, Flask
 from ..families import change_key
 from ..mechanistic.sites import heavy_skeleton
 from ..model import AT_REST, MORE
-from ..pathways.workup import worked_up
+from ..pathways.workup import organic_size, worked_up
 
 
 class Mechanism(NamedTuple):
@@ -26,6 +26,7 @@ class Mechanism(NamedTuple):
     product: str = ""  # known only if it runs to the end of the reaction
     added: tuple[str, ...] = ()  # reagents that the record left out; a salt is one
     held_back: Flask = ()
+    by_products: Flask = ()  # what its reagents and leaving groups become, worked up
 
     @classmethod
     def of_steps(cls, name: str, steps: Sequence[Step]) -> "Mechanism":
@@ -40,17 +41,21 @@ class Mechanism(NamedTuple):
         """Models are told of no light, so a photochemical one starts after the step that needs it, if it can."""
         if not (steps := explanation.steps[1:] if explanation.conditions else explanation.steps):
             return None
-        return cls.of_steps(explanation.template or "search", steps)._replace(
-            product=".".join(_molecules([explanation.product])),
+        plain = cls.of_steps(explanation.template or "search", steps)
+        product = ".".join(_molecules([explanation.product]))
+        made = set(map(worked_up, plain.outcomes[-1])) - set(map(worked_up, (product, *plain.steps[0].flask)))
+        return plain._replace(
+            product=product,
+            by_products=tuple(sorted(filter(organic_size, made))),
             added=tuple(".".join(_molecules([reagent])) for reagent in explanation.added),
             held_back=_molecules([held.smiles for held in explanation.held_back]),
         )
 
     @classmethod
     def from_json(cls, values: list[Any]) -> "Mechanism":
-        name, steps, outcomes, keys, product, added, held_back = values
+        name, steps, outcomes, keys, product, *molecules = values
         examples = tuple(map(Example.from_json, steps))
-        return cls(name, examples, tuple(map(tuple, outcomes)), tuple(keys), product, tuple(added), tuple(held_back))
+        return cls(name, examples, tuple(map(tuple, outcomes)), tuple(keys), product, *map(tuple, molecules))
 
     def examples(self, as_recorded: bool) -> Iterator[Example]:
         """Each mixture on the way, with its right moves or its ending.
@@ -84,11 +89,6 @@ class Mechanism(NamedTuple):
             before = Counter(outcome)
         if self.product:
             yield Example(_sorted(before + extra - missing), endings=(AT_REST,))
-
-    def by_products(self) -> set[str]:
-        """What its reagents and leaving groups become, worked up."""
-        start = map(worked_up, self.steps[0].flask)
-        return set(map(worked_up, self.outcomes[-1])) - {*start, worked_up(self.product)}
 
     def _is_made_in(self, flask: Flask) -> bool:
         return worked_up(self.product) in map(worked_up, flask)

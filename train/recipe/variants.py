@@ -11,33 +11,12 @@ from ..mechanistic.graph import PathKind, SitePath
 
 _PROTON = "[H+]"
 _ALKALI_IONS = ("[Li+]", "[Na+]", "[K+]")
-_SUBSTITUENTS = (
-    *("", "", "C", "CC", "CC(C)", "C1CCCCC1", "c1ccccc1", "c1ccccc1C", "COc1ccc(cc1)C", "Clc1ccc(cc1)C", "COCC"),
-    *("C=CCC", "CC(C)(C)[Si](C)(C)OCC", "c1ccccc1COCC", "C1COC(O1)CC", "C1CC(C)CC1"),
-)
 _STRONG_ACIDS = ("[OH3+]", "Cl", "Br", "O=S(=O)(O)O", "O=C(O)C(F)(F)F", "Cc1ccc(S(=O)(=O)O)cc1")
 _WEAK_BASES = ("O", "[Cl-]", "[Br-]", "O=S(=O)([O-])O", "O=C([O-])C(F)(F)F", "Cc1ccc(S(=O)(=O)[O-])cc1", "CO", "CCO")
 
 
 def bare(move: RightMove) -> Example:
     return Example(tuple(sorted(move.reactants)), (move,))
-
-
-def with_substituents(move: RightMove, rng: random.Random) -> Example:
-    """A molecule whose SMILES starts with a carbon that takes no part may get a further group there."""
-    used = {site // 2 for site in (*move.paths[0].sites, *move.labels)}
-    reactants: list[str] = []
-    shifts: list[int] = []  # by node
-    for molecule in move.reactants:
-        is_free = len(shifts) not in used and molecule.startswith(("CC", "C[C", "Cc", "COC", "COc"))
-        reactants.append(rng.choice(_SUBSTITUENTS) + molecule if is_free else molecule)
-        shifts += [sum(map(node_count, reactants)) - len(shifts) - node_count(molecule)] * node_count(molecule)
-
-    def moved(sites: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(site + 2 * shifts[site // 2] for site in sites)
-
-    paths = tuple(path._replace(sites=moved(path.sites)) for path in move.paths)
-    return bare(RightMove(tuple(reactants), paths, moved(move.labels)))
 
 
 def with_bare_proton(move: RightMove) -> Example | None:

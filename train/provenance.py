@@ -1,0 +1,23 @@
+"""Where and with what a model was trained, for its card."""
+
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import torch
+
+from ..curate.parallel import core_count
+from .cache import FEATURES_VERSION
+from .fitting.devices import cpu_capabilities, world_size
+from .model import Model
+
+
+def provenance(model: Model) -> dict[str, Any]:
+    device = model.device
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else cpu_capabilities().get("cpu_name")
+    return {
+        "device": device.type,
+        "hardware": {"processor": name, "cores": core_count(), "processes": world_size(), "system": platform.system()},
+        "versions": {name: version(name) for name in ("curlyarrow", "torch", "rdkit")},
+        "features": FEATURES_VERSION,
+    }
