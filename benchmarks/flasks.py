@@ -1,8 +1,14 @@
-"""Whole flasks with no target, with the built-in model and default settings. `ROWS=100` takes the first so many."""
+"""Whole flasks with default settings, on all cores.
+
+`MODEL=FOLDER` names a saved model to use in place of the built-in one, and `ROWS=100` takes the first so many rows.
+"""
 
 import csv
 import os
 import time
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 from statistics import median
 
 from common import DATA, percent, run_parts
@@ -10,13 +16,31 @@ from common import DATA, percent, run_parts
 from curlyarrow.curate.explain.matching import explain_by_template
 from curlyarrow.curate.molecules.likeness import species_key
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
+from curlyarrow.curate.parallel import map_chunks
 from curlyarrow.train.pathways.answer import find_pathways
 from curlyarrow.train.pathways.question import Question
 from curlyarrow.train.pathways.report import about_no_reaction
 from curlyarrow.train.pathways.workup import organic_size, worked_up
 from curlyarrow.train.prediction import Predictor
+from curlyarrow.train.registry import read_model
 
 PREDICTOR = Predictor(None)
+if folder := os.environ.get("MODEL"):
+    PREDICTOR.saved = dict.fromkeys(PREDICTOR.saved, read_model(Path(folder).resolve()))
+
+
+def timed_answers(questions):
+    PREDICTOR.model("polar")
+    for question in questions:
+        started = time.process_time()
+        yield find_pathways(PREDICTOR, question), time.process_time() - started
+
+
+def answered(questions):
+    """The answers, and the CPU time of each. The clock's limit is lifted, so that a busy machine changes nothing."""
+    unhurried = [replace(question, seconds=3600) for question in questions]
+    chunks = map_chunks(lambda chunk: list(timed_answers(chunk)), unhurried, 2)
+    return zip(*chain.from_iterable(chunks), strict=True)
 
 
 def rows_of(name):
@@ -37,11 +61,8 @@ def is_called_inert(answer):
 
 
 def blind(name):
-    rows, answers, seconds = rows_of(name), [], []
-    for row in rows:
-        started = time.process_time()
-        answers.append(find_pathways(PREDICTOR, Question(row["reactants"])))
-        seconds.append(time.process_time() - started)
+    rows = rows_of(name)
+    answers, seconds = answered(Question(row["reactants"]) for row in rows)
     ranks = [rank(answer["routes"], row["product"]) for row, answer in zip(rows, answers, strict=True)]
     explanations = [explain_by_template(row["reactants"], row["product"]) for row in rows]
     complete = [i for i, explanation in enumerate(explanations) if explanation and not explanation.added]
@@ -67,13 +88,15 @@ def everyday():
 
 def inert():
     mixtures = [line for line in (DATA / "bench/inert.txt").read_text().splitlines() if not line.startswith("#")]
-    reacting = [text for text in mixtures if not is_called_inert(find_pathways(PREDICTOR, Question(text)))]
+    answers, _ = answered(map(Question, mixtures))
+    reacting = [text for text, answer in zip(mixtures, answers, strict=True) if not is_called_inert(answer)]
     print("called inert:", percent(len(mixtures) - len(reacting), len(mixtures)), "but not", reacting)
 
 
 def impurities():
-    for row in rows_of("impurities.csv"):
-        answer = find_pathways(PREDICTOR, Question(row["reactants"], mzs=[row["mz"]]))
+    rows = rows_of("impurities.csv")
+    answers, _ = answered(Question(row["reactants"], mzs=[row["mz"]]) for row in rows)
+    for row, answer in zip(rows, answers, strict=True):
         print(f"{row['name']}: rank {rank(answer['routes'], row['structure'])}, {answer['seconds']:.1f} s")
 
 

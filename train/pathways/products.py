@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..registry import builtin_model
 from .mixtures import Route, Shares
 from .search import Search
 from .workup import organic_size, worked_up
@@ -43,13 +42,10 @@ def _new_molecules(search: Search, state: int) -> list[str]:
     made = {worked_up(molecule) for molecule in search.graph.states[state].molecules}
     new = [smiles for smiles in made if organic_size(smiles) and search.species(smiles).key not in search.given]
     if search.graph.states[state].top_ups:
-        new = [smiles for smiles in new if smiles not in _implied_reagents()]
-    return sorted(
-        new, key=lambda smiles: (builtin_model().card["by_products"].get(smiles, 0), -organic_size(smiles), smiles)
-    )
+        new = [smiles for smiles in new if smiles not in _implied_reagents(tuple(search.endings))]
+    return sorted(new, key=lambda smiles: (search.by_products.get(smiles, 0), -organic_size(smiles), smiles))
 
 
 @cache
-def _implied_reagents() -> frozenset[str]:
-    endings = builtin_model().card["architecture"]["endings"][2:]
-    return frozenset(worked_up(molecule) for ending in endings for molecule in ending.split("."))
+def _implied_reagents(endings: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(worked_up(molecule) for ending in endings[2:] for molecule in ending.split("."))

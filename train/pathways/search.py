@@ -16,7 +16,7 @@ from ...curate.molecules.smiles import read_smiles, smarts
 from ...curate.vocabulary import Mode
 from ..model import AT_REST, MORE, Forecast
 from ..prediction import Predictor
-from ..presets import BUILTIN
+from ..registry import builtin_model
 from .mixtures import Edge, MixtureGraph, Shares, State
 from .question import Question
 from .targets import Match, Species, Structure, Target
@@ -62,7 +62,11 @@ class Search:
         stages, self.targets = question.read()
         self.mode = question.mode or predictor.likely_mode(stages[0])
         predictor.model(self.mode)  # loading it is not the search's time
-        if predictor.saved[self.mode].card.get("parent") or predictor.saved[self.mode].name == BUILTIN:
+        card = predictor.saved[self.mode].card
+        # A fine-tuned model's card has no table of by-products, and an older model has no endings either.
+        self.by_products: dict[str, float] = card.get("by_products") or builtin_model().card["by_products"]
+        self.endings: list[str] = card["architecture"].get("endings") or builtin_model().card["architecture"]["endings"]
+        if card["architecture"].get("endings"):
             stages = list(map(_as_trained_on, stages))
             self.targets = list(map(_as_ions, self.targets))
         self.stages = [stage.split(".") for stage in stages]
