@@ -17,7 +17,7 @@ _MECHANISM_FIELDS = {"overall": "overall", "conditions": "mechanism_conditions",
 
 
 @dataclass(frozen=True)
-class Place:
+class MechanismPlace:
     """Where a step stands in a mechanism, and what is stated of that mechanism as a whole."""
 
     name: str
@@ -37,7 +37,7 @@ class Place:
 class Unpacked:
     sources: tuple[Fields, ...]  # at least one
     tags: tuple[str, ...]
-    place: Place | None
+    place: MechanismPlace | None
 
 
 def metadata_text(metadata: Mapping[str, str]) -> str:
@@ -48,7 +48,7 @@ def metadata_text(metadata: Mapping[str, str]) -> str:
 def unpack(metadata: Mapping[str, str]) -> Unpacked:
     fields, place = dict(metadata), None
     if fields.get("mechanism", "").strip():
-        place = Place(
+        place = MechanismPlace(
             fields.pop("mechanism").strip(),
             fields.pop("step_number", "").strip() or None,
             tags=_tags(fields.pop("mechanism_tags", "")),

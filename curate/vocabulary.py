@@ -77,7 +77,7 @@ class Verdict(StrEnum):
     REJECT = "reject"
 
 
-class Scheme(StrEnum):
+class SplitScheme(StrEnum):
     """What a split keeps together, besides the steps of a mechanism."""
 
     FAMILY = "family"  # a step with its duplicates, spectator variants, resonance forms, stereoisomers and reverse

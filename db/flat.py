@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..curate.mechanisms.numbering import unused_name
-from ..curate.metadata import INCOMPLETE_MECHANISM, Fields, Place, flat_rows, metadata_text
+from ..curate.metadata import INCOMPLETE_MECHANISM, Fields, MechanismPlace, flat_rows, metadata_text
 from .store import Connection, among, fetch_frame, fetch_rows
 from .tables import LIVE_MECHANISMS, SAID_COLUMNS, source_fields
 
@@ -20,7 +20,7 @@ class Outline:
     """A mechanism without its chemistry."""
 
     id: int
-    about: Place  # with no number
+    about: MechanismPlace  # with no number
     steps: tuple[int, ...]
     numbers: tuple[str, ...]
     is_whole: bool = True
@@ -41,7 +41,7 @@ def read_outlines(connection: Connection) -> list[Outline]:
     for row in fetch_rows(connection, sql):
         name, tags = unused_name(row["name"], names), tuple(dict.fromkeys(row["tags"] or ()))
         names.add(name)
-        about = Place(name, None, row["overall"], row["conditions"], row["citation"], tags)
+        about = MechanismPlace(name, None, row["overall"], row["conditions"], row["citation"], tags)
         outlines.append(Outline(row["id"], about, tuple(row["step_ids"]), tuple(row["numbers"])))
     return outlines
 

@@ -25,7 +25,7 @@ _MAX_ATOMS = 30
 _REACTIONS, _MECHANISMS = 100, 5  # from each template, by default; there are many more of those for mechanisms
 
 
-class Kind(StrEnum):
+class Granularity(StrEnum):
     ELEMENTARY = "elementary"
     OVERALL = "overall"
     MECHANISM = "mechanism"
@@ -33,7 +33,9 @@ class Kind(StrEnum):
 
 @commands.command()
 def generate(
-    kind: Annotated[Kind, Option(help="Single steps, overall reactions or whole mechanisms.")] = Kind.ELEMENTARY,
+    kind: Annotated[
+        Granularity, Option(help="Single steps, overall reactions or whole mechanisms.")
+    ] = Granularity.ELEMENTARY,
     sample: Annotated[
         int | None,
         Option(
@@ -63,19 +65,19 @@ def generate(
     """
     from ...curate.formats.write import format_of
 
-    if (templates and kind != Kind.ELEMENTARY) or (substrates and kind != Kind.OVERALL):
+    if (templates and kind != Granularity.ELEMENTARY) or (substrates and kind != Granularity.OVERALL):
         raise InvalidError("--templates goes with --kind elementary, and --substrates with --kind overall.")
     if output:
         form = format_of(output)
         refuse_existing(output, force)
     bench = workbench(project, reviewer, required=not output)
     with progress() as report:
-        if kind == Kind.MECHANISM:
+        if kind == Granularity.MECHANISM:
             samples = bench.generate_mechanisms(sample or _MECHANISMS, seed, partial(report, "Generating"))
         else:
-            chosen = _overall(substrates, atoms, seed) if kind == Kind.OVERALL else _elementary(templates or ())
+            chosen = _overall(substrates, atoms, seed) if kind == Granularity.OVERALL else _elementary(templates or ())
             samples = bench.generate(chosen, sample or _REACTIONS, seed, partial(report, "Generating"))
-    noun = "step" if kind == Kind.MECHANISM else "reaction"
+    noun = "step" if kind == Granularity.MECHANISM else "reaction"
     for name, made in samples.items():
         if not made.rows and made.dropped and not substrates:
             note(f"The template '{name}' gave nothing. {made.dropped.most_common(1)[0][0]}")

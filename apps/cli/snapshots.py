@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from ...curate.vocabulary import Scheme
+from ...curate.vocabulary import SplitScheme
 from ...curate.wording import counted, named, tally
 from .options import HERE, AsJson, Generated, ProjectFolder, Reviewer, workbench
 from .output import emit, say, table
@@ -30,7 +30,7 @@ def create(
     message: Annotated[str, Option("--message", "-m", help="What this version is.")] = "",
     accepted_only: Annotated[bool, Option("--accepted-only", help="Leave out steps that nobody has accepted.")] = False,
     split_by: Annotated[
-        Scheme | None,
+        SplitScheme | None,
         Option(help="Keep together related steps, or all with one ring skeleton; by default as the latest snapshot."),
     ] = None,
     generated: Generated = False,

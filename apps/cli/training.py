@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 commands = Typer()
 
 Source = Annotated[str | None, Argument(metavar="[SNAPSHOT]", help="By default the live data, snapshotted first.")]
-Kind = Annotated[str, Option("--model", help="chain, two-stage, lstm or seq2seq.")]
+ModelKindOption = Annotated[str, Option("--model", help="chain, two-stage, lstm or seq2seq.")]
 Length = Annotated[Preset, Option("--preset", help="How long to train.")]
 OnlyMode = Annotated[
     Mode | None, Option("--mode", help="Only this kind of step; by default all that the model can learn.")
@@ -40,7 +40,7 @@ ReportFile = Annotated[Path | None, Option("--report", metavar="FILE.html", help
 @commands.command()
 def train(
     snapshot: Source = None,
-    model: Kind = DEFAULT_KIND,
+    model: ModelKindOption = DEFAULT_KIND,
     preset: Length = Preset.DEFAULT,
     mode: OnlyMode = None,
     generated: Generated = False,
@@ -108,7 +108,7 @@ def evaluate(
 def ablate(
     snapshot: Source = None,
     without: Annotated[Without, Option(help="What the second model goes without.")] = Without.GENERATED,
-    model: Kind = DEFAULT_KIND,
+    model: ModelKindOption = DEFAULT_KIND,
     preset: Length = Preset.DEFAULT,
     mode: OnlyMode = None,
     report: ReportFile = None,

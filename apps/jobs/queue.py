@@ -67,7 +67,7 @@ def detached() -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Queue:
+class JobQueue:
     project: Project
 
     @property

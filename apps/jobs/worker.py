@@ -8,7 +8,7 @@ from ...curate.errors import CurlyarrowError
 from ...curate.parallel import core_count
 from ..workbench import Workbench
 from .mail import send_report
-from .queue import Job, Queue
+from .queue import Job, JobQueue
 from .tasks import TASKS
 
 
@@ -18,7 +18,7 @@ class _CancelledError(Exception):
 
 def work(folder: str) -> None:
     bench = Workbench(folder, "worker")
-    queue = Queue(bench.project)
+    queue = JobQueue(bench.project)
     # A job may arrive just as this worker leaves, while its place still looks taken; and a look at a place holds it
     # for a moment. So it tries more than once.
     for _ in range(3):
@@ -32,7 +32,7 @@ def work(folder: str) -> None:
         time.sleep(0.1)
 
 
-def _run(bench: Workbench, queue: Queue, job: Job) -> None:
+def _run(bench: Workbench, queue: JobQueue, job: Job) -> None:
     last_report = 0.0
 
     def report(stage: str, done: float) -> None:

@@ -18,7 +18,7 @@ from ...train.pathways.question import Question
 from ...train.presets import Run
 from ...train.registry import current_models
 from ..jobs.mail import recipient
-from ..jobs.queue import ANSWER_FILE, Job, Queue
+from ..jobs.queue import ANSWER_FILE, Job, JobQueue
 from .base import number_of
 from .training import Training
 
@@ -28,7 +28,7 @@ _TENDING_SECONDS = 5
 class Jobs(Training):
     def jobs(self) -> list[Job]:
         """The newest first. Looking also restarts whatever a crash has stopped."""
-        return Queue(self.project).jobs()
+        return JobQueue(self.project).jobs()
 
     def keep_jobs_running(self) -> None:
         """From now on, restart a dead worker's job without waiting for someone to look. For servers."""
@@ -36,18 +36,18 @@ class Jobs(Training):
         def tend() -> None:
             while True:
                 with suppress(CurlyarrowError, OSError, sqlite3.Error):  # whoever looks next is told
-                    Queue(self.project).tend()
+                    JobQueue(self.project).tend()
                 time.sleep(_TENDING_SECONDS)
 
         Thread(target=tend, daemon=True).start()
 
     def cancel_job(self, number: int) -> None:
         """A running job stops at its next report of progress."""
-        Queue(self.project).cancel(number_of(number))
+        JobQueue(self.project).cancel(number_of(number))
 
     def job_answer(self, number: int) -> dict[str, Any]:
         """A finished search's answer."""
-        if not (path := Queue(self.project).folder(number_of(number)) / ANSWER_FILE).exists():
+        if not (path := JobQueue(self.project).folder(number_of(number)) / ANSWER_FILE).exists():
             raise NotFoundError(f"Job {number} has no routes to show.", Remedy.LIST_JOBS)
         return dict(json.loads(path.read_text("utf-8")))
 
@@ -84,4 +84,4 @@ class Jobs(Training):
     def _submit(self, kind: str, jobs: list[tuple[str, dict[str, Any]]], email: str | None) -> list[int]:
         require_name(self.reviewer)
         self.project.require_writable()
-        return Queue(self.project).submit(kind, jobs, self.reviewer, recipient(self.project, email))
+        return JobQueue(self.project).submit(kind, jobs, self.reviewer, recipient(self.project, email))

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ...curate.errors import CurlyarrowError
 from ...curate.formats.read import read_file
-from ...curate.vocabulary import Format, Mode, Scheme, Split, chosen_or_none
+from ...curate.vocabulary import Format, Mode, Split, SplitScheme, chosen_or_none
 from ...db.versions.benchmarks import lock_benchmark
 from ...db.versions.card import dataset_card
 from ...db.versions.compare import Diff, diff
-from ...db.versions.contents import Selection
+from ...db.versions.contents import SnapshotFilter
 from ...db.versions.create import create_snapshot, project_scheme
 from ...db.versions.export import Exported, export
 from ...db.versions.restore import Restored, restore
@@ -27,7 +27,7 @@ class Versions(Base):
         """Its `steps()` and `sources()` are Polars frames."""
         return name if isinstance(name, Snapshot) else find_snapshot(self.project.snapshots, name)
 
-    def split_scheme(self) -> Scheme:
+    def split_scheme(self) -> SplitScheme:
         """The one that snapshots use until another is asked for."""
         return project_scheme(self.project)
 
@@ -40,8 +40,8 @@ class Versions(Base):
         generated: bool = False,
     ) -> Snapshot:
         """With no name, an existing snapshot of the same content is used, or one is named after its hash."""
-        scheme = chosen_or_none(Scheme, split_by) or self.split_scheme()
-        selection = Selection(bool(accepted_only), scheme, bool(generated))
+        scheme = chosen_or_none(SplitScheme, split_by) or self.split_scheme()
+        selection = SnapshotFilter(bool(accepted_only), scheme, bool(generated))
         return create_snapshot(self.project, name, self.reviewer, text_of(message, "A message"), selection)
 
     def diff(self, old: WhichSnapshot, new: Snapshot | str | None = None) -> Diff:

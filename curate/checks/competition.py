@@ -7,7 +7,7 @@ from ..describe.labels import Labels
 from ..molecules.acidity import acid_strength, base_strength, pka_by_atom
 from ..molecules.electrons import atom_name
 from ..molecules.smiles import read_smiles, same_molecule, smarts
-from ..molecules.tables import Table
+from ..molecules.tables import PatternTable
 from ..steps.step import Step
 from .findings import Finding, refs
 
@@ -17,7 +17,7 @@ _EAGER_ELECTROPHILE = "[$([CX3](=O)[Cl,Br]),$([CX4;!H0]OS(=O)(=O)C(F)(F)F),$([CX
 
 
 @lru_cache(maxsize=4096)
-def _strengths(spectator: str, acids: Table) -> tuple[float, float, bool]:
+def _strengths(spectator: str, acids: PatternTable) -> tuple[float, float, bool]:
     """The pKa of its best acid and best base, and whether it is among the most reactive electrophiles."""
     mol = read_smiles(spectator)
     acid = min(pka_by_atom(mol, "acids", acids).values(), default=float("inf"))
@@ -25,7 +25,9 @@ def _strengths(spectator: str, acids: Table) -> tuple[float, float, bool]:
     return acid, base, mol.HasSubstructMatch(smarts(_EAGER_ELECTROPHILE))
 
 
-def check_competition(step: Step, labels: Labels, spectators: tuple[str, ...], acids: Table) -> Iterator[Finding]:
+def check_competition(
+    step: Step, labels: Labels, spectators: tuple[str, ...], acids: PatternTable
+) -> Iterator[Finding]:
     """Only what the rough table makes plain: a base that would be quenched first, or a far stronger rival."""
     if not spectators:
         return

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..metadata import Place
+from ..metadata import MechanismPlace
 from ..record import Record
 from ..steps.step import Step
 from .salts import as_ions
@@ -49,6 +49,6 @@ class Explanation:
         about = {"origin": origin, "template": self.template or "", "conditions": self.conditions}
         stated = {field: value for field, value in about.items() if value}
         return [
-            Record(str(step), file, line, metadata=stated | Place(name, str(number), overall).fields())
+            Record(str(step), file, line, metadata=stated | MechanismPlace(name, str(number), overall).fields())
             for number, step in enumerate(self.steps, 1)
         ]

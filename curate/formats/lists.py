@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..errors import InvalidError
 from .input_file import InputFile
 from .spreadsheets import SPREADSHEETS
-from .table import SAMPLE_ROWS, Row
+from .table import SAMPLE_ROWS, TableRow
 from .text import DELIMITERS, delimited_rows
 from .workbooks import read_sheets
 
@@ -22,7 +22,7 @@ def is_spreadsheet(file: InputFile) -> bool:
 
 
 class Reading(NamedTuple):
-    rows: list[Row]  # those that are filled
+    rows: list[TableRow]  # those that are filled
     is_spaced: bool = False  # split at spaces, which also cut up headers such as `Peak no.`
 
 
@@ -39,7 +39,7 @@ def readings(file: InputFile) -> list[Reading]:
     ]
 
 
-def _filled(rows: Iterator[Row]) -> list[Row]:
+def _filled(rows: Iterator[TableRow]) -> list[TableRow]:
     return [row for row in rows if "".join(row.cells).strip()]
 
 
@@ -47,8 +47,8 @@ def _is_comment(line: str) -> bool:
     return line.startswith(("# ", "```"))
 
 
-def _spaced_rows(lines: list[str], gap: str) -> Iterator[Row]:
-    return (Row(n, re.split(gap, line.strip())) for n, line in enumerate(lines, 1) if not _is_comment(line))
+def _spaced_rows(lines: list[str], gap: str) -> Iterator[TableRow]:
+    return (TableRow(n, re.split(gap, line.strip())) for n, line in enumerate(lines, 1) if not _is_comment(line))
 
 
 def named_rows(
@@ -77,16 +77,16 @@ def named_rows(
 
 
 class _Candidate(NamedTuple):
-    header: Row
+    header: TableRow
     columns: dict[str, int]
-    rows: list[Row]
+    rows: list[TableRow]
     is_spaced: bool
 
-    def cells_of(self, row: Row) -> dict[str, str]:
+    def cells_of(self, row: TableRow) -> dict[str, str]:
         cells = {name: row.cells[column].strip() for name, column in self.columns.items() if column < len(row.cells)}
         return {name: cell for name, cell in cells.items() if cell}
 
-    def misfit(self, row: Row) -> str | None:
+    def misfit(self, row: TableRow) -> str | None:
         if "".join(row.cells[len(self.header.cells) :]).strip():
             return row.problem or "The row has more cells than the header."
         if self.is_spaced and len(row.cells) < len(self.header.cells) and any(self.columns.values()):

@@ -12,7 +12,7 @@ from ..record import Record
 from ..steps.notation import drawn_reaction, side_of
 from .columns import ColumnChoice
 from .input_file import InputFile
-from .table import Row, Table
+from .table import StepTable, TableRow
 
 Fields = list[tuple[str, str]]
 
@@ -75,8 +75,8 @@ def _record(file: InputFile, line: int, block: str, fields: Fields) -> Record:
         reaction, problem = _reaction(block, agents), None
     except UnreadableError as error:
         reaction, problem = "", str(error)
-    row = Row(line, [reaction, *(value for _, value in texts)])
-    table = Table.of(replace(file, choice=ColumnChoice(reaction="1")), ["rxn", *(name for name, _ in texts)], [row])
+    row = TableRow(line, [reaction, *(value for _, value in texts)])
+    table = StepTable.of(replace(file, choice=ColumnChoice(reaction="1")), ["rxn", *(name for name, _ in texts)], [row])
     return replace(table.record(row), text=block, problem=problem) if problem else table.record(row)
 
 

@@ -20,14 +20,14 @@ _MOST_PIECES = 200  # into which its own commas can cut an arrow code
 _NAMES = ("mechanism", "step_number", "origin", "licence")  # a stray space would make another mechanism of one
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: Sequence[str]
     problem: str | None = None  # set if the line could not be split into cells with certainty
     written: str = ""  # the line as it is in a text file
 
 
-def table_records(file: InputFile, rows: Iterable[Row], delimiter: str = "") -> Iterator[Record]:
+def table_records(file: InputFile, rows: Iterable[TableRow], delimiter: str = "") -> Iterator[Record]:
     """Rows above the header are a title. Empty rows, and repeats of the header, are passed over."""
     filled = (row for row in rows if "".join(row.cells).strip())
     sample = list(islice(filled, SAMPLE_ROWS))
@@ -36,7 +36,7 @@ def table_records(file: InputFile, rows: Iterable[Row], delimiter: str = "") -> 
     if not data:
         return
     titles = [] if header is None else list(sample[header].cells)
-    table, strays = Table.of(file, titles, data, delimiter), []
+    table, strays = StepTable.of(file, titles, data, delimiter), []
     for row in chain(data, filled):
         if not delimiter and not row.problem and not any(row.cells[: len(table.columns.names)]):
             strays.append(row.line)
@@ -49,7 +49,7 @@ def table_records(file: InputFile, rows: Iterable[Row], delimiter: str = "") -> 
         )
 
 
-def _find_header(sample: list[Row]) -> int | None:
+def _find_header(sample: list[TableRow]) -> int | None:
     def filled(i: int) -> int:
         return sum(bool(cell.strip()) for cell in sample[i].cells)
 
@@ -74,19 +74,19 @@ def _find_header(sample: list[Row]) -> int | None:
 
 
 @dataclass(frozen=True)
-class Table:
+class StepTable:
     file: InputFile
     columns: Columns
     delimiter: str  # "" unless the table is a text file
     is_padded: bool  # the header has spaces around its cells, so those around the others are layout too
 
     @classmethod
-    def of(cls, file: InputFile, titles: Sequence[str], sample: list[Row], delimiter: str = "") -> "Table":
+    def of(cls, file: InputFile, titles: Sequence[str], sample: list[TableRow], delimiter: str = "") -> "StepTable":
         rows = [[cell.strip() for cell in row.cells] for row in sample if not row.problem]
         is_padded = any(title != title.strip() for title in titles)
         return cls(file, find_columns(file.name, titles, rows, file.choice), delimiter, is_padded)
 
-    def record(self, row: Row) -> Record:
+    def record(self, row: TableRow) -> Record:
         cells = list(row.cells)
         if self.delimiter:
             cells = self._with_arrows_rejoined([unguarded(cell) for cell in cells])
@@ -151,7 +151,7 @@ class Table:
     def _joined(self, cells: list[str], column: int, extra: int) -> list[str]:
         return [*cells[:column], self.delimiter.join(cells[column : column + extra + 1]), *cells[column + extra + 1 :]]
 
-    def _salvaged(self, row: Row, cells: list[str]) -> Record:
+    def _salvaged(self, row: TableRow, cells: list[str]) -> Record:
         """A row that needs mending, with its likeliest fields, and the whole line as the field `row`."""
         problem = row.problem or f"The row has more cells than the table's {len(self.columns.names)} columns."
         if not self.delimiter or len(cells) == 1:

@@ -10,7 +10,7 @@ from ..record import Record
 from .cells import ARROW_CODE, holds_step, is_ranking, is_step, split_title
 from .headers import is_header
 from .input_file import InputFile
-from .table import SAMPLE_ROWS, Row, table_records
+from .table import SAMPLE_ROWS, TableRow, table_records
 
 DELIMITERS = ("\t", ",", ";", "|")
 SMILES_FILES = (".smi", ".rsmi", ".smiles", ".smirks", ".cxsmiles")  # in which a tab may come before a name
@@ -101,7 +101,9 @@ def _size(text: str) -> int:
     return len(re.sub(r"[\s,;]", "", text))
 
 
-def delimited_rows(lines: list[str], delimiter: str, is_remark: Callable[[str], bool] = _is_remark) -> Iterator[Row]:
+def delimited_rows(
+    lines: list[str], delimiter: str, is_remark: Callable[[str], bool] = _is_remark
+) -> Iterator[TableRow]:
     """Of lines that have their ends. A quoted cell may span lines, but a stray quote must not swallow other rows."""
     start = 0
     while start < len(lines):
@@ -111,13 +113,13 @@ def delimited_rows(lines: list[str], delimiter: str, is_remark: Callable[[str], 
             continue
         written = first.rstrip("\r\n")
         if '"' not in first:
-            yield Row(end, written.split(delimiter), None, written)
+            yield TableRow(end, written.split(delimiter), None, written)
         elif quoted := _quoted_row(lines, start, delimiter):
             cells, end = quoted
-            yield Row(start + 1, cells, None, "".join(lines[start:end]).rstrip("\r\n"))
+            yield TableRow(start + 1, cells, None, "".join(lines[start:end]).rstrip("\r\n"))
         else:
             cells = re.findall(rf' *"([^"]*)" *(?:[{delimiter}]|$)|([^{delimiter}]*)(?:[{delimiter}]|$)', written)[:-1]
-            yield Row(end, ["".join(cell) for cell in cells], "The row has a stray quotation mark.", written)
+            yield TableRow(end, ["".join(cell) for cell in cells], "The row has a stray quotation mark.", written)
         start = end
 
 

@@ -11,7 +11,7 @@ from ..record import Record
 from .headers import column_name
 from .input_file import InputFile
 from .ord import ord_binary_records
-from .table import Row, cell_text, table_records
+from .table import TableRow, cell_text, table_records
 
 Entry = tuple[int, object]  # a line, or a place in a list from 1, and its value
 
@@ -38,9 +38,9 @@ def sqlite_records(file: InputFile) -> Iterator[Record]:
         raise InvalidError(f"{file.name} is not an SQLite file with a table named steps: export it again.") from None
 
 
-def _rows(names: list[str], values: Iterator[tuple[object, ...]]) -> Iterator[Row]:
-    yield Row(0, names)
-    yield from (Row(line, list(map(_cell, names, row))) for line, row in enumerate(values, 1))
+def _rows(names: list[str], values: Iterator[tuple[object, ...]]) -> Iterator[TableRow]:
+    yield TableRow(0, names)
+    yield from (TableRow(line, list(map(_cell, names, row))) for line, row in enumerate(values, 1))
 
 
 def _cell(name: str, value: object) -> str:
@@ -95,14 +95,16 @@ def _json_lines(file: InputFile) -> Iterator[Entry]:
             yield line, _Unparsed(written.strip())
 
 
-def _json_rows(entries: Callable[[], Iterator[Entry]]) -> Iterator[Row]:
+def _json_rows(entries: Callable[[], Iterator[Entry]]) -> Iterator[TableRow]:
     names = list(dict.fromkeys(name for _, entry in entries() if isinstance(entry, dict) for name in entry))
-    yield Row(0, names or ["step"])
+    yield TableRow(0, names or ["step"])
     for line, entry in entries():
         if isinstance(entry, dict):
             cells = [_cell(name, entry.get(name)) for name in names]
-            yield Row(line, [cell.encode(errors="replace").decode() for cell in cells])  # half a character becomes ?
+            yield TableRow(
+                line, [cell.encode(errors="replace").decode() for cell in cells]
+            )  # half a character becomes ?
         elif not names and isinstance(entry, str) and not isinstance(entry, _Unparsed):
-            yield Row(line, [entry])
+            yield TableRow(line, [entry])
         else:
-            yield Row(line, [cell_text(entry)], "The entry is not a JSON object.")
+            yield TableRow(line, [cell_text(entry)], "The entry is not a JSON object.")

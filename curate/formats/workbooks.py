@@ -19,7 +19,7 @@ from ..errors import InvalidError
 from ..limits import MAX_FILE_BYTES
 from .input_file import InputFile
 from .number_formats import BUILT_IN, EPOCH_1900, EPOCH_1904, shown_number
-from .table import Row
+from .table import TableRow
 from .xml_files import attribute, closed_elements, read_xml
 
 _MAX_CELLS = 50_000_000  # in a sheet, with the empty ones to the left of a filled one; a million rows of a wide table
@@ -45,12 +45,12 @@ class Sheet:
                 if other in self.cells:
                     self.cells[other][column] = text
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[TableRow]:
         for line, filled in sorted(self.cells.items()):
             cells = [""] * (max(filled) + 1)
             for column, text in filled.items():
                 cells[column] = text
-            yield Row(line, cells)
+            yield TableRow(line, cells)
 
 
 def read_sheets(file: InputFile) -> list[Sheet]:

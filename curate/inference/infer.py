@@ -17,7 +17,7 @@ from ..steps.engine import ArrowError
 from ..steps.moves import Move
 from ..steps.step import Reaction, Step
 from .concerted import is_concerted, is_internal_substitution, sigma_changes
-from .search import Kind, PathSearch
+from .search import PathSearch, PathType
 from .sides import as_steps, readings, spelling
 from .skeleton import Changes, Skeleton
 from .unusual import unusual_steps
@@ -29,7 +29,7 @@ _FURTHER_ROUNDS = 6  # enough for paths two atoms longer
 _RIVALS = 6  # equally short answers among which the recorded stereo may choose
 
 Trials = Iterable[Callable[[], Move]]
-Attempt = tuple[Kind, int, list[int]]  # the kind of path, its length, and the nodes that it may use
+Attempt = tuple[PathType, int, list[int]]  # the kind of path, its length, and the nodes that it may use
 
 
 def infer_step(step: Reaction) -> Step | None:
@@ -113,7 +113,7 @@ class _Attempts:
         self.everywhere = sorted(range(len(distance)), key=distance.__getitem__)
         self.inside = [node for node in self.everywhere if before.places[node].atom in reacting]
         unpaired = any(count % 2 for count in before.free + after.free)
-        self.kinds: list[Kind] = ["radical", "polar"] if unpaired or 2 in before.free else ["polar"]
+        self.kinds: list[PathType] = ["radical", "polar"] if unpaired or 2 in before.free else ["polar"]
 
     def near_changes(self) -> Iterator[Attempt]:
         """The longer the path, the nearer to a visible change its atoms must lie."""

@@ -9,7 +9,7 @@ from ..steps.paths import ElectronPath
 from .concerted import MAX_SIGMA_CHANGES
 from .skeleton import CHARGE, VALENCE, Skeleton, weight
 
-Kind = Literal["polar", "radical", "ring"]
+PathType = Literal["polar", "radical", "ring"]
 Nodes = tuple[int, ...]
 
 
@@ -44,7 +44,7 @@ class PathSearch:
     after: Skeleton
     budget: int  # atoms that may still be tried, over all calls
 
-    def paths(self, kind: Kind, length: int, nodes: list[int]) -> Iterator[ElectronPath]:
+    def paths(self, kind: PathType, length: int, nodes: list[int]) -> Iterator[ElectronPath]:
         """Paths of `length` distinct nodes."""
         ledger = Ledger(self.before, self.after)
         if ledger.distance <= 2 * length:  # an atom's change settles two entries at most
@@ -54,7 +54,7 @@ class PathSearch:
 class _Walk:
     """Grows paths atom by atom. An atom that is left behind has its final signature, which the products must hold."""
 
-    def __init__(self, search: PathSearch, ledger: Ledger, kind: Kind, length: int, nodes: list[int]) -> None:
+    def __init__(self, search: PathSearch, ledger: Ledger, kind: PathType, length: int, nodes: list[int]) -> None:
         self.search, self.ledger, self.length, self.nodes = search, ledger, length, nodes
         self.is_ring, self.is_radical = kind == "ring", kind == "radical"
         self.charge = CHARGE if kind == "polar" else 0  # gained by the first atom, and lost by the last

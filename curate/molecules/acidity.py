@@ -5,17 +5,17 @@ from typing import Literal
 from rdkit import Chem
 
 from .smiles import set_charge, smarts
-from .tables import Row, Table, tables_with
+from .tables import PatternTable, TableEntry, tables_with
 
 Role = Literal["acids", "bases"]
 
-_DIHYDROGEN = Row("[#1][#1]", 35, "dihydrogen")
+_DIHYDROGEN = TableEntry("[#1][#1]", 35, "dihydrogen")
 _LONE_PAIR = "[$([N,O,S,P;+0;X1,X2,X3;v2,v3]),nX2+0,$([#1,#6,#7,#8,#9,#16,#17,#35,#53;-])]"
 _SALT = "[#1,#6,#7,#8]-[Li,Na,K,Mg,Al-]"
 _ALLYLIC_ANION = "[#7,#8;-]-[#6]=[#6,#7]"
 
 
-def basicity(mol: Chem.Mol, index: int, acids: Table) -> Row | None:
+def basicity(mol: Chem.Mol, index: int, acids: PatternTable) -> TableEntry | None:
     """The conjugate acid of the atom's lone pair."""
     if mol.GetAtomWithIdx(index).GetAtomicNum() == 1:
         return _DIHYDROGEN
@@ -24,7 +24,7 @@ def basicity(mol: Chem.Mol, index: int, acids: Table) -> Row | None:
     return acids.at(acid, index)
 
 
-def group_basicity(mol: Chem.Mol, group: int, centre: int, acids: Table) -> Row | None:
+def group_basicity(mol: Chem.Mol, group: int, centre: int, acids: PatternTable) -> TableEntry | None:
     """The conjugate acid of the group that leaves `centre` with the bond's pair."""
     if mol.GetAtomWithIdx(group).GetAtomicNum() == 1:
         return _DIHYDROGEN
@@ -43,7 +43,7 @@ def _add_hydrogen(atom: Chem.Atom, charge: int) -> None:
     atom.UpdatePropertyCache(strict=False)
 
 
-def base_strength(mol: Chem.Mol, index: int, acids: Table) -> float | None:
+def base_strength(mol: Chem.Mol, index: int, acids: PatternTable) -> float | None:
     """The pKa of the conjugate acid, also for a salt written with a bond, or an enolate written at oxygen."""
     if metal := _partners(mol, _SALT, index):
         rows = [group_basicity(mol, index, metal[0][1], acids)]
@@ -69,7 +69,7 @@ def _shifted(mol: Chem.Mol, anion: int, middle: int, far: int) -> Chem.Mol:
     return form
 
 
-def acid_strength(mol: Chem.Mol, index: int, acids: Table) -> float | None:
+def acid_strength(mol: Chem.Mol, index: int, acids: PatternTable) -> float | None:
     """The pKa of a proton on the atom, or of the atom itself if it is a bare proton."""
     atom = mol.GetAtomWithIdx(index)
     is_acid = atom.GetFormalCharge() > 0 if atom.GetAtomicNum() == 1 else atom.GetTotalNumHs(True)
@@ -77,7 +77,7 @@ def acid_strength(mol: Chem.Mol, index: int, acids: Table) -> float | None:
     return row.value if row else None
 
 
-def pka_by_atom(mol: Chem.Mol, role: Role, acids: Table | None = None) -> dict[int, float]:
+def pka_by_atom(mol: Chem.Mol, role: Role, acids: PatternTable | None = None) -> dict[int, float]:
     """For acids, the pKa of each atom that carries a proton; for bases, that of each atom's conjugate acid."""
     strength, acids = acid_strength if role == "acids" else base_strength, acids or tables_with(()).acids
     return {index: pka for index in range(mol.GetNumAtoms()) if (pka := strength(mol, index, acids)) is not None}

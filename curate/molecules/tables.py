@@ -23,19 +23,19 @@ _LEADING_CONDITION = re.compile(r"\[([^\[\]$;]+);[^\]]*\$")  # as CX4 in [CX4;$(
 _MAX_MATCHES = 100_000  # RDKit's default of 1,000 could miss the atom asked about in a large molecule
 
 
-class Row(NamedTuple):
+class TableEntry(NamedTuple):
     smarts: str
     value: float
     name: str
 
 
-class Table:
-    def __init__(self, rows: tuple[Row, ...]) -> None:
+class PatternTable:
+    def __init__(self, rows: tuple[TableEntry, ...]) -> None:
         self._rows = rows
         self.lowest = min(row.value for row in rows)
-        self._by_atom_type: dict[tuple[int, ...], list[tuple[Chem.Mol, Row]]] = {}
+        self._by_atom_type: dict[tuple[int, ...], list[tuple[Chem.Mol, TableEntry]]] = {}
 
-    def at(self, mol: Chem.Mol, index: int) -> Row | None:
+    def at(self, mol: Chem.Mol, index: int) -> TableEntry | None:
         """The first row whose pattern starts at this atom."""
         for pattern, row in self._candidates(mol.GetAtomWithIdx(index)):
             if starts_at(mol, pattern, index):
@@ -46,7 +46,7 @@ class Table:
         """A bound on the atom's value that needs no matching."""
         return max((row.value for _, row in self._candidates(mol.GetAtomWithIdx(index))), default=-math.inf)
 
-    def between(self, mol: Chem.Mol, a: int, b: int) -> Row | None:
+    def between(self, mol: Chem.Mol, a: int, b: int) -> TableEntry | None:
         """The first row whose pattern starts with this bond, in either direction."""
         possible = {row for end in (a, b) for _, row in self._candidates(mol.GetAtomWithIdx(end))}
         for row in filter(possible.__contains__, self._rows):
@@ -55,7 +55,7 @@ class Table:
                     return row
         return None
 
-    def _candidates(self, atom: Chem.Atom) -> list[tuple[Chem.Mol, Row]]:
+    def _candidates(self, atom: Chem.Atom) -> list[tuple[Chem.Mol, TableEntry]]:
         kind = _atom_type(atom)
         if kind not in self._by_atom_type:
             rows = (row for row in self._rows if _may_start_at(row.smarts, atom))
@@ -83,25 +83,25 @@ def _may_start_at(pattern: str, atom: Chem.Atom) -> bool:
 
 @dataclass(frozen=True)
 class Tables:
-    acids: Table
-    bonds: Table
-    sites: Table
-    cations: Table
-    four_electron_rings: Table
+    acids: PatternTable
+    bonds: PatternTable
+    sites: PatternTable
+    cations: PatternTable
+    four_electron_rings: PatternTable
 
 
 TABLE_NAMES = tuple(field.name for field in fields(Tables))
-ProjectRows = tuple[tuple[str, Row], ...]  # each with the name of its table
+ProjectRows = tuple[tuple[str, TableEntry], ...]  # each with the name of its table
 
 
 @cache
 def tables_with(project_rows: ProjectRows) -> Tables:
     built_in = tomllib.loads(files(__package__).joinpath("tables.toml").read_text("utf-8"))
 
-    def table(name: str) -> Table:
+    def table(name: str) -> PatternTable:
         own = [row for table_name, row in project_rows if table_name == name]
-        rest = [Row(pattern.format(**built_in["groups"]), *others) for pattern, *others in built_in[name]]
-        return Table((*own, *rest))
+        rest = [TableEntry(pattern.format(**built_in["groups"]), *others) for pattern, *others in built_in[name]]
+        return PatternTable((*own, *rest))
 
     return Tables(*map(table, TABLE_NAMES))
 
@@ -116,7 +116,7 @@ def read_project_rows(settings: Mapping[str, Any]) -> ProjectRows:
     return tuple(rows)
 
 
-def _read_row(table: str, entry: object) -> Row:
+def _read_row(table: str, entry: object) -> TableEntry:
     match entry:
         case [str(pattern), int(value) | float(value), str(name)] if math.isfinite(value):
             with rdBase.BlockLogs():
@@ -125,5 +125,5 @@ def _read_row(table: str, entry: object) -> Row:
                 raise InvalidError(f"In [checks] {table}, '{pattern}' is not valid SMARTS.")
             if table == "bonds" and (query.GetNumAtoms() < 2 or not query.GetBondBetweenAtoms(0, 1)):
                 raise InvalidError(f"In [checks] bonds, '{pattern}' must start with the two atoms of the bond.")
-            return Row(pattern, value, name)
+            return TableEntry(pattern, value, name)
     raise InvalidError(f'Write [checks] {table} as a list of rows like ["SMARTS", 12, "a name"], not {entry!r}.')

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...curate.describe.identity import digest
 from ...curate.mechanisms.numbering import in_order
-from ...curate.metadata import Place
+from ...curate.metadata import MechanismPlace
 from ...curate.rows import Row
 from ..records import ImportSummary
 from ..store import among, fetch_rows
@@ -20,7 +20,7 @@ _PLAIN_NAME = r"regexp_replace(name, ' \(\d+\)$', '')"
 
 
 class Arrival(NamedTuple):
-    place: Place
+    place: MechanismPlace
     step: int
     key: str | None
     fingerprint: str

@@ -10,7 +10,7 @@ from operator import itemgetter
 from ...curate.assess import assess
 from ...curate.describe.identity import digest
 from ...curate.mechanisms.numbering import in_order
-from ...curate.metadata import Fields, Place, unpack
+from ...curate.metadata import Fields, MechanismPlace, unpack
 from ...curate.rows import Row, to_record
 from ..tables import CHEMISTRY_COLUMNS, chemistry_of, source_columns, source_fingerprint
 
@@ -62,7 +62,9 @@ class Replay:
             self._sources_and_tags([(old, old, state, number) for old, state in timeline], revisions[0])
 
     def finish(self) -> None:
-        members: dict[str, dict[int, dict[int, tuple[int, Place] | None]]] = defaultdict(lambda: defaultdict(dict))
+        members: dict[str, dict[int, dict[int, tuple[int, MechanismPlace] | None]]] = defaultdict(
+            lambda: defaultdict(dict)
+        )
         for number, timeline in self._waiting.items():
             moments = self._moments(number)
             self._sources_and_tags(moments, timeline[0][0])
@@ -145,8 +147,8 @@ class Replay:
             rows = [(change, {"step_id": step, "tag": tag} if tag in own else None) for change, own, step in tags]
             self._emit("tags", rows, name=f"{first['id']} {tag}")
 
-    def _mechanism(self, name: str, by_change: dict[int, dict[int, tuple[int, Place] | None]]) -> None:
-        members: dict[int, tuple[int, Place] | None] = {}
+    def _mechanism(self, name: str, by_change: dict[int, dict[int, tuple[int, MechanismPlace] | None]]) -> None:
+        members: dict[int, tuple[int, MechanismPlace] | None] = {}
         timeline: list[tuple[Row, Row | None]] = []
         for change in sorted(by_change):
             members |= by_change[change]
@@ -185,7 +187,7 @@ class Replay:
             self._rows[f"{table}_history"].append(row | identity)
 
 
-def _present(members: dict[int, tuple[int, Place] | None]) -> list[tuple[int, tuple[int, Place]]]:
+def _present(members: dict[int, tuple[int, MechanismPlace] | None]) -> list[tuple[int, tuple[int, MechanismPlace]]]:
     return [(number, member) for number in sorted(members) if (member := members[number])]
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from ...curate.metadata import unpack
-from ...curate.vocabulary import Scheme
+from ...curate.vocabulary import SplitScheme
 from ..project import Project
-from .contents import Selection, current_contents
+from .contents import SnapshotFilter, current_contents
 from .create import freeze_splits
 from .snapshot import CONTENT_COLUMNS, Snapshot, list_snapshots, mechanisms_in
 
@@ -62,8 +62,10 @@ def _said(rows: list[str]) -> dict[str, str]:
     return {name: "\n".join(sorted(own)) for name, own in values.items()}
 
 
-def selection_of(snapshot: Snapshot) -> Selection:
-    return Selection(**snapshot.manifest["filter"] | {"scheme": Scheme(snapshot.manifest["filter"]["scheme"])})
+def selection_of(snapshot: Snapshot) -> SnapshotFilter:
+    return SnapshotFilter(
+        **snapshot.manifest["filter"] | {"scheme": SplitScheme(snapshot.manifest["filter"]["scheme"])}
+    )
 
 
 def diff(project: Project, old: Snapshot, new: Snapshot | None) -> Diff:

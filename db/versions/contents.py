@@ -10,7 +10,7 @@ import polars as pl
 
 from ...curate.describe.scaffolds import scaffold_key
 from ...curate.parallel import map_items
-from ...curate.vocabulary import GENERATED, Scheme
+from ...curate.vocabulary import GENERATED, SplitScheme
 from ..derived import why_not_curated
 from ..duplicates import BEST_FIRST
 from ..flat import Outline, flat_fields, read_outlines, read_sources, read_tags
@@ -44,9 +44,9 @@ _POINT = """
 
 
 @dataclass(frozen=True)
-class Selection:
+class SnapshotFilter:
     accepted_only: bool = False
-    scheme: Scheme = Scheme.FAMILY
+    scheme: SplitScheme = SplitScheme.FAMILY
     generated: bool = False
 
 
@@ -60,7 +60,7 @@ class Contents:
     leaks: dict[str, Any]
 
 
-def current_contents(project: Project, selection: Selection) -> Contents:
+def current_contents(project: Project, selection: SnapshotFilter) -> Contents:
     recheck(project)
     recheck_benchmarks(project)
     with TemporaryDirectory(prefix="curlyarrow-") as folder:
@@ -88,11 +88,11 @@ def _of_chosen(rows: pl.DataFrame, keepers: dict[int, int], chosen: pl.DataFrame
     return rows.with_columns(pl.col("id").replace(keepers)).filter(pl.col("id").is_in(chosen["id"].implode()))
 
 
-def _read_steps(connection: Connection, selection: Selection) -> pl.DataFrame:
+def _read_steps(connection: Connection, selection: SnapshotFilter) -> pl.DataFrame:
     """Each step, with the `reason` that it is left out, if any, and the `keeper` among its exact duplicates."""
     reason = why_not_curated(selection.accepted_only, selection.generated)
     # Asking for a split by scaffold sets aside those given at import.
-    given = "given_split" if selection.scheme == Scheme.FAMILY else "NULL"
+    given = "given_split" if selection.scheme == SplitScheme.FAMILY else "NULL"
     sql = f"""
         WITH twins AS (
             SELECT id, first(id) OVER (PARTITION BY key ORDER BY {BEST_FIRST}) AS best FROM steps
@@ -131,8 +131,8 @@ def _choose(known: pl.DataFrame, outlines: list[Outline]) -> tuple[pl.DataFrame,
     }
 
 
-def _groups(known: pl.DataFrame, carried: pl.LazyFrame, scheme: Scheme) -> pl.Expr:
-    if scheme == Scheme.FAMILY:
+def _groups(known: pl.DataFrame, carried: pl.LazyFrame, scheme: SplitScheme) -> pl.Expr:
+    if scheme == SplitScheme.FAMILY:
         return pl.col("family_key")
     texts = known.drop_nulls("family_key").join(carried.select("id", "step").collect(), "id")
     families = texts.sort("step").unique("family_key", keep="first", maintain_order=True)

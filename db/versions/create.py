@@ -14,10 +14,10 @@ from ...curate.errors import ConflictError, Remedy, StorageError
 from ...curate.formats.atomic import atomic_write
 from ...curate.formats.write import write_parquet
 from ...curate.mechanisms.numbering import gaps
-from ...curate.vocabulary import MODEL_MADE, Scheme
+from ...curate.vocabulary import MODEL_MADE, SplitScheme
 from ..project import Project
 from ..writer import require_name
-from .contents import Contents, Selection, current_contents
+from .contents import Contents, SnapshotFilter, current_contents
 from .snapshot import (
     FORMAT,
     MANIFEST_FILE,
@@ -38,13 +38,15 @@ _CURATORS = """
         UNION SELECT author FROM mechanisms WHERE NOT removed UNION SELECT reviewer FROM votes WHERE NOT removed)"""
 
 
-def project_scheme(project: Project) -> Scheme:
+def project_scheme(project: Project) -> SplitScheme:
     """That of the latest snapshot. A model trained under another would have learnt some of its held-out steps."""
     earlier = list_snapshots(project.snapshots)
-    return Scheme(earlier[-1].manifest["filter"]["scheme"]) if earlier else Scheme.FAMILY
+    return SplitScheme(earlier[-1].manifest["filter"]["scheme"]) if earlier else SplitScheme.FAMILY
 
 
-def create_snapshot(project: Project, name: str | None, author: str, message: str, selection: Selection) -> Snapshot:
+def create_snapshot(
+    project: Project, name: str | None, author: str, message: str, selection: SnapshotFilter
+) -> Snapshot:
     """With no name, an existing snapshot of the same content is used, or one is named after its hash."""
     require_name(author)
     project.require_writable()

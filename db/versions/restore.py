@@ -10,7 +10,7 @@ import polars as pl
 from ...curate.errors import ConflictError
 from ...curate.record import Record
 from ...curate.rows import assessed_rows
-from ...curate.vocabulary import Scheme, Split, Status, Verdict
+from ...curate.vocabulary import Split, SplitScheme, Status, Verdict
 from ..derived import why_not_curated
 from ..importing import import_rows
 from ..project import Project
@@ -82,7 +82,7 @@ def _from_rows(writer: Writer, snapshot: Snapshot) -> Restored:
     def note(imported: Imported) -> None:
         stored.append(imported.id)
 
-    records = _records(rows, with_splits=selection.scheme == Scheme.FAMILY)
+    records = _records(rows, with_splits=selection.scheme == SplitScheme.FAMILY)
     import_rows(writer, assessed_rows(records, project.rules), note, drawn=True)
     restored = rows.select("split", was="status").with_columns(id=pl.Series(stored)).unique("id")
     with writer.transaction():

@@ -13,7 +13,7 @@ import polars as pl
 
 from ...curate.errors import ConflictError, CurlyarrowError, InvalidError, NotFoundError, Remedy, StorageError
 from ...curate.mechanisms.numbering import in_order
-from ...curate.metadata import Place, unpack
+from ...curate.metadata import MechanismPlace, unpack
 from ...curate.vocabulary import GENERATED, MODEL_MADE
 
 FORMAT = 2
@@ -57,7 +57,7 @@ def check_name(name: str) -> None:
 
 @dataclass(frozen=True)
 class SnapshotMechanism:
-    about: Place  # its name, and what is stated of it as a whole
+    about: MechanismPlace  # its name, and what is stated of it as a whole
     steps: tuple[int, ...]
     numbers: tuple[str | None, ...]
     rows: tuple[str, ...]  # each step's metadata in this place

@@ -15,7 +15,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from curlyarrow.apps.jobs.mail import PASSWORD_VARIABLE, recipient, send_report
-from curlyarrow.apps.jobs.queue import Job, Queue, detached
+from curlyarrow.apps.jobs.queue import Job, JobQueue, detached
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.train.pathways.question import Question
 from support import rows_of, run, served, wait_for
@@ -116,7 +116,7 @@ def test_bad_addresses_and_settings_are_refused_at_once(project):
 
 
 def test_a_crashed_job_is_resumed_once_then_failed_and_a_running_one_can_be_cancelled(demo):
-    queue, own = Queue(demo.project), psutil.Process()
+    queue, own = JobQueue(demo.project), psutil.Process()
 
     def workers():
         living = (child for child in own.children() if child.status() != psutil.STATUS_ZOMBIE)
@@ -140,18 +140,18 @@ def test_a_crashed_job_is_resumed_once_then_failed_and_a_running_one_can_be_canc
 def test_one_faulty_row_submits_nothing(demo):
     with pytest.raises(CurlyarrowError, match=r"in\.csv:3: .* Nothing was submitted"):
         demo.submit_searches({2: Question("O"), 3: Question("O", mzs=["x"])}, "in.csv")
-    assert Queue(demo.project).jobs() == []
+    assert JobQueue(demo.project).jobs() == []
 
 
 def test_a_users_script_named_like_a_library_is_not_run_by_a_worker(demo, tmp_path, monkeypatch):
     (tmp_path / "filelock.py").write_text("raise SystemExit")
     monkeypatch.chdir(tmp_path)
     (number,) = demo.submit_searches({1: Question("N.Cl", ["[NH4+]"])})
-    wait_for(lambda: Queue(demo.project).job(number).state == "done", 60)
+    wait_for(lambda: JobQueue(demo.project).job(number).state == "done", 60)
 
 
 def test_a_server_restarts_a_dead_workers_job_with_nobody_looking(demo):
-    queue = Queue(demo.project)
+    queue = JobQueue(demo.project)
     with served("review", "--project", demo.folder):
         (number,) = demo.submit_searches({1: ENDLESS})
         wait_for(lambda: queue.job(number).attempts == 1)

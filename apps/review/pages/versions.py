@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from ....curate.errors import ConflictError
-from ....curate.vocabulary import Format, Mode, Scheme, Split
+from ....curate.vocabulary import Format, Mode, Split, SplitScheme
 from ....curate.wording import counted, named, tally
 from ...workbench import Exported, Snapshot, Workbench
 from .. import address, show
@@ -49,7 +49,7 @@ def _create(visit: Visit, existing: int) -> None:
     state, suggested = st.session_state, f"v{existing + 1}"
 
     def create(bench: Workbench) -> str:
-        scheme = Scheme.SCAFFOLD if state["by_scaffold"] else Scheme.FAMILY
+        scheme = SplitScheme.SCAFFOLD if state["by_scaffold"] else SplitScheme.FAMILY
         name = state["snapshot_name"].strip() or suggested
         made = bench.create_snapshot(
             name, state["snapshot_message"], state["accepted_only"], scheme, state["with_generated"]

@@ -8,7 +8,7 @@ from rdkit import Chem
 from ...molecules.acidity import basicity, group_basicity
 from ...molecules.electrons import NON_METALS, atom_name
 from ...molecules.smiles import smarts
-from ...molecules.tables import Row, Tables, starts_at
+from ...molecules.tables import TableEntry, Tables, starts_at
 from ...steps.flow import Flow
 
 WARNING_PENALTY = 1.0  # a doubt this grave is a finding
@@ -68,8 +68,8 @@ class Case:
         """The size of the smallest ring through the reactants' bond, or 0."""
         return int(self.before.GetRingInfo().MinBondRingSize(self.before.GetBondBetweenAtoms(a, b).GetIdx()))
 
-    def basicity(self, mol: Chem.Mol, index: int) -> Row | None:
+    def basicity(self, mol: Chem.Mol, index: int) -> TableEntry | None:
         return basicity(mol, index, self.tables.acids)
 
-    def group_basicity(self, group: int, centre: int) -> Row | None:
+    def group_basicity(self, group: int, centre: int) -> TableEntry | None:
         return group_basicity(self.before, group, centre, self.tables.acids)

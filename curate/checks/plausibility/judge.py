@@ -59,7 +59,7 @@ def implausibilities(step: Step, rules: Rules) -> tuple[Finding, ...]:
     return tuple(finding for finding in found if finding.code not in rules.off)
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     penalty: float
     plausible: bool  # nothing about it would be a finding
 
@@ -72,13 +72,13 @@ def penalty(step: Step | Move, rules: Rules | None = None, conditions: str = "")
     return weigh(_move_of(step) if isinstance(step, Step) else step, rules or default_rules(), conditions).penalty
 
 
-def weigh(move: Move, rules: Rules, conditions: str = "") -> Verdict:
+def weigh(move: Move, rules: Rules, conditions: str = "") -> Judgement:
     case = _case(move, rules, conditions, findings_only=False)
     penalties = [doubt.penalty for doubt in _doubts(case, move) if doubt.code not in rules.off]
     for rule in rules.species:
         if rule.code not in rules.off and rule.is_made(move.reactants, move.products):
             penalties.append(_SPECIES_PENALTY)
-    return Verdict(effort(case) + sum(penalties), max(penalties, default=0) < WARNING_PENALTY)
+    return Judgement(effort(case) + sum(penalties), max(penalties, default=0) < WARNING_PENALTY)
 
 
 def _move_of(step: Step) -> Move:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from ...molecules.tables import Row
+from ...molecules.tables import TableEntry
 from ...steps.flow import Shift
 from .case import Case, Doubt, graded
 
 # In pKa units. Enolisation by an amine or acetate is some 15 uphill, and leads on to a product.
 _HARMLESS, _LIMIT = 6, 20
 # A bare proton stands for whatever the flask holds: a strong acid gives it, and a base like an alkoxide takes it.
-_GIVES_BARE_PROTON = Row("", -8, "a strong acid")
-_TAKES_BARE_PROTON = Row("", 16, "an unnamed base")
+_GIVES_BARE_PROTON = TableEntry("", -8, "a strong acid")
+_TAKES_BARE_PROTON = TableEntry("", 16, "an unnamed base")
 
 
 def uphill_proton_transfers(case: Case) -> Iterator[Doubt]:
@@ -46,7 +46,7 @@ def _deprotonation(case: Case, shift: Shift, proton: int) -> Iterator[Doubt]:
         yield from _compare(case, acid, case.basicity(case.before, first.pivot), (shift.pivot, proton, first.pivot))
 
 
-def _compare(case: Case, acid: Row | None, made: Row | None, atoms: tuple[int, ...]) -> Iterator[Doubt]:
+def _compare(case: Case, acid: TableEntry | None, made: TableEntry | None, atoms: tuple[int, ...]) -> Iterator[Doubt]:
     if acid and made and (uphill := acid.value - made.value) > _HARMLESS:
         message = (
             f"This proton transfer is about {uphill:.0f} pKa units uphill: it takes the proton from"
