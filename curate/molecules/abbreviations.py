@@ -53,10 +53,6 @@ def _token() -> re.Pattern[str]:
     return re.compile(rf"(?:\((?P<inner>(?:[^()]|\([^()]*\))+)\)|(?P<name>{names}|Ar|R|X))(?P<count>[1-9]?)")
 
 
-def is_known_name(name: str) -> bool:
-    return name in _table("molecules")
-
-
 def is_generic(label: str) -> bool:
     """Whether the label stands for any of many groups, as R¹, Ar and X do."""
     return bool(_GENERIC.fullmatch(_tidied(label)))
@@ -69,8 +65,6 @@ def group_smiles(label: str, bonds: int = 1, leftwards: bool = False) -> str | N
     `leftwards`: the label is drawn to the left of its bond, so it may be written backwards, as a nitrile's NC is.
     """
     label = _tidied(label)
-    if not bonds and label in _table("molecules"):
-        return _table("molecules")[label]
     if bonds == 1 and label in _table("whole") and not (leftwards and label == "NC"):
         return _table("whole")[label]
     if leftwards and label in _TURNABLE:

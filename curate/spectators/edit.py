@@ -1,33 +1,22 @@
 """Adding a spectator to both sides of a step, or taking it from both, as one operation."""
 
-import tomllib
 from dataclasses import replace
-from functools import cache
-from importlib.resources import files
 
 from rdkit import Chem
 
 from ..describe.identity import identify
-from ..errors import InvalidError, UnreadableError
+from ..errors import InvalidError
 from ..molecules.smiles import mapped_atoms, plain_smiles, read_smiles, write_smiles
+from ..reagents.table import reagent_named
+from ..reagents.typed import read_molecule
 from ..steps.arrows import parse_arrows
 from ..steps.step import OverallReaction, Step, parse_reaction
 
 
-@cache
-def common_molecules() -> dict[str, dict[str, str]]:
-    """Canonical SMILES by name, under `cations`, `anions` and `solvents`."""
-    table = tomllib.loads(files(__package__).joinpath("common.toml").read_text("utf-8"))
-    return {kind: {name: plain_smiles(read_smiles(s)) for name, s in group.items()} for kind, group in table.items()}
-
-
 def molecule_named(text: str) -> str:
-    """Canonical SMILES for a common molecule's name, or for any SMILES."""
-    names = {name.lower(): smiles for group in common_molecules().values() for name, smiles in group.items()}
-    try:
-        return names.get(text.strip().lower()) or plain_smiles(read_smiles(text.strip()))
-    except UnreadableError as error:
-        raise InvalidError(f"{error} Give a SMILES, or a name such as water, THF or sodium.") from None
+    """Canonical SMILES for a SMILES or a name. The sodium that stands by is the ion, not the metal."""
+    ion = reagent_named(f"{text} ion")
+    return plain_smiles(read_smiles(ion.smiles if ion else read_molecule(text)))
 
 
 def add_spectator(step: Step | OverallReaction, molecule: str) -> Step | OverallReaction:

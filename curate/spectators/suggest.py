@@ -10,9 +10,10 @@ from rdkit import Chem
 from ..assess import assess
 from ..checks.species import Rules
 from ..molecules.smiles import read_smiles
+from ..reagents.table import Role, molecules_with_role, name_of
 from ..steps.step import Step
 from ..wording import counted
-from .edit import add_spectator, common_molecules
+from .edit import add_spectator
 
 
 class Suggestion(NamedTuple):
@@ -36,7 +37,6 @@ def suggest_spectators(
     A molecule that would be flagged is still offered, with its warning, if the mechanism itself puts it there.
     """
     present = {*step.plain_reactants.split("."), *step.plain_products.split(".")}
-    names = {smiles: name for group in common_molecules().values() for name, smiles in group.items()}
     known = {finding.message for finding in assess(str(step), rules).findings}
     suggestions: list[Suggestion] = []
     for smiles, reason, in_mechanism in _candidates(step, earlier, later, alongside_similar):
@@ -45,7 +45,7 @@ def suggest_spectators(
             findings = assess(str(add_spectator(step, smiles)), rules).findings
             warnings = tuple(finding.message for finding in findings if finding.message not in known)
             if in_mechanism or not warnings:
-                suggestions.append(Suggestion(smiles, names.get(smiles), reason, warnings))
+                suggestions.append(Suggestion(smiles, name_of(smiles), reason, warnings))
     return suggestions
 
 
@@ -64,8 +64,7 @@ def _candidates(
     )
     for smiles in islice(fitting, 5):
         yield smiles, f"beside {counted(seen[smiles], 'similar step')}", False
-    common = common_molecules()
     if charge:
-        ions = list(common["anions" if charge > 0 else "cations"].values())
+        ions = list(molecules_with_role(Role.ANION if charge > 0 else Role.CATION))
         yield from ((smiles, "a counter-ion", False) for smiles in ions[:3])
-    yield from ((smiles, "a common solvent", False) for smiles in common["solvents"].values())
+    yield from ((smiles, "a common solvent", False) for smiles in molecules_with_role(Role.SOLVENT))

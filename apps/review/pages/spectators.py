@@ -7,7 +7,8 @@ import polars as pl
 import streamlit as st
 
 from ....curate.assess import Assessment
-from ....curate.spectators.edit import common_molecules, molecule_named
+from ....curate.reagents.table import reagents
+from ....curate.spectators.edit import molecule_named
 from ....curate.wording import counted
 from ...workbench import Outcome, Query, StoredStep, Workbench
 from .. import address, show
@@ -27,7 +28,7 @@ def page(visit: Visit) -> None:
 
 
 def _molecule() -> str | None:
-    names = [name for group in common_molecules().values() for name in group]
+    names = [reagent.name for reagent in reagents()]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         hint = "Choose a name, or type a SMILES"
         typed = address.choice("Molecule", "molecule", names, hint, accept_new_options=True)

@@ -1,0 +1,1 @@
+"""Reagents and solvents by name, and flasks as chemists type them."""

@@ -1,0 +1,195 @@
+"""A flask as a chemist types it: SMILES, names and formulas, joined by dots, commas or plus signs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from rdkit.Chem.rdMolDescriptors import CalcMolFormula
+
+from ..checks.valence import impossible_atom
+from ..errors import UnreadableError
+from ..limits import MAX_RECORD_LENGTH
+from ..molecules.smiles import plain_smiles, read_smiles
+from ..steps.notation import split_notation
+from .formulas import formula_smiles
+from .table import Role, name_of, near_names, reagent_named
+
+# The commas of 1,4-dioxane and N,N'-dimethylurea.
+LOCANTS = r"(?<![\w)\]])(?:\d{1,2}['′’]?(?:,\d{1,2}['′’]?)+|N(?:,[NO]['′’]?)+)-"
+_WORD = re.compile(
+    rf"""(?:{LOCANTS}
+    | \[[^\[\]]*\] | \([^()]*\)
+    | (?<![\w)\]])\d+\.\d+ | \b(?:aq|cat|conc|dil|sat|anh|eq|equiv)\.(?=\s)
+    | (?<=[^\s.,;+])\+(?=\s*(?:$|[.,;+]))  # a charge, as in H3O+
+    | [^.,;+\n]
+    )+""",
+    re.VERBOSE,
+)
+_ARROW = re.compile(r">>|(?<!-)>")  # `->` is a dative bond
+_SMILES_SIGNS = re.compile(r"(?:[BCNOPSFIbcnops*\d@\-=#$:/\\%()<>]|(?<=C)l|(?<=B)r|\[[^\[\]\s]*\])+")
+_LONGEST_LOOKALIKE = 12  # characters of a formula that is all SMILES signs, as SOCl2 and BnBr are
+_LONGEST_NAME = 200  # characters, with room for an amount and a long SMILES
+_ADDUCT_SIGN = re.compile(r"[·•∙⋅]")
+_SLASH = re.compile(r"/(?!C$)")  # but not that of Pd/C
+_AMOUNT = r"\d+(?:\.\d+)?\s*(?:equiv\.?|eq\.?|mol\s?%|%|mmol|mol|m?[gL]|atm|bar|[MN])"
+_QUALITY = r"(?:aq|cat|conc|dil|sat|anh)\.?|aqueous|anhydrous|dry|excess"
+_QUALIFIER = re.compile(rf"^(?:{_AMOUNT}|{_QUALITY})\s+|\s*\((?:{_AMOUNT}|{_QUALITY})\)$")
+_COUNT = re.compile(r"([2-9])\s*([A-Za-z\[(].*)")
+_CONDITION = re.compile(r"rt|RT|reflux|heat|Δ|h[vν]|[-−]?\d+\s*(?:[°º]\s?C|h|min)")
+
+
+class Ingredient(NamedTuple):
+    typed: str
+    smiles: str  # empty for what is left out
+    remark: str | None = None  # on a reading that the user may not expect
+
+
+class TypedFlask(NamedTuple):
+    smiles: str  # SMILES that was typed without names stays as it was, with any block or arrows after it
+    ingredients: Sequence[Ingredient]
+
+    @property
+    def names(self) -> list[Ingredient]:
+        """What was not typed as SMILES."""
+        return [each for each in self.ingredients if each.smiles and each.smiles != each.typed]
+
+    @property
+    def remarks(self) -> list[str]:
+        return list(dict.fromkeys(each.remark for each in self.ingredients if each.remark))
+
+
+def read_flask(text: str) -> TypedFlask:
+    """Of a flask, or of each side of a reaction. Text that is both a name and a SMILES is SMILES."""
+    if len(text) > MAX_RECORD_LENGTH:
+        raise UnreadableError(f"The text has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
+    notation = split_notation(text)
+    words = [word for side in _ARROW.split(notation.smiles) for word in side.split(".") if word]
+    if all(map(_passes_for_smiles, words)) and (not notation.rest or notation.block or ">" in notation.smiles):
+        return TypedFlask(text, [_as_smiles(word) for word in words])
+    try:
+        sides = [_read_side(side) for side in _ARROW.split(text.strip())]
+    except UnreadableError:
+        if _is_smiles(text.strip()):  # with a ring that closes across a dot
+            return TypedFlask(text, [Ingredient(text, text)])
+        raise
+    mixtures = [".".join(each.smiles for each in side if each.smiles) for side in sides]
+    if not mixtures[0]:
+        raise UnreadableError(f"'{_shortened(text)}' names no reactant.")
+    smiles = "".join(mixture + arrow for mixture, arrow in zip(mixtures, [*_ARROW.findall(text), ""], strict=True))
+    return TypedFlask(smiles, [each for side in sides for each in side])
+
+
+def read_molecule(text: str) -> str:
+    """One SMILES, name or formula. A catalyst keeps its ligands."""
+    text = text.strip()
+    if _is_smiles(text):
+        return text
+    if reagent := reagent_named(text):
+        return reagent.smiles
+    if smiles := formula_smiles(text):
+        return smiles
+    raise _unknown(text)
+
+
+def _read_side(text: str) -> list[Ingredient]:
+    words = [word.strip() for word in _WORD.findall(text) if word.strip()]
+    ingredients = [each for word in words for each in _read_word(word)]
+    roles = [reagent.role if (reagent := reagent_named(each.typed)) else None for each in ingredients]
+    if Role.CATALYST not in roles:
+        return ingredients
+    return [
+        Ingredient(each.typed, "", f"{each.typed} is left out: mechanisms are drawn on the bare metal.")
+        if role == Role.LIGAND
+        else each
+        for each, role in zip(ingredients, roles, strict=True)
+    ]
+
+
+def _read_word(word: str) -> Iterator[Ingredient]:
+    if _is_smiles(word):
+        yield _as_smiles(word)
+    elif len(word) > _LONGEST_NAME:
+        raise _unknown(word)
+    elif named := _as_name(word):
+        yield named
+    elif _CONDITION.fullmatch(word):
+        yield Ingredient(word, "", f"'{word}' is not used: the models know no conditions.")
+    elif qualifier := _QUALIFIER.search(word):
+        yield from _read_word(word.replace(qualifier[0], "", 1))
+        yield _as_qualifier(qualifier[0].strip(" ()"))
+    elif len(parts := _ADDUCT_SIGN.split(word)) > 1 and all(parts):
+        for part in parts:
+            yield from _read_word(part.strip())
+    elif counted := _COUNT.fullmatch(word):
+        if not (_is_smiles(counted[2]) or _as_name(counted[2])):
+            raise _unknown(word)
+        yield from list(_read_word(counted[2])) * int(counted[1])
+    elif all(names := [_as_name(part.strip()) for part in _SLASH.split(word)]):
+        yield from filter(None, names)
+    else:
+        raise _unknown(word)
+
+
+@lru_cache(maxsize=4096)
+def _as_short_smiles(word: str) -> Ingredient:
+    reagent = reagent_named(word)
+    if not reagent or word not in reagent.names:
+        return Ingredient(word, word)
+    mol = read_smiles(word)
+    if (smiles := plain_smiles(mol)) == reagent.canonical_smiles:
+        return Ingredient(word, word)
+    meaning = name_of(smiles) or CalcMolFormula(mol)
+    return Ingredient(word, word, f"{word} is read as SMILES, for {meaning}. If you mean {reagent.name}, write that.")
+
+
+def _as_smiles(word: str) -> Ingredient:
+    return Ingredient(word, word) if len(word) > _LONGEST_LOOKALIKE else _as_short_smiles(word)
+
+
+def _as_name(word: str) -> Ingredient | None:
+    if not (reagent := reagent_named(word)):
+        smiles = formula_smiles(word)
+        return Ingredient(word, smiles) if smiles else None
+    if reagent.acts_as:
+        remark = f"{word} acts as {reagent.acts_as}: mechanisms are drawn on the active metal, without its ligands."
+        return Ingredient(word, reagent.acts_as, remark)
+    return Ingredient(word, reagent.smiles)
+
+
+def _as_qualifier(word: str) -> Ingredient:
+    if word.startswith("aq"):
+        return Ingredient(word, "O")
+    return Ingredient(word, "", f"'{word}' is not used: the models know no amounts or grades.")
+
+
+def _passes_for_smiles(word: str) -> bool:
+    """Without the cost of reading a long one, which whoever uses it will do."""
+    return bool(_SMILES_SIGNS.fullmatch(word)) and (len(word) > _LONGEST_LOOKALIKE or _is_smiles(word))
+
+
+@lru_cache(maxsize=4096)  # solvents and reagents come again and again
+def _is_smiles(word: str) -> bool:
+    try:
+        mol = read_smiles(word)
+    except UnreadableError:
+        return False
+    return not (reagent_named(word) and impossible_atom(mol))  # NFSI would have a fluorine with two bonds
+
+
+def _unknown(word: str) -> UnreadableError:
+    problem = f"'{_shortened(word)}' is neither valid SMILES nor a known name."
+    if _SMILES_SIGNS.fullmatch(word):
+        try:
+            read_smiles(word)
+        except UnreadableError as error:
+            problem = str(error)
+    if near := near_names(word):
+        return UnreadableError(f"{problem} Did you mean {' or '.join(near)}?")
+    if " " in word:
+        return UnreadableError(f"{problem} Join molecules with '.', ',' or '+', and leave out other text.")
+    return UnreadableError(problem)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 60 else text[:57] + "..."
