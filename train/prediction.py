@@ -12,6 +12,7 @@ from ..curate.errors import CurlyarrowError, InvalidError, NotFoundError
 from ..curate.molecules.electrons import has_unpaired_electron
 from ..curate.molecules.smiles import plain_smiles, read_smiles, smarts
 from ..curate.parallel import map_chunks
+from ..curate.reagents.typed import read_flask
 from ..curate.rows import Row, findings_of
 from ..curate.steps.step import parse_reaction, reactants_of, split_mixture
 from ..curate.vocabulary import Mode
@@ -101,6 +102,7 @@ class Predictor:
 
     def read(self, text: str) -> str:
         """The mixture as models take it."""
+        text = read_flask(text).smiles
         if Mode.OVERALL not in self.saved:
             return read_mixture(reactants_of(text))
         reactants, reagents = split_mixture(text)

@@ -27,7 +27,7 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _ARROW = re.compile(r">>|(?<!-)>")  # `->` is a dative bond
-_SMILES_SIGNS = re.compile(r"(?:[BCNOPSFIbcnops*\d@\-=#$:/\\%()<>]|(?<=C)l|(?<=B)r|\[[^\[\]\s]*\])+")
+_SMILES_SIGNS = re.compile(r"(?:[BCNOPSFIbcnops*\d@\-=#$:/\\%()<>]++|(?<=C)l|(?<=B)r|\[[^\[\]\s]*\])++")
 _LONGEST_LOOKALIKE = 12  # characters of a formula that is all SMILES signs, as SOCl2 and BnBr are
 _LONGEST_NAME = 200  # characters, with room for an amount and a long SMILES
 _ADDUCT_SIGN = re.compile(r"[·•∙⋅]")
@@ -63,9 +63,7 @@ def read_flask(text: str) -> TypedFlask:
     """Of a flask, or of each side of a reaction. Text that is both a name and a SMILES is SMILES."""
     if len(text) > MAX_RECORD_LENGTH:
         raise UnreadableError(f"The text has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
-    notation = split_notation(text)
-    words = [word for side in _ARROW.split(notation.smiles) for word in side.split(".") if word]
-    if all(map(_passes_for_smiles, words)) and (not notation.rest or notation.block or ">" in notation.smiles):
+    if (words := _smiles_in(text)) is not None:
         return TypedFlask(text, [_as_smiles(word) for word in words])
     try:
         sides = [_read_side(side) for side in _ARROW.split(text.strip())]
@@ -90,6 +88,16 @@ def read_molecule(text: str) -> str:
     if smiles := formula_smiles(text):
         return smiles
     raise _unknown(text)
+
+
+def _smiles_in(text: str) -> list[str] | None:
+    """The molecules of a text that has no names."""
+    if ">" not in text and all(map(_passes_for_smiles, words := text.split("."))):
+        return words
+    notation = split_notation(text)
+    words = [word for side in _ARROW.split(notation.smiles) for word in side.split(".") if word]
+    has_stray_text = notation.rest and not notation.block and ">" not in notation.smiles
+    return words if not has_stray_text and all(map(_passes_for_smiles, words)) else None
 
 
 def _read_side(text: str) -> list[Ingredient]:

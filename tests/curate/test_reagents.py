@@ -16,24 +16,27 @@ from curlyarrow.curate.reagents.table import Role, is_solvent, name_key, name_of
 from curlyarrow.curate.reagents.typed import read_flask
 from curlyarrow.curate.spectators.edit import molecule_named
 
+
+def pairs(text):
+    return dict(pair.split("=") for pair in text.split())
+
+
 # Written apart from the product's own tables, so that each checks the other.
-GROUPS = dict(
-    pair.split("=")
-    for pair in """Me=CH3 Et=C2H5 Pr=C3H7 Bu=C4H9 Am=C5H11 Ph=C6H5 Bn=C7H7 Bz=C7H5O Ac=C2H3O Piv=C5H9O Boc=C5H9O2 Cbz=C8H7O2
-    Fmoc=C15H11O2 Ms=CH3SO2 Ts=C7H7SO2 Tf=CF3SO2 TMS=C3H9Si TES=C6H15Si TBS=C6H15Si TBDMS=C6H15Si TIPS=C9H21Si Cy=C6H11
+GROUPS = pairs(
+    """Me=CH3 Et=C2H5 Pr=C3H7 Bu=C4H9 Am=C5H11 Ph=C6H5 Bn=C7H7 Bz=C7H5O Ac=C2H3O Piv=C5H9O Boc=C5H9O2
+    Cbz=C8H7O2 Ms=CH3SO2 Ts=C7H7SO2 Tf=CF3SO2 TMS=C3H9Si TES=C6H15Si TBS=C6H15Si TBDMS=C6H15Si TIPS=C9H21Si Cy=C6H11
     TBDPS=C16H19Si MOM=C2H5O SEM=C6H15OSi PMB=C8H9O Tr=C19H15 Trt=C19H15 Tol=C7H7 Su=C4H4NO2 Bt=C6H4N3 At=C5H3N4 D=H
-    pin=C6H12O2 dba=C17H14O dppf=C34H28FeP2 cod=C8H12""".split()
+    Fmoc=C15H11O2 pin=C6H12O2 dba=C17H14O dppf=C34H28FeP2 cod=C8H12"""
 )
 PARTS = "|".join(sorted([*GROUPS, *map(Chem.GetPeriodicTable().GetElementSymbol, range(1, 84))], key=len, reverse=True))
 TOKEN = re.compile(rf"(?:[nistop](?=Bu|Pr|Am|Ts|Tol))?(P(?=tBu)|{PARTS}|\(|\))(\d*)")
-FORMULAS_OF_ACRONYMS = dict(
-    pair.split("=")
-    for pair in """HATU=C10H15F6N6OP HBTU=C11H16F6N5OP TBTU=C11H16BF4N5O HCTU=C11H15ClF6N5OP PyBOP=C18H28F6N6OP2
+FORMULAS_OF_ACRONYMS = pairs(
+    """HATU=C10H15F6N6OP HBTU=C11H16F6N5OP TBTU=C11H16BF4N5O HCTU=C11H15ClF6N5OP PyBOP=C18H28F6N6OP2
     BOP=C12H22F6N6OP2 EDC=C8H17N3 DCC=C13H22N2 DIC=C7H14N2 CDI=C7H6N4O T3P=C9H21O6P3 DBU=C9H16N2 DBN=C7H12N2
     DABCO=C6H12N2 DMAP=C7H10N2 DEAD=C6H10N2O4 DIAD=C8H14N2O4 DMP=C13H13IO8 IBX=C7H5IO4 DDQ=C8Cl2N2O2 mCPBA=C7H5ClO3
     NBS=C4H4BrNO2 AIBN=C8H12N4 TEMPO=C9H18NO CSA=C10H16O4S PCC=C5H6ClCrNO3 XPhos=C33H49P SPhos=C26H35O2P
     RuPhos=C30H43O2P BrettPhos=C35H53O2P DavePhos=C26H36NP Xantphos=C39H32OP2 BINAP=C44H32P2 9-BBN=C8H15B
-    Selectfluor=C7H14B2ClF9N2 Oxyma=C5H6N2O3 TosMIC=C9H9NO2S BHT=C15H24O NMP=C5H9NO THF=C4H8O""".split()
+    Selectfluor=C7H14B2ClF9N2 Oxyma=C5H6N2O3 TosMIC=C9H9NO2S BHT=C15H24O NMP=C5H9NO THF=C4H8O"""
 )
 ALSO_SMILES = {"CO", "NO", "NBS", "NCS", "NIS", "BOP", "BPO", "PCC"}
 
@@ -72,7 +75,7 @@ def test_every_entry_is_a_possible_structure_with_the_charge_of_its_role():
 
 
 def test_every_name_that_is_a_formula_agrees_with_its_structure():
-    acronyms = {*ALSO_SMILES, *"DCC DIC CDI DBU DBN DHP IBCF NHS NFSI PDC HFIP ODCB IPAc Pd-C".split()} - {"CO", "NO"}
+    acronyms = {*ALSO_SMILES, *FORMULAS_OF_ACRONYMS, "DHP", "NHS", "NFSI", "PDC", "HFIP", "ODCB", "IPAc", "Pd-C"}
     written = {
         (name, reagent): atoms_in(name_key(name).rstrip("+-"))
         for reagent in reagents()

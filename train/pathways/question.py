@@ -42,6 +42,7 @@ class Question:
 
     def read(self) -> tuple[list[str], list["Target"]]:
         """What is added at each stage, and the targets. Raises `CurlyarrowError` if any is faulty."""
+        from ...curate.reagents.typed import read_flask
         from ...curate.steps.step import reactants_of
         from ..prediction import read_mixture
         from .targets import read_targets
@@ -53,7 +54,8 @@ class Question:
             raise InvalidError(
                 f"There are {len(targets):,} targets, and the limit is {_MAX_TARGETS:,}: drop weak peaks."
             )
-        return [read_mixture(reactants_of(stage)) for stage in (self.reactants, *self.then)], targets
+        stages = [read_flask(stage).smiles for stage in (self.reactants, *self.then)]
+        return [read_mixture(reactants_of(stage)) for stage in stages], targets
 
 
 def questions_in(file: str, data: bytes, shared: Question) -> dict[int, Question]:
