@@ -75,7 +75,7 @@ def test_every_entry_is_a_possible_structure_with_the_charge_of_its_role():
 
 
 def test_every_name_that_is_a_formula_agrees_with_its_structure():
-    acronyms = {*ALSO_SMILES, *FORMULAS_OF_ACRONYMS, "DHP", "NHS", "NFSI", "PDC", "HFIP", "ODCB", "IPAc", "Pd-C"}
+    acronyms = {*ALSO_SMILES, *FORMULAS_OF_ACRONYMS, "DHP", "NHS", "NFSI", "PDC", "HFIP", "ODCB", "IPAc"}
     written = {
         (name, reagent): atoms_in(name_key(name).rstrip("+-"))
         for reagent in reagents()
