@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
 from ..curate.checks.findings import Finding
-from ..curate.checks.plausibility.judge import implausibilities, weigh
+from ..curate.checks.plausibility.judge import implausibilities
 from ..curate.checks.species import Rules, default_rules
-from ..curate.steps.moves import Move
 from ..curate.steps.step import Reaction, Step, parse_reaction
 from ..curate.vocabulary import Mode
 from .presets import Preset
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     import torch
 
     from .fitting.loop import Fitter
+    from .mechanistic.outcomes import PathStep
 
 SEEN = "seen"  # the table of the `step_keys` of every step that a model has learnt from
 
@@ -46,16 +46,16 @@ class Proposal:
 
     products: str
     probability: float
-    how: Move | str
+    how: "PathStep | str"
 
     @cached_property
     def step(self) -> str:
         return self.how if isinstance(self.how, str) else str(self.how.step())
 
     def findings(self, rules: Rules) -> tuple[Finding, ...]:
-        if isinstance(self.how, Move) and weigh(self.how, rules).plausible:  # which spares reading the step again
-            return ()
-        step = parse_reaction(self.step)
+        if not isinstance(self.how, str):
+            return self.how.findings(rules)
+        step = parse_reaction(self.how)
         return implausibilities(step, rules) if isinstance(step, Step) else ()
 
     def prediction(self, rules: Rules | None = None) -> Prediction:

@@ -1,7 +1,7 @@
 """Implausible species, from a table of rules that a project can extend or switch off."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -13,7 +13,7 @@ from ..errors import InvalidError
 from ..molecules.smiles import same_molecule, smarts
 from ..molecules.tables import TABLE_NAMES, ProjectRows, Tables, read_project_rows, tables_with
 from ..steps.step import Step
-from .findings import ERROR_CODES, WARNING_CODES, Finding, refs
+from .findings import ERROR_CODES, WARNING_CODES, Finding, Side, refs
 from .valence import sides_of
 
 
@@ -34,6 +34,17 @@ class Rule:
                 if not same_molecule(mol, first[0], second[0]):
                     return (*first, *second)
         return ()
+
+    def finding_in(self, step: Step, sides: Container[Side] = ("reactants", "products")) -> Finding | None:
+        for side, mol in sides_of(step):
+            if side in sides and self.side in ("", side) and (atoms := self.atoms_in(mol)):
+                return Finding(self.code, self.message, refs(side, map(mol.GetAtomWithIdx, atoms)))
+        return None
+
+    def may_clash_with(self, molecule: Chem.Mol) -> bool:
+        """Whether the molecule is one half of a pair that the rule forbids."""
+        halves = (self.smarts, self.beside) if self.beside else ()
+        return any(molecule.HasSubstructMatch(smarts(half)) for half in halves)
 
     def is_made(self, reactants: Chem.Mol, products: Chem.Mol) -> bool:
         if self.side == "reactants":
@@ -93,9 +104,8 @@ def default_rules() -> Rules:
 
 
 def check_species(step: Step, rules: Rules) -> Iterator[Finding]:
-    sides, texts = sides_of(step), (step.plain_reactants, step.plain_products)
+    texts: dict[Side, str] = {"reactants": step.plain_reactants, "products": step.plain_products}
     for rule in rules.species:
-        for (side, mol), text in zip(sides, texts, strict=True):
-            if rule.side in ("", side) and rule.hint in text and (atoms := rule.atoms_in(mol)):
-                yield Finding(rule.code, rule.message, refs(side, map(mol.GetAtomWithIdx, atoms)))
-                break
+        hinted = [side for side, text in texts.items() if rule.hint in text]
+        if hinted and (finding := rule.finding_in(step, hinted)):
+            yield finding

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.checks.findings import PLAUSIBILITY_CODES
-from curlyarrow.curate.molecules.smiles import read_smiles
+from curlyarrow.curate.checks.plausibility.judge import implausibilities, penalty
+from curlyarrow.curate.checks.species import default_rules
+from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
 from curlyarrow.curate.steps.arrows import parse_arrows
 from curlyarrow.curate.steps.moves import Move, Place
 from curlyarrow.curate.steps.step import Step
@@ -21,8 +23,9 @@ from curlyarrow.train.chain.intermediates import Intermediates, step_links
 from curlyarrow.train.chain.network import ChainNetwork, Shape
 from curlyarrow.train.evaluation.matching import rank_of
 from curlyarrow.train.mechanistic.features import featurise
-from curlyarrow.train.mechanistic.graph import PathKind
-from curlyarrow.train.mechanistic.model import products_of
+from curlyarrow.train.mechanistic.graph import PathKind, SitePath
+from curlyarrow.train.mechanistic.model import pooled
+from curlyarrow.train.mechanistic.outcomes import products_of
 from curlyarrow.train.prediction import Predictor, score
 from curlyarrow.train.registry import builtin_model, current_models
 from support import MISSING_ARROW, ROOT, SN2, respelled, rows_of, run, starter_steps
@@ -51,6 +54,7 @@ def test_a_mode_limits_the_steps_and_a_salt_may_be_written_bonded():
 def test_predictions_are_ranked_distinct_and_pass_the_checks(trained, text, mode):
     reactants = Step.parse(text).plain_reactants
     found = trained[0].predict(reactants, 10, mode)
+    assert found or mode != assess(text).mode
     probabilities = [prediction.probability for prediction in found]
     assert probabilities == sorted(probabilities, reverse=True) and sum(probabilities) < 1.001
     assert len({prediction.products for prediction in found}) == len(found)
@@ -83,7 +87,41 @@ def test_the_examples_in_the_python_manual(trained, monkeypatch):
 @pytest.mark.parametrize("mode", ELEMENTARY_MODES)
 @pytest.mark.parametrize("reactants", ["[He]", "[H+]", "[Na+].[Cl-]", "[H][H]", "C", "[K].[O-2]"])
 def test_mixtures_with_little_or_nothing_to_do(trained, reactants, mode):
-    assert all(assess(found.step).severity != "error" for found in trained[0].predict(reactants, 100, mode))
+    found = trained[0].predict(reactants, 100, mode)
+    assert all(assess(each.step).severity != "error" for each in found)
+    assert found or reactants != "[H][H]"
+
+
+@pytest.mark.parametrize(
+    "reactants",
+    [
+        "C[C@H](Br)CC.[OH-].C/C=C/C",
+        "[2H]C([2H])C=O.[H-].[Na+]",
+        "[H][H].[Pd].C=C",
+        "[H+].CC=C.O.O",
+        "C1CC2CCC1C2=O.[BH4-].c1ccc2[nH]ccc2c1",
+        "CC(=O)Cl.CO.Cl.[OH-]",
+    ],
+)
+def test_a_step_of_some_molecules_is_spelled_and_judged_in_its_whole_mixture(reactants):
+    predictor = Predictor(None)
+    (forecast,) = predictor.model("polar").forecast([predictor.read(reactants)], 30)
+    assert len(forecast.proposals) >= 5
+    for proposal in forecast.proposals:
+        step = Step.parse(proposal.step)
+        assert step.plain_reactants == predictor.read(reactants)
+        assert step.plain_products == plain_smiles(step.outcome) == proposal.products
+        assert proposal.how.outcome.judgement.penalty == pytest.approx(penalty(step))
+        assert proposal.findings(default_rules()) == implausibilities(step, default_rules())
+
+
+def test_a_step_that_gives_the_reactants_back_is_no_reaction():
+    mixture = "BrCc1ccccc1.[Br-]"
+    substitution = SitePath((16, 2, 0), PathKind.MAKES_FIRST)
+    assert pooled(mixture, [(substitution, 0.5)], 10) == ([], 0.5)
+    (forecast,) = Predictor(None).model("polar").forecast([mixture], 10)
+    assert forecast.no_reaction > 0.5
+    assert forecast.no_reaction + sum(found.probability for found in forecast.proposals) == pytest.approx(1)
 
 
 def test_deuterium_moves_like_hydrogen(trained):
@@ -120,7 +158,7 @@ def test_a_prediction_may_leave_stereo_open_but_not_contradict_it():
 def test_a_probability_depends_on_neither_company_nor_the_number_asked_for(trained, text):
     model, mixture = current_models(trained[0].project.models)["polar"].load(), Step.parse(text).mixture
     alone, among = model.propose([mixture], 2)[0], model.propose(["C" * 30, mixture, "O.O", "CO", "N"], 10)[1]
-    assert [p.probability for p in alone] == pytest.approx([p.probability for p in among[:2]], abs=2e-3)
+    assert alone and [p.probability for p in alone] == pytest.approx([p.probability for p in among[:2]], abs=2e-3)
 
 
 def test_score_answers_every_line_and_prefers_the_recorded_step(trained, tmp_path):
@@ -181,4 +219,5 @@ def test_a_wild_network_still_feels_its_mistakes():
 def test_a_product_that_cannot_be_read_back_is_not_proposed():
     oxide = read_smiles("[O-][n+]1ccccc1")
     assert products_of(Move.along(oxide, [Place(1), Place(0)], True, False)) is None
-    assert products_of(Move.along(read_smiles("Brc1ccccc1"), [Place(1), Place(0)], True, False)) == "[Br-].[c+]1ccccc1"
+    ionised = products_of(Move.along(read_smiles("Brc1ccccc1"), [Place(1), Place(0)], True, False))
+    assert ionised.smiles == "[Br-].[c+]1ccccc1"

@@ -18,8 +18,8 @@ from curlyarrow.curate.molecules.smiles import read_smiles
 from curlyarrow.curate.steps.arrows import parse_arrows
 from curlyarrow.curate.steps.step import Step
 from curlyarrow.train.chain.examples import Example
-from curlyarrow.train.chain.model import ChainModel
 from curlyarrow.train.mechanistic.graph import unpacked
+from curlyarrow.train.mechanistic.model import pooled
 from curlyarrow.train.model import AT_REST, MORE
 from curlyarrow.train.pathways.workup import worked_up
 from curlyarrow.train.recipe import build
@@ -33,12 +33,11 @@ from support import DATA, SN2, respelled, starter_steps
 
 def outcomes(example):
     """What the engine makes of each path in an example's graph."""
-    mol = read_smiles(".".join(example.flask))
     paths = (unpacked(row) for row in example.graph().paths.tolist())
     return {
         flask_of(read_smiles(found.products))
         for path in paths
-        for found in ChainModel(None, {}, None).pooled(mol, [(path, 1)], 1)
+        for found in pooled(".".join(example.flask), [(path, 1)], 1).proposals
     }
 
 

@@ -6,26 +6,23 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from rdkit import Chem
 from torch import nn
 
 from ...curate.checks.plausibility.case import WARNING_PENALTY
 from ...curate.checks.plausibility.judge import penalty
 from ...curate.errors import InvalidError
-from ...curate.molecules.smiles import remapped
-from ...curate.steps.moves import Move
 from ...curate.steps.step import Reaction, Step
 from ...curate.vocabulary import Mode
 from ..evaluation.matching import is_recorded_outcome
-from ..mechanistic.features import featurise
+from ..mechanistic.features import featurise, featurise_molecules
 from ..mechanistic.graph import Graph, PathKind, SitePath, packed, unpacked
-from ..mechanistic.model import MechanisticModel, ranked, read_all
-from ..mechanistic.sites import SiteScores, recorded_paths, site_classes
+from ..mechanistic.model import MechanisticModel, pooled, ranked, read_all
+from ..mechanistic.outcomes import PathStep
+from ..mechanistic.sites import SiteScores, as_written, recorded_paths, site_classes
 from ..model import AT_REST, Forecast, Proposal, TrainingSet
 from .batches import GraphSet
 from .beam import search
@@ -42,6 +39,14 @@ _MOST_PENALTY = 4
 _HALOGEN_HYDRIDE = re.compile(r"\[(Cl|Br|I)H\d?-?\]")  # past the octet, which the engine allows
 _LEAST_SHARE = 1e-7  # that rounding may leave to all steps together
 _REHEARSED_PER_STEP = 4  # examples of the built-in model's, as far as they go
+
+
+class _Weighed(NamedTuple):
+    """A mixture as the networks see it, before calibration."""
+
+    proposals: list[Proposal]
+    unchanged: float  # the weight of the paths that give the reactants back
+    endings: dict[str, float]
 
 
 class ChainModel(MechanisticModel):
@@ -94,16 +99,12 @@ class ChainModel(MechanisticModel):
         return [forecast.proposals for forecast in self.forecast(mixtures, top)]
 
     def forecast(self, mixtures: Sequence[str], top: int, only: Mode | None = None, floor: float = 0) -> list[Forecast]:
-        mols = read_all(mixtures)
-        found = self._weighed(mols, list(map(featurise, mols)), top, only, floor)
+        found = self._weighed(mixtures, top, only, floor)
         return [self._calibrated(mixture, each, top) for mixture, each in zip(mixtures, found, strict=True)]
 
     def reconsider(self, steps: Sequence[str], mixtures: Sequence[str]) -> list[list[Proposal]]:
-        parsed = list(map(Step.parse, steps))
-        mols = [remapped(step.reactant_mol, {}) for step in parsed]
-        graphs = [featurise(step.reactant_mol)._replace(paths=self._recorded_path(step)) for step in parsed]
-        graphs = [graph._replace(labels=np.full((1, 2), -1, np.int16)) for graph in graphs]
-        found = zip(mixtures, self._weighed(mols, graphs, 10, also_recorded=True), strict=True)
+        recorded = [self._recorded_path(Step.parse(step)) for step in steps]
+        found = zip(mixtures, self._weighed(mixtures, 10, recorded=recorded), strict=True)
         return [self._calibrated(mixture, each, len(each.proposals)).proposals for mixture, each in found]
 
     def least_probability(self, step: Reaction) -> float:
@@ -132,47 +133,50 @@ class ChainModel(MechanisticModel):
     def _networks(self) -> list[ChainNetwork]:
         return cast(list[ChainNetwork], list(self.networks))
 
-    def _recorded_path(self, step: Step) -> NDArray[np.int16]:
-        """Packed. A path of one site, which cannot be, stands in where there is none."""
+    def _recorded_path(self, step: Step) -> SitePath:
+        """Its sites are those of the step's `mixture`. A path of one site, which cannot be, stands in for none."""
         paths = recorded_paths(step)[:1]
         if self._is_of_format_2:
             paths = [path for path in paths if path.kind < PathKind.TRANSFER_FIRST]
             paths = [path._replace(kind=PathKind.of(path.kind.breaks_first)) for path in paths]
-        return packed(paths or [SitePath((0,), PathKind.MAKES_FIRST)])
+        return as_written(step.plain_reactant_mol, paths[0]) if paths else SitePath((0,), PathKind.MAKES_FIRST)
 
     def _weighed(
         self,
-        mols: Sequence[Chem.Mol],
-        graphs: Sequence[Graph],
+        mixtures: Sequence[str],
         top: int,
         only: Mode | None = None,
         floor: float = 0,
-        also_recorded: bool = False,
-    ) -> list[Forecast]:
-        """The proposals have raw weights."""
-        if not mols:
+        recorded: Sequence[SitePath] = (),
+    ) -> list[_Weighed]:
+        """A `recorded` path for each mixture is weighed too, however unlikely it is."""
+        if not mixtures:
             return []
+        graphs = [featurise_molecules(mixture.split(".")) for mixture in mixtures]
+        for row, path in enumerate(recorded):
+            graphs[row] = graphs[row]._replace(paths=packed([path]), labels=np.full((1, 2), -1, np.int16))
         results, examples = {}, GraphSet(graphs, self.device)
         width, longest = _NARROW_BEAM if floor else max(_MIN_BEAM, 3 * top), self.architecture["longest_path"]
         any_kind = not only or self._is_of_format_2
         kinds = [kind for kind in PathKind if any_kind or kind.is_radical == (only == Mode.RADICAL)]
+        raw_floor = floor ** Calibration.of(self.architecture).temperature
         for rows in _like_sized(examples.sizes.tolist()):
-            found = search(self._networks, examples.batch(torch.tensor(rows)), width, longest, kinds, also_recorded)
+            found = search(self._networks, examples.batch(torch.tensor(rows)), width, longest, kinds, bool(recorded))
             for row, (packed_paths, endings) in zip(rows, found, strict=True):
                 paths = [(unpacked(path), probability) for path, probability in packed_paths]
-                if also_recorded:  # however unlikely it is, the engine must reach it
-                    paths.sort(key=lambda entry: entry[0] != unpacked(graphs[row].paths[0].tolist()))
+                if recorded:  # so that the engine reaches it
+                    paths.sort(key=lambda entry: entry[0] != recorded[row])
                 if self._is_of_format_2 and self.mode == Mode.RADICAL:
                     paths = [(path._replace(kind=PathKind.of(path.kind.breaks_first, True)), p) for path, p in paths]
-                proposals = self.pooled(mols[row], paths, top, floor ** self.architecture.get("temperature", 1))
-                results[row] = Forecast(proposals, dict(zip(self.endings, endings, strict=True)))
-        return [results[row] for row in range(len(mols))]
+                steps = pooled(mixtures[row], paths, top, raw_floor)
+                results[row] = _Weighed(*steps, dict(zip(self.endings, endings, strict=True)))
+        return [results[row] for row in range(len(mixtures))]
 
     @cached_property
     def _intermediates(self) -> Intermediates:
         return Intermediates(self.tables["links"].tolist() if "links" in self.tables else ())
 
-    def _calibrated(self, mixture: str, raw: Forecast, top: int) -> Forecast:
+    def _calibrated(self, mixture: str, raw: _Weighed, top: int) -> Forecast:
         calibration = Calibration.of(self.architecture)
         strictness = calibration.penalty_weight
         evidence = [
@@ -183,12 +187,20 @@ class ChainModel(MechanisticModel):
             )
             for proposal in raw.proposals
         ]
-        for proposal, weight in zip(raw.proposals, calibration.weights(evidence), strict=True):
-            proposal.probability = weight
-        proposals = ranked(raw.proposals, len(raw.proposals), max(1 - (raw.no_reaction or 0), _LEAST_SHARE))
         endings = dict(raw.endings)
-        if endings and not proposals:
+        if endings and not raw.proposals:
             return Forecast([], {AT_REST: 1.0})
+        reacting = max(1 - sum(endings.values()), _LEAST_SHARE)
+        if endings and raw.unchanged:  # a step that changes nothing, as bromide's on a bromide, is no reaction
+            *weights, idle = calibration.weights([*evidence, Evidence(raw.unchanged, False, 0)])
+            idle_share = reacting * idle / (idle + sum(weights))
+            endings[AT_REST] += idle_share
+            reacting = max(reacting - idle_share, _LEAST_SHARE)
+        else:
+            weights = calibration.weights(evidence)
+        for proposal, weight in zip(raw.proposals, weights, strict=True):
+            proposal.probability = weight
+        proposals = ranked(raw.proposals, len(raw.proposals), reacting)
         if endings and (least := min(each.penalty for each in evidence)) >= WARNING_PENALTY:
             # Where every step is implausible, none happens.
             for proposal in proposals:
@@ -198,9 +210,8 @@ class ChainModel(MechanisticModel):
         return Forecast(proposals[:top], endings)
 
     def calibrate(self, steps: Sequence[Step]) -> None:
-        mols = read_all([step.plain_reactants for step in steps])
         evidence, is_right = [], []
-        for step, raw in zip(steps, self._weighed(mols, list(map(featurise, mols)), 10), strict=True):
+        for step, raw in zip(steps, self._weighed([step.mixture for step in steps], 10), strict=True):
             evidence.append(
                 [
                     Evidence(p.probability, self._intermediates.carry_on(step.plain_reactants, p.products), _penalty(p))
@@ -214,7 +225,7 @@ class ChainModel(MechanisticModel):
 def _penalty(proposal: Proposal) -> float:
     if _HALOGEN_HYDRIDE.search(proposal.products):
         return _MOST_PENALTY
-    return min(penalty(cast(Move, proposal.how)), _MOST_PENALTY)
+    return min(cast(PathStep, proposal.how).outcome.judgement.penalty, _MOST_PENALTY)
 
 
 def _shape(architecture: dict[str, Any]) -> Shape:

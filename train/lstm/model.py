@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 import torch
 from torch import nn
 
-from ..mechanistic.model import ranked, read_all
+from ..mechanistic.model import pooled, ranked, read_all
 from ..mechanistic.orbitals import Orbitals
 from ..mechanistic.pairing import PairingModel
 from ..mechanistic.sites import SiteScores
@@ -54,9 +54,9 @@ class LstmModel(PairingModel):
 
     def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
         results = []
-        for mol, scores in zip(read_all(mixtures), self.score_sites(mixtures), strict=True):
+        for mixture, mol, scores in zip(mixtures, read_all(mixtures), self.score_sites(mixtures), strict=True):
             paths = [(pairing.path, weight) for pairing, weight in self.pairings(Orbitals(mol), scores)]
-            results.append(ranked(self.pooled(mol, paths, top), top))
+            results.append(ranked(pooled(mixture, paths, top).proposals, top))
         return results
 
 

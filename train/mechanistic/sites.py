@@ -7,7 +7,7 @@ from rdkit import Chem
 
 from ...curate.describe.identity import identify
 from ...curate.describe.labels import derive_labels, labelled_atom
-from ...curate.molecules.smiles import remapped, smarts
+from ...curate.molecules.smiles import remapped, smarts, write_smiles, written_order
 from ...curate.steps.arrows import Arrow, Arrows
 from ...curate.steps.moves import Place
 from ...curate.steps.paths import electron_transfer, trace_paths
@@ -63,6 +63,14 @@ def recorded_paths(step: Step) -> list[SitePath]:
     else:
         spellings = [(path.atoms, PathKind.of(path.breaks_first, path.radical)) for path in step.paths]
     return [SitePath(tuple(map(site.__getitem__, atoms)), kind) for atoms, kind in spellings]
+
+
+def as_written(mol: Chem.Mol, path: SitePath) -> SitePath:
+    """The path, with its sites counting through the molecules' canonical SMILES and no longer through their atoms."""
+    write_smiles(mol)
+    node_of = {atom: node for node, atom in enumerate(node_atoms(mol))}
+    order = [node_of[atom] for atom in written_order(mol) if atom in node_of]
+    return path._replace(sites=tuple(2 * order.index(site // 2) + site % 2 for site in path.sites))
 
 
 def _transfer_paths(hop: Arrow, arrows: Arrows) -> list[tuple[tuple[int, ...], PathKind]]:

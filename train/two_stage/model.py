@@ -9,9 +9,11 @@ import torch
 from torch import nn
 
 from ...curate.molecules.smiles import read_smiles
-from ..mechanistic.model import products_of, ranked
+from ..mechanistic.model import ranked
+from ..mechanistic.outcomes import Outcome, PathStep, products_of
 from ..mechanistic.pairing import PairingModel
 from ..mechanistic.sites import SiteScores
+from ..mechanistic.spelling import Spelling
 from ..model import Proposal, TrainingSet
 from .bags import Bags, Sets
 from .examples import PairExamples, ReactionInputs, SiteExamples, reaction_parts
@@ -75,13 +77,15 @@ class TwoStageModel(PairingModel):
         )
         inputs = ReactionInputs(parts, ends, self.tables["ranker"], self.device).dense(torch.arange(len(reactions)))
         favour = cast(Ranker, self.networks[1]).favourability(inputs)[:, 0]
+        reactants = Spelling.of(mixture.mol)
         found: dict[str, Proposal] = {}
         for (pairing, move), score in zip(reactions, (favour - favour.max()).tolist(), strict=True):
             # The ranker only ever compared reactions that share a site, so the filter has a say too.
             weight = math.exp(score) * scores.source[classes[pairing.source]] * scores.sink[classes[pairing.sink]]
-            products = products_of(move)
-            if products and products != text and (products not in found or weight > found[products].probability):
-                found[products] = Proposal(products, weight, move)
+            if not (made := products_of(move)) or (products := made.smiles) == text:
+                continue
+            if products not in found or weight > found[products].probability:
+                found[products] = Proposal(products, weight, PathStep(Outcome(move, reactants, made), ()))
         return list(found.values())
 
 

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from ...steps.flow import Flow
 from ...steps.moves import Move
 from ...steps.step import Step
 from ..findings import Finding, refs
-from ..species import Rules, check_species, default_rules
+from ..species import Rule, Rules, default_rules
 from .attack import unactivated_additions, unreactive_sites
 from .case import WARNING_PENALTY, Case, Doubt
 from .cations import unstable_cations
@@ -52,16 +51,26 @@ def check_plausibility(step: Step, rules: Rules, conditions: str = "") -> Iterat
             yield Finding(doubt.code, doubt.message, refs("reactants", map(move.reactants.GetAtomWithIdx, doubt.atoms)))
 
 
-def implausibilities(step: Step, rules: Rules) -> tuple[Finding, ...]:
-    """The warnings to show beside a step that the engine made: about the step, and about the species that it makes."""
-    making = replace(rules, species=tuple(r for r in rules.species if r.is_made(step.reactant_mol, step.product_mol)))
-    found = (*check_plausibility(step, rules), *check_species(step, making))
-    return tuple(finding for finding in found if finding.code not in rules.off)
-
-
 class Judgement(NamedTuple):
     penalty: float
-    plausible: bool  # nothing about it would be a finding
+    is_doubted: bool  # the arrows would get a finding
+    species_made: tuple[Rule, ...]
+
+    @property
+    def plausible(self) -> bool:
+        """Nothing about it would be a finding."""
+        return not self.is_doubted and not self.species_made
+
+
+def implausibilities(step: Step, rules: Rules, judgement: Judgement | None = None) -> tuple[Finding, ...]:
+    """The warnings to show beside a step that the engine made: about the step, and about the species that it makes.
+
+    With the step's `judgement` under these rules, only what it found is looked for.
+    """
+    judgement = judgement or weigh(_move_of(step), rules)
+    found = list(check_plausibility(step, rules)) if judgement.is_doubted else []
+    found += filter(None, (rule.finding_in(step) for rule in judgement.species_made))
+    return tuple(finding for finding in found if finding.code not in rules.off)
 
 
 def penalty(step: Step | Move, rules: Rules | None = None, conditions: str = "") -> float:
@@ -72,13 +81,19 @@ def penalty(step: Step | Move, rules: Rules | None = None, conditions: str = "")
     return weigh(_move_of(step) if isinstance(step, Step) else step, rules or default_rules(), conditions).penalty
 
 
-def weigh(move: Move, rules: Rules, conditions: str = "") -> Judgement:
+def weigh(move: Move, rules: Rules, conditions: str = "", products: str | None = None) -> Judgement:
+    """The canonical SMILES of the `products`, if it is at hand, spares looking for most species."""
     case = _case(move, rules, conditions, findings_only=False)
     penalties = [doubt.penalty for doubt in _doubts(case, move) if doubt.code not in rules.off]
-    for rule in rules.species:
-        if rule.code not in rules.off and rule.is_made(move.reactants, move.products):
-            penalties.append(_SPECIES_PENALTY)
-    return Judgement(effort(case) + sum(penalties), max(penalties, default=0) < WARNING_PENALTY)
+    made = tuple(
+        rule
+        for rule in rules.species
+        if (products is None or rule.hint in products)
+        and rule.code not in rules.off
+        and rule.is_made(move.reactants, move.products)
+    )
+    total = effort(case) + sum(penalties) + len(made) * _SPECIES_PENALTY
+    return Judgement(total, max(penalties, default=0) >= WARNING_PENALTY, made)
 
 
 def _move_of(step: Step) -> Move:
