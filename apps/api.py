@@ -2,6 +2,7 @@
 
 from ..curate.assess import assess
 from ..curate.errors import ConflictError, CurlyarrowError, InvalidError, NotFoundError, StorageError
+from ..curate.reagents.typed import read_flask
 from ..curate.record import Record
 from ..train.pathways.question import Question
 from ..train.presets import Run
@@ -19,4 +20,5 @@ __all__ = [
     "StorageError",
     "Workbench",
     "assess",
+    "read_flask",
 ]

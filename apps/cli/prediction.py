@@ -9,6 +9,7 @@ from typer import Argument, Option, Typer
 from ...curate.errors import InvalidError
 from ...curate.vocabulary import Mode
 from ...train.presets import DEFAULT_KIND
+from .flasks import FLASK_HELP, Additions, ReadBack
 from .options import HERE, AsJson, Device, ModelName, ProjectFolder, Threshold, workbench
 from .output import emit, note, say, table
 
@@ -18,9 +19,10 @@ commands = Typer()
 @commands.command()
 def predict(
     smiles: Annotated[
-        str | None, Argument(metavar="[SMILES]", help="All reactants, joined by dots; for seq2seq, reactants>reagents.")
+        str | None, Argument(metavar="[FLASK]", help=f"{FLASK_HELP}; for seq2seq, reactants>reagents.")
     ] = None,
-    file: Annotated[Path | None, Option("--input", metavar="FILE", help="One mixture a line.")] = None,
+    file: Annotated[Path | None, Option("--input", metavar="FILE", help="One flask a line.")] = None,
+    then: Additions = None,
     top: Annotated[int, Option(min=1, max=100, help="How many steps to list.")] = 10,
     model: ModelName = DEFAULT_KIND,
     mode: Annotated[Mode | None, Option(help="Only steps of this kind.")] = None,
@@ -31,19 +33,23 @@ def predict(
 ) -> None:
     """Rank the likeliest next steps, each with its arrows and probability.
 
-    Example: curlyarrow predict 'CC(=O)Cl.C[O-]' --top 3
+    Example: curlyarrow predict 'CC(=O)Cl, NaOMe, THF' --top 3
     """
     from ...curate.formats.read import read_lines
     from ...train.model import about_inertness
 
     if (smiles is None) == (file is None):
-        raise InvalidError("Give either the reactants' SMILES or --input FILE.")
+        raise InvalidError("Give either a flask or --input FILE.")
     model = "seq2seq" if (model, mode) == (DEFAULT_KIND, Mode.OVERALL) else model
-    predictor = workbench(project, required=project != HERE).predictor(model, device, threshold)
+    bench = workbench(project, required=project != HERE)
+    predictor = bench.predictor(model, device, threshold)
     lines = dict(read_lines(file)) if file else {1: smiles or ""}
     if not lines:
-        raise InvalidError(f"{file} is empty: write one mixture a line, as SMILES.")
-    for line, outcome in zip(lines, predictor.predict(lines.values(), top, mode), strict=True):
+        raise InvalidError(f"{file} is empty: write one flask a line.")
+    additions, read_back = then or [], ReadBack()
+    for line, outcome in zip(lines, bench.predict_each(predictor, lines.values(), additions, top, mode), strict=True):
+        for reading in read_back.lines([lines[line], *additions]):
+            note(reading) if as_json else say(reading)
         if as_json:
             emit({"line": line, **outcome._asdict(), "predictions": [found.to_json() for found in outcome.predictions]})
         if outcome.error and not file:

@@ -1,21 +1,26 @@
 """Whole mechanisms for overall reactions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from ...curate.errors import InvalidError, NotFoundError, UnreadableError
 from ...curate.explain.explanation import Explanation
 from ...curate.formats.columns import ColumnChoice
 from ...curate.formats.read import read_file
+from ...curate.formats.typed_reactions import typed_reactions
 from ...curate.mechanisms.checks import stated_sides
+from ...curate.molecules.smiles import plain_smiles, read_smiles
 from ...curate.parallel import map_items
+from ...curate.reagents.typed import read_flask
 from ...curate.record import Record
+from ...curate.steps.step import reactants_of
 from ...curate.vocabulary import MODEL_MADE, Level, Mode
 from ...db.records import ImportSummary
 from ...db.search import Query, search
 from ...db.steps import fetch_steps
-from .base import AnyPath, path_of, text_of
+from .base import AnyPath, path_of, text_of, texts_of
 from .importing import Report, no_report
 from .predicting import Predicting
 
@@ -40,19 +45,21 @@ class ExplainedStore(NamedTuple):
 
 
 class Explaining(Predicting):
-    def explain(self, reaction: str) -> Explained:
-        """A mechanism for `flask>>product`, mapped or not. Raises `NotFoundError` if none is found."""
-        (result,) = self.explain_records([Record(text_of(reaction, "A reaction"), "explain")])
+    def explain(self, reaction: str, then: str | Iterable[str] = ()) -> Explained:
+        """A mechanism for `flask>>product`, with the later additions in `then`; or `NotFoundError`."""
+        (result,) = self.explain_records([Record(text_of(reaction, "A reaction"), "explain")], then)
         if not result.explanation:
             raise (NotFoundError if result.flask else InvalidError)(result.message)
         return result
 
-    def explain_file(self, path: AnyPath) -> Iterator[Explained]:
-        return self.explain_records(read_file(path_of(path), ColumnChoice(level=Level.OVERALL)))
+    def explain_file(self, path: AnyPath, then: str | Iterable[str] = ()) -> Iterator[Explained]:
+        file = path_of(path)
+        return self.explain_records(typed_reactions(file) or read_file(file, ColumnChoice(level=Level.OVERALL)), then)
 
-    def explain_records(self, records: Iterable[Record]) -> Iterator[Explained]:
+    def explain_records(self, records: Iterable[Record], then: str | Iterable[str] = ()) -> Iterator[Explained]:
         """One result for each, in order, failures included."""
-        return map_items(_explained, records)
+        additions = [reactants_of(read_flask(text).smiles) for text in texts_of(then, "An addition")]
+        return map_items(partial(_explained, [plain_smiles(read_smiles(each)) for each in additions]), records)
 
     def add_explanations(self, results: Iterable[Explained]) -> ImportSummary:
         """Each explanation becomes a model-made mechanism that waits for review."""
@@ -81,18 +88,21 @@ class Explaining(Predicting):
         return ExplainedStore(len(numbers), explained)
 
 
-def _explained(record: Record) -> Explained:
+def _explained(additions: Sequence[str], record: Record) -> Explained:
     """By a template, or else by a search with the built-in model."""
+    from ...curate.explain.additions import with_later_additions
     from ...curate.explain.matching import explain_by_template
 
     if ">" not in record.text and not record.problem:
         return Explained(record, message="This is not a reaction: write the flask, then >>, then the product.")
     try:
-        reactants, reagents, products = stated_sides(record.text)
+        reactants, reagents, products = stated_sides(read_flask(record.text.removesuffix(f" {Mode.OVERALL}")).smiles)
     except UnreadableError as error:
         return Explained(record, message=record.problem or str(error))
-    read = Explained(record, ".".join(reactants + reagents), ".".join(products))
+    read = Explained(record, ".".join([*reactants, *reagents, *additions]), ".".join(products))
     explanation = explain_by_template(read.flask, read.product) or _by_search(read.flask, read.product)
+    if explanation and additions:
+        explanation = with_later_additions(explanation, ".".join(reactants + reagents), additions)
     return replace(read, explanation=explanation, message=None if explanation else _NO_MECHANISM)
 
 

@@ -17,7 +17,8 @@ from .importing import Importing
 
 if TYPE_CHECKING:
     from ...train.model import Prediction
-    from ...train.prediction import Predictor
+    from ...train.pathways.stages import Staged
+    from ...train.prediction import Outcome, Predictor
 
 _TARGETS = ("structures", "formulas", "mzs", "masses", "adducts", "then")
 
@@ -31,13 +32,36 @@ class Predicting(Importing):
         return Predictor(root, text_of(model, "A model's name"), device, threshold, self.rules)
 
     def predict(
-        self, reactants: str, top: int = 10, mode: str | None = None, model: str = DEFAULT_KIND
+        self,
+        reactants: str,
+        top: int = 10,
+        mode: str | None = None,
+        model: str = DEFAULT_KIND,
+        then: str | Iterable[str] = (),
     ) -> list["Prediction"]:
-        request = [text_of(reactants, "The reactants")], number_of(top), chosen_or_none(Mode, mode or None)
-        (outcome,) = self.predictor(model).predict(*request)
+        """The next steps of a flask, or of what it has become by the last of the additions in `then`."""
+        flasks, additions = [text_of(reactants, "The reactants")], list(texts_of(then, "An addition"))
+        request = number_of(top), chosen_or_none(Mode, mode or None)
+        (outcome,) = self.predict_each(self.predictor(model), flasks, additions, *request)
         if outcome.error:
             raise InvalidError(outcome.error)
         return outcome.predictions
+
+    def predict_each(
+        self, predictor: "Predictor", flasks: Iterable[str], then: Sequence[str], top: int, mode: Mode | None
+    ) -> Iterator["Outcome"]:
+        """One outcome for each flask, in order; one that cannot be read has an `error`."""
+        if not then:
+            return predictor.predict(flasks, top, mode)
+        from ...train.pathways.stages import predict_after
+
+        return predict_after(predictor, flasks, then, top, mode)
+
+    def mixture_after(self, predictor: "Predictor", flask: str, then: Sequence[str], mode: Mode | None) -> "Staged":
+        """What the flask most likely holds once the last addition has gone in."""
+        from ...train.pathways.stages import mixture_after
+
+        return mixture_after(predictor, Question(flask, mode=mode, then=then))
 
     def score(self, steps: str | Iterable[str], model: str = DEFAULT_KIND) -> list[float | None]:
         """Each step's probability: 0 if it has an error, and None if it cannot be read or has no model."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
@@ -26,7 +27,7 @@ _WORD = re.compile(
     )+""",
     re.VERBOSE,
 )
-_ARROW = re.compile(r">>|(?<!-)>")  # `->` is a dative bond
+_ARROW = re.compile(r"(?<!-)>|>(?=>)")  # `->` is a dative bond, but OH->> ends in a charge
 _SMILES_SIGNS = re.compile(r"(?:[BCNOPSFIbcnops*\d@\-=#$:/\\%()<>]++|(?<=C)l|(?<=B)r|\[[^\[\]\s]*\])++")
 _LONGEST_LOOKALIKE = 12  # characters of a formula that is all SMILES signs, as SOCl2 and BnBr are
 _LONGEST_NAME = 200  # characters, with room for an amount and a long SMILES
@@ -47,7 +48,16 @@ class Ingredient(NamedTuple):
 
 class TypedFlask(NamedTuple):
     smiles: str  # SMILES that was typed without names stays as it was, with any block or arrows after it
-    ingredients: Sequence[Ingredient]
+    sides: Sequence[Sequence[Ingredient]]  # one, or a reaction's reactants, agents and products
+
+    @property
+    def ingredients(self) -> list[Ingredient]:
+        return [each for side in self.sides for each in side]
+
+    @property
+    def contents(self) -> list[Ingredient]:
+        """Without a reaction's products."""
+        return [each for side in self.sides[:2] for each in side]
 
     @property
     def names(self) -> list[Ingredient]:
@@ -63,19 +73,18 @@ def read_flask(text: str) -> TypedFlask:
     """Of a flask, or of each side of a reaction. Text that is both a name and a SMILES is SMILES."""
     if len(text) > MAX_RECORD_LENGTH:
         raise UnreadableError(f"The text has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
-    if (words := _smiles_in(text)) is not None:
-        return TypedFlask(text, [_as_smiles(word) for word in words])
+    if words_by_side := _smiles_in(text):
+        return TypedFlask(text, [list(map(_as_smiles, words)) for words in words_by_side])
     try:
         sides = [_read_side(side) for side in _ARROW.split(text.strip())]
     except UnreadableError:
         if _is_smiles(text.strip()):  # with a ring that closes across a dot
-            return TypedFlask(text, [Ingredient(text, text)])
+            return TypedFlask(text, [[Ingredient(text, text)]])
         raise
     mixtures = [".".join(each.smiles for each in side if each.smiles) for side in sides]
     if not mixtures[0]:
         raise UnreadableError(f"'{_shortened(text)}' names no reactant.")
-    smiles = "".join(mixture + arrow for mixture, arrow in zip(mixtures, [*_ARROW.findall(text), ""], strict=True))
-    return TypedFlask(smiles, [each for side in sides for each in side])
+    return TypedFlask(">".join(mixtures), sides)
 
 
 def read_molecule(text: str) -> str:
@@ -90,14 +99,14 @@ def read_molecule(text: str) -> str:
     raise _unknown(text)
 
 
-def _smiles_in(text: str) -> list[str] | None:
-    """The molecules of a text that has no names."""
+def _smiles_in(text: str) -> list[list[str]] | None:
+    """By side, the molecules of a text that has no names."""
     if ">" not in text and all(map(_passes_for_smiles, words := text.split("."))):
-        return words
+        return [words]
     notation = split_notation(text)
-    words = [word for side in _ARROW.split(notation.smiles) for word in side.split(".") if word]
+    sides = [[word for word in side.split(".") if word] for side in _ARROW.split(notation.smiles)]
     has_stray_text = notation.rest and not notation.block and ">" not in notation.smiles
-    return words if not has_stray_text and all(map(_passes_for_smiles, words)) else None
+    return sides if not has_stray_text and all(map(_passes_for_smiles, chain(*sides))) else None
 
 
 def _read_side(text: str) -> list[Ingredient]:

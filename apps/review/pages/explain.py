@@ -7,24 +7,25 @@ from ....curate.record import Record
 from ....curate.vocabulary import Mode
 from ...workbench import Explained, Query
 from .. import address, show
+from ..flask_input import draw_back, flask_input
 from ..models import follow_jobs
 from ..visit import Visit
 
 
 def page(visit: Visit) -> None:
     st.title("Explain")
-    left, right = st.columns(2)
-    with left:
-        flask = address.text("Flask", "flask", "All that went in, such as CCOC(=O)c1ccccc1.[Na+].[OH-].Cl")
-    with right:
-        product = address.text("Product", "product", "Such as OC(=O)c1ccccc1")
+    stages = flask_input(visit, "SMILES and names, such as CCOC(=O)c1ccccc1, NaOH, water", "Flask")
+    flask, *then = stages
+    product = address.text("Product", "product", "Such as OC(=O)c1ccccc1")
+    if flask:
+        draw_back(stages)
     if ">" in flask or (flask and product):
         reaction = flask if ">" in flask else f"{flask}>>{product}"
         with st.spinner("Looking for a mechanism…"):
-            result = visit.kept("explained", reaction, lambda: visit.bench.explain(reaction))
+            result = visit.kept("explained", (reaction, then), lambda: visit.bench.explain(reaction, then))
         _mechanism(visit, result)
     else:
-        show.text("Give both, or paste a whole reaction as the flask.", muted=True)
+        show.text("Give the flask and its product, or paste a whole reaction as the flask.", muted=True)
     _stored(visit)
 
 
@@ -35,7 +36,7 @@ def _mechanism(visit: Visit, result: Explained) -> None:
         show.text(found.summary())
         visit.button(
             "Send to review",
-            f"send-{result.record.text}",
+            f"send-{result.record.text}-{result.flask}",
             lambda bench: bench.add_explanations([result]),
             "It is among the mechanisms, marked as model-made.",
             type="primary",

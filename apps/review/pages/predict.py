@@ -9,9 +9,11 @@ from ....curate.steps.step import parse_reaction
 from ....curate.vocabulary import MODEL_MADE, Mode, chosen_or_none
 from ....train.familiarity import cautions
 from ....train.model import Proposal, about_inertness
+from ....train.prediction import Predictor
 from ...workbench import Imported, Query, StoredStep, Workbench
 from .. import address, show
-from ..models import model_names, reactants_input
+from ..flask_input import draw_back, flask_input
+from ..models import model_names
 from ..visit import Notice, Visit
 
 _PRECEDENTS = 3
@@ -30,14 +32,17 @@ def page(visit: Visit) -> None:
         mode = chosen_or_none(Mode, address.choice("Mode", "mode", modes, "Automatic"))
     with cells[2]:
         top = int(address.one_of("Show", "top", (5, 10, 20)))
-    hint = (
-        "Such as CC=C(C)C.Br>CCOCC" if modes == [Mode.OVERALL] else "All that is in the flask, such as CC(=O)Cl.C[O-]"
-    )
-    text = reactants_input(visit, hint)
-    trail = _trail(visit, text)
-    if not text:
+    is_overall = modes == [Mode.OVERALL]
+    hint = "Such as CC=C(C)C.Br>CCOCC" if is_overall else "SMILES and names, such as CC(=O)Cl, NaOMe, THF"
+    stages = flask_input(visit, hint, with_additions=not is_overall)
+    trail = _trail(visit, stages)
+    if not stages[0]:
         return
-    mixture = predictor.read(parse_reaction(trail[-1]).plain_products if trail else text)
+    draw_back(stages)
+    _steps_taken(trail)
+    mixture = predictor.read(
+        parse_reaction(trail[-1]).plain_products if trail else _start(visit, predictor, stages, mode)
+    )
     ((used, forecast),) = predictor.forecast([mixture], top, mode)
     proposals = forecast.proposals
     if verdict := about_inertness(forecast.no_reaction, forecast.lacks):
@@ -54,17 +59,32 @@ def page(visit: Visit) -> None:
             _result(visit, rank, proposal, trail, predictor.saved[used].name)
 
 
-def _trail(visit: Visit, text: str) -> list[str]:
-    """The steps taken so far, with a button to go back to each. Other reactants start a new trail."""
+def _start(visit: Visit, predictor: Predictor, stages: list[str], mode: Mode | None) -> str:
+    flask, *then = stages
+    if not then:
+        return flask
+    about = stages, mode, [saved.name for saved in predictor.saved.values()]
+    with st.spinner("Following the earlier stages…"):
+        staged = visit.kept("staged", about, lambda: visit.bench.mixture_after(predictor, flask, then, mode))
+    for caution in staged.cautions:
+        show.message(caution, "warning")
+    return staged.mixture
+
+
+def _trail(visit: Visit, stages: list[str]) -> list[str]:
+    """The steps taken so far. Other reactants start a new trail."""
     linked = [] if "trail" in visit.memory.on_page else st.query_params.get("trail", "").splitlines()
-    trail = visit.kept("trail", text, lambda: linked)
+    trail = visit.kept("trail", stages, lambda: linked)
     address.write(trail="\n".join(trail) or None)
+    return trail
+
+
+def _steps_taken(trail: list[str]) -> None:
     for number, taken in enumerate(trail):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(f"Back to before step {number + 1}", on_click=trail.__delitem__, args=(slice(number, None),))
             with st.container():
                 show.step(taken, small=True)
-    return trail
 
 
 def _result(visit: Visit, rank: int, proposal: Proposal, trail: list[str], model: str) -> None:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ....curate.vocabulary import Level
-from ....train.presets import KINDS, Preset, Run
+from ....train.presets import BUILTIN, DEFAULT_KIND, KINDS, SCRATCH, Preset, Run
 from ...workbench import Workbench
 from .. import address, show
 from ..models import follow_jobs
@@ -12,10 +12,13 @@ from ..visit import Visit
 
 def page(visit: Visit) -> None:
     st.title("Train")
+    models = visit.bench.models()[::-1]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = [snapshot.name for snapshot in reversed(visit.bench.snapshots())]
         snapshot = address.choice("Snapshot", "snapshot", names, "The live data")
-        run = Run(address.one_of("Model", "model", KINDS), Preset(address.one_of("Preset", "preset", Preset, index=1)))
+        kind = address.one_of("Model", "model", KINDS)
+        preset = Preset(address.one_of("Preset", "preset", Preset, index=1))
+        run = Run(kind, preset, start=_start_model(kind, [model.name for model in models if model.model == kind]))
         generated = st.checkbox("With generated steps", disabled=bool(snapshot), key="generated", bind="query-params")
 
         def start(bench: Workbench) -> str:
@@ -23,7 +26,6 @@ def page(visit: Visit) -> None:
 
         visit.button("Start", f"train-{run}-{snapshot}-{generated}", start, type="primary")
     follow_jobs(visit, "train")
-    models = visit.bench.models()[::-1]
     shares = {
         name: st.column_config.NumberColumn(name.replace("top", "top-"), format="percent") for name in ("top1", "top10")
     }
@@ -56,3 +58,10 @@ def page(visit: Visit) -> None:
         st.iframe(html, height="content")
     else:
         show.text("This model has no report.", muted=True)
+
+
+def _start_model(kind: str, saved: list[str]) -> str | None:
+    """Other kinds always start afresh."""
+    if kind != DEFAULT_KIND:
+        return None
+    return address.one_of("Start from", "from", dict.fromkeys([BUILTIN, *saved, SCRATCH]))
