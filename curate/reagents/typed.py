@@ -157,7 +157,10 @@ def _as_short_smiles(word: str) -> Ingredient:
     if (smiles := plain_smiles(mol)) == reagent.canonical_smiles:
         return Ingredient(word, word)
     meaning = name_of(smiles) or CalcMolFormula(mol)
-    return Ingredient(word, word, f"{word} is read as SMILES, for {meaning}. If you mean {reagent.name}, write that.")
+    advice = f"For {reagent.name}, write that"
+    if reagent_named(word.lower()):
+        advice += f" or {word.lower()}"
+    return Ingredient(word, word, f"{word} is read as SMILES, for {meaning}. {advice}.")
 
 
 def _as_smiles(word: str) -> Ingredient:

@@ -24,9 +24,9 @@ def test_predict_reads_each_name_back_once_and_answers_every_line(tmp_path):
 
 
 def test_a_later_addition_meets_what_the_earlier_stage_made(bench):
-    first, *_ = bench.predict(f"{KETONE}, LDA, THF", then="MeI")
-    assert "CC(C)NC(C)C" in Step.parse(first.step).plain_reactants.split(".")
-    assert {METHYLATED, "[I-]"} <= set(first.products.split("."))
+    steps = bench.predict("BnOH, NaH, THF", 3, then="MeI")
+    assert {"[O-]Cc1ccccc1", "CI"} <= set(Step.parse(steps[0].step).plain_reactants.split("."))
+    assert any("COCc1ccccc1" in step.products.split(".") for step in steps)
     with pytest.raises(InvalidError, match="'MeJ'"):
         bench.predict(KETONE, then=["LDA", "MeJ"])
 

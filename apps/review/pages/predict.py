@@ -40,9 +40,8 @@ def page(visit: Visit) -> None:
         return
     draw_back(stages)
     _steps_taken(trail)
-    mixture = predictor.read(
-        parse_reaction(trail[-1]).plain_products if trail else _start(visit, predictor, stages, mode)
-    )
+    text = parse_reaction(trail[-1]).plain_products if trail else _start(visit, predictor, stages, mode)
+    mixture = predictor.read(text)
     ((used, forecast),) = predictor.forecast([mixture], top, mode)
     proposals = forecast.proposals
     if verdict := about_inertness(forecast.no_reaction, forecast.lacks):

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from browsing import sees
+from browsing import fill, sees, textbox
 
 
 def test_a_reaction_is_explained_drawn_and_sent_to_review(bench, visit):
@@ -13,3 +13,19 @@ def test_a_reaction_is_explained_drawn_and_sent_to_review(bench, visit):
 
     page.goto("/explain?flask=CC(>>C")
     sees(page, "is not valid SMILES")
+
+
+def test_a_typed_flask_and_its_later_additions_are_drawn_back_and_outlast_a_reload(bench, visit):
+    page = visit("explain")
+    fill(page, "Flask", "O=C1CCCCC1, LDA, CO")
+    sees(page, "CO is read as SMILES, for methanol")
+    fill(page, "Flask", "O=C1CCCCC1, LDA, THFF")
+    sees(page, "Did you mean THF?")
+    fill(page, "Flask", "O=C1CCCCC1, LDA, C1CCOC1")
+    fill(page, "Then add", "MeI")
+    fill(page, "Then add (2)", "water")
+    fill(page, "Product", "CC1CCCCC1=O")
+    sees(page, "Not there at the start")
+    page.reload()
+    expect(page.locator(".flask figcaption")).to_have_text(["", "LDA", "THF", "MeI", "water"])
+    expect(textbox(page, "Then add (3)")).to_have_value("")
