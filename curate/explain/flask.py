@@ -21,7 +21,7 @@ class DoesNotRunError(CurlyarrowError):
 
 
 def _opens_aromatic_ring(move: Move) -> bool:
-    """Where no Kekulé form has a π bond for an arrow, the engine takes the σ bond, which no template means."""
+    """Where no Kekulé form has a π bond for an arrow, the engine takes the σ bond, which few templates mean."""
     bonds = (arrow.source for arrow in move.arrows if len(arrow.source) == 2)
     return any(bond_order(move.reactants, bond) == 1.5 and not bond_order(move.products, bond) for bond in bonds)
 
@@ -57,6 +57,7 @@ class Flask:
         self.moves: list[Move] = []
         self.workup_from: int | None = None
         self.is_lit = False
+        self.may_open_rings = False  # aromatic ones
         self.salts: dict[Species, str] = {}  # each added reagent, with its counter-ions
 
     def portion_of(self, kind: Species, at_workup: bool = False) -> Portion:
@@ -108,7 +109,7 @@ class Flask:
 
     def push(self, arrows: Arrows) -> None:
         move = Move.by(self.mol, arrows)
-        if _opens_aromatic_ring(move):
+        if not self.may_open_rings and _opens_aromatic_ring(move):
             raise DoesNotRunError("The electrons cannot pass through the ring that way.")
         if not _is_exchange(move):
             self.moves.append(move)

@@ -16,7 +16,7 @@ from ..errors import InvalidError
 VERBS = {
     **dict.fromkeys(("acidic", "dry", "light", "workup"), 0),
     **dict.fromkeys(("activate", "deprotonate", "basify", "protonate", "acidify", "neutralise"), 1),
-    "shift": 2,
+    **dict.fromkeys(("shift", "relay", "opens"), 2),
     "tautomerise": 3,
 }
 BASE, ACID = "B", "A"  # in a path: the best one in the flask
@@ -71,6 +71,7 @@ class Variant:
         net: Counter[tuple[int, ...]] = Counter()
         paths = [path for step in self.instructions if step.verb not in VERBS for path in step.arguments]
         paths += ["{}+{}-{}".format(*step.arguments) for step in self.instructions if step.verb == "tautomerise"]
+        paths += ["{}-{}".format(*step.arguments) for step in self.instructions if step.verb == "opens"]
         for path in paths:
             parts = re.split(r"([-+~])", path)
             for (a, b), sign in zip(pairwise(parts[::2]), parts[1::2], strict=True):

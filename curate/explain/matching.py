@@ -36,7 +36,18 @@ _SOLVENTS = {
 }
 
 # A record may hold several reactions, such as the loss of two protecting groups.
-_UNCOMMON = {"named", "oxidation", "pericyclic", "radical", "rearrangements"}  # these families fit by chance in a chain
+# The families that are left out fit by chance in a chain.
+_EVERYDAY = {
+    "acylation",
+    "alkenes",
+    "aromatic",
+    "carbonyl",
+    "cleavage",
+    "heterocycles",
+    "metals",
+    "reduction",
+    "substitution",
+}
 _MOST_STAGES = 3
 _FIRST_STAGES = 4  # that are tried, of those that come nearest to the product
 _LIKENESS_RADII = (0, 1, 2)
@@ -65,7 +76,7 @@ def explain_by_template(
     variants = [variant for template in templates or mechanism_templates() for variant in template.variants]
     best = _Matcher(recorded, target, variants).last_stage((), None)
     if not best and not templates:
-        everyday = [variant for variant in variants if variant.family not in _UNCOMMON]
+        everyday = [variant for variant in variants if variant.family in _EVERYDAY]
         best = _Matcher(recorded, target, everyday, idle=_SOLVENTS).several_stages((), None)
     given = {kind.shape for kind in recorded}
     others = [kind for kind in made if kind != target and kind.is_organic and kind.shape not in given]

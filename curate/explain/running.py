@@ -65,7 +65,9 @@ class _Run:
             self._flask.begin_workup()
         if verb == "light":
             self._flask.is_lit = True
-        if not arguments:
+        if verb == "opens":
+            self._flask.may_open_rings = True
+        if verb == "opens" or not arguments:
             return
         atoms = [self._atom(label) for label in re.findall(r"\d+", " ".join(arguments))]
         places = (self._labels[label] for label in ahead)
@@ -73,7 +75,7 @@ class _Run:
         if verb in ("pairs", "radical"):
             self._partners.busy.update(atoms)
             self._push(arguments, atoms[0], radical=verb == "radical")
-        elif verb == "tautomerise":
+        elif verb in ("tautomerise", "relay"):
             self._protons.tautomerise(atoms[0], atoms[-1])
         else:
             getattr(self._protons, verb)(*atoms)

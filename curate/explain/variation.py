@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import islice
+from math import ceil
 
 from ..generation.choices import Lists, filled, shuffled_choices, sites_in
 from .explanation import Explanation
@@ -13,6 +14,7 @@ from .language import MechanismTemplate, mechanism_templates
 from .matching import explain_by_template
 
 _TRIES = 3  # for each mechanism wanted, before a template that mostly fails is given up
+_EXAMPLES_PER_SHARE = 4
 
 
 @cache
@@ -47,6 +49,8 @@ def explain_example(template: MechanismTemplate, reaction: str) -> Explanation |
 def varied_mechanisms(
     per_template: int, seed: int, templates: Iterable[MechanismTemplate] | None = None
 ) -> Iterator[Explanation]:
+    """A template with many examples gives `per_template` for every few of them."""
     for template in mechanism_templates() if templates is None else templates:
-        reactions = islice(varied_reactions(template, random.Random(f"{seed} {template.name}")), _TRIES * per_template)
-        yield from islice(filter(None, (explain_example(template, reaction) for reaction in reactions)), per_template)
+        wanted = per_template * ceil(len(template.examples) / _EXAMPLES_PER_SHARE)
+        reactions = islice(varied_reactions(template, random.Random(f"{seed} {template.name}")), _TRIES * wanted)
+        yield from islice(filter(None, (explain_example(template, reaction) for reaction in reactions)), wanted)
