@@ -7,11 +7,11 @@ import secrets
 import socket
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import urlencode
 
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..curate.errors import InvalidError
@@ -45,13 +45,13 @@ class Access:
         cls,
         host: str,
         port: int,
-        settings: dict[str, Any],
+        identity_header: str = "",
         public: bool = False,
         invited: Callable[[str], str | None] = _nobody,
     ) -> "Access":
         """Beyond loopback a token is needed, unless a proxy names the user. A token that is set holds everywhere."""
         _require_free(host, port)
-        header = None if public else settings.get("server", {}).get("identity_header")
+        header = None if public else identity_header or None
         token = os.environ.get(TOKEN_VARIABLE) or (None if is_loopback(host) else secrets.token_urlsafe(24))
         return cls(host, port, None if public or header else token, header, public, invited)
 
@@ -110,7 +110,7 @@ class Gate:
         if answer is None:
             await self.app(scope, receive, send)
         elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
+            await send({"type": "websocket.close", "code": WS_1008_POLICY_VIOLATION})
         else:
             await answer(scope, receive, send)
 
@@ -118,9 +118,8 @@ class Gate:
         """None lets the request through."""
         access = self.access
         if access.identity_header:
-            return (
-                None if request.headers.get(access.identity_header) else _refusal("Sign in through your group's proxy.")
-            )
+            is_signed_in = request.headers.get(access.identity_header)
+            return None if is_signed_in else _refusal("Sign in through your group's proxy.")
         # Any web page can point a name of its own at 127.0.0.1, but not change the name that the browser sends.
         if not access.token and not access.public and not is_loopback(request.url.hostname or ""):
             return _refusal("Open this page as localhost.")

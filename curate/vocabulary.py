@@ -1,5 +1,6 @@
 """The words that every layer shares."""
 
+import re
 from enum import StrEnum
 from typing import TypeVar
 
@@ -91,9 +92,8 @@ def chosen(choices: type[Choice], value: object) -> Choice:
     try:
         return choices(str(value))
     except ValueError:
-        raise InvalidError(
-            f"'{value}' is not a {choices.__name__.lower()}: choose from {', '.join(choices)}."
-        ) from None
+        noun = " ".join(re.findall("[A-Z][a-z]*", choices.__name__)).lower()
+        raise InvalidError(f"'{value}' is not a {noun}: choose from {', '.join(choices)}.") from None
 
 
 def chosen_or_none(choices: type[Choice], value: object) -> Choice | None:

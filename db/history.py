@@ -72,7 +72,7 @@ def _records(project: Project, connection: Connection, changes: list[Row], viewe
 
 def _hidden_changes(project: Project, connection: Connection, viewer: str) -> set[int]:
     """Those with a vote on a step that is undecided, and on which the viewer has yet to vote."""
-    if not project.review_policy.blind or project.review_policy.votes == 1:
+    if not project.settings.review.blind or project.settings.review.votes == 1:
         return set()
     sql = f"""
         SELECT unnest(list(votes.change)) FROM votes

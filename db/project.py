@@ -3,60 +3,21 @@
 import getpass
 import os
 import shutil
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ..curate.errors import ConflictError, CurlyarrowError, InvalidError, NotFoundError, Remedy, StorageError
+from ..curate.errors import ConflictError, InvalidError, NotFoundError, Remedy, StorageError
 from ..curate.formats.atomic import atomic_write
+from .settings import NEW_SETTINGS, SETTINGS_FILE, Settings, read_settings
 from .store import Store
 
 if TYPE_CHECKING:
     from ..curate.checks.species import Rules
 
-SETTINGS_FILE = "curlyarrow.toml"
 STORE_FILE = "steps.duckdb"
-
-_NEW_SETTINGS = """\
-# curlyarrow project settings.
-
-[checks]
-# Warnings to switch off, by code.
-off = []
-
-# A warning of your own:
-# [[checks.rule]]
-# code = "organic-azide"
-# message = "We keep azides in a separate set."
-# smarts = "[#6]N=[N+]=[N-]"
-
-# [review]
-# How many reviewers must agree before a step is accepted or rejected. With two or more, nobody sees another's vote
-# on an undecided step before casting their own, unless blind is false.
-# votes = 2
-
-# [server]
-# Behind a proxy that signs users in: the header that carries their name. It replaces the access token.
-# identity_header = "X-Forwarded-User"
-
-# [mail]
-# Where to send the reports of background jobs. The password comes from CURLYARROW_SMTP_PASSWORD.
-# host = "smtp.example.org"
-# username = "lab"
-# sender = "lab@example.org"
-# to = "lab@example.org"
-"""
-
-
-@dataclass(frozen=True)
-class ReviewPolicy:
-    votes: int = 1
-    blind: bool = True  # which hides nothing while one vote decides
 
 
 def default_reviewer() -> str:
@@ -94,7 +55,7 @@ class Project:
         _refuse_question_mark(folder)
         folder.mkdir(parents=True, exist_ok=True)
         if not (folder / SETTINGS_FILE).exists():
-            (folder / SETTINGS_FILE).write_text(_NEW_SETTINGS, "utf-8")
+            (folder / SETTINGS_FILE).write_text(NEW_SETTINGS, "utf-8")
         with atomic_write(folder / STORE_FILE) as draft, Store(draft).opened():
             pass
         return cls(folder)
@@ -104,29 +65,13 @@ class Project:
             raise StorageError(f"{self.folder.resolve()} is read-only, so nothing was saved: work on a copy of it.")
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         """As the file is now, so that a running app follows it."""
-        return _settings(*self._settings_file())
+        return read_settings(self.folder)
 
     @property
     def rules(self) -> "Rules":
-        return _rules(*self._settings_file())
-
-    @property
-    def review_policy(self) -> ReviewPolicy:
-        try:
-            policy = ReviewPolicy(**self.settings.get("review", {}))
-            valid = type(policy.votes) is int and policy.votes >= 1 and isinstance(policy.blind, bool)
-        except TypeError:
-            valid = False
-        if not valid:
-            where = self.folder / SETTINGS_FILE
-            raise InvalidError(f"{where}, [review]: votes is a whole number from 1, and blind is true or false.")
-        return policy
-
-    def _settings_file(self) -> tuple[Path, bytes]:
-        path = self.folder / SETTINGS_FILE
-        return path, path.read_bytes() if path.exists() else b""
+        return self.settings.rules
 
     def back_up(self, target: Path) -> None:
         """A consistent copy that is itself a project. Others may go on working, and wait only for the store's copy."""
@@ -162,22 +107,3 @@ def _refuse_question_mark(folder: Path) -> None:
     """DuckDB takes what follows it for a web address's query, and looks for its log in a folder that is not there."""
     if "?" in str(folder.resolve()):
         raise InvalidError(f"The store cannot be kept under a path with a ? in it: rename {folder.resolve()}.")
-
-
-@lru_cache(8)
-def _settings(path: Path, contents: bytes) -> dict[str, Any]:
-    try:
-        return tomllib.loads(contents.decode("utf-8-sig"))
-    except ValueError as error:
-        raise InvalidError(f"{path} is not valid TOML: mend it ({error}).") from None
-
-
-@lru_cache(8)
-def _rules(path: Path, contents: bytes) -> "Rules":
-    from ..curate.checks.species import default_rules  # RDKit is slow to load, and not every command needs it
-
-    settings = _settings(path, contents)
-    try:
-        return default_rules().extended(settings.get("checks", {}))
-    except CurlyarrowError as error:
-        raise InvalidError(f"{path}: {error}") from None

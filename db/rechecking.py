@@ -32,7 +32,7 @@ def reassessed(project: Project, steps: pl.DataFrame) -> pl.DataFrame:
 
 def recheck(project: Project) -> None:
     """This makes no revision, as nobody decided anything."""
-    stamp, votes = checks_stamp(project.rules), project.review_policy.votes
+    stamp, votes = checks_stamp(project.rules), project.settings.review.votes
     outdated = f"SELECT id, revision, {', '.join(ASSESSED_FROM)} FROM steps WHERE checked_with != ? LIMIT {_BATCH}"
     with project.store.transaction() as connection:
         if fetch_value(connection, "FROM policy") != votes:

@@ -58,7 +58,7 @@ def fetch_steps(project: Project, ids: Sequence[int], viewer: str) -> list[Store
         votes = _by_step(fetch_rows(connection, f"FROM {standing_votes(own)} ORDER BY cast_at, id"))
     require_steps(ids, steps)
     names, places = {row["mechanism"]: row["name"] for row in mechanisms}, _by_step(mechanisms)
-    blind = project.review_policy.blind
+    blind = project.settings.review.blind
     return [
         StoredStep(
             **assessment_fields(step),

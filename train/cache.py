@@ -21,7 +21,7 @@ Features = TypeVar("Features", bound=tuple[Any, ...])  # a named tuple of arrays
 
 def cached_features(
     folder: Path,
-    kind: Callable[..., Features],
+    features_type: Callable[..., Features],
     featurise: Callable[[str], Features],
     steps: Sequence[str],
     report: Callable[[float], None],
@@ -38,7 +38,7 @@ def cached_features(
         folder.mkdir(parents=True, exist_ok=True)
         with atomic_write(folder / f"{digest(*missing)}.parquet", overwrite=True) as draft:
             write_parquet(pl.DataFrame({"step": missing, "features": [found[step] for step in missing]}), draft)
-    return [kind(**arrays.load(found[step])) for step in steps]
+    return [features_type(**arrays.load(found[step])) for step in steps]
 
 
 def _packed(featurise: Callable[[str], Any], step: str) -> bytes:

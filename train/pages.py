@@ -1,9 +1,8 @@
 """Reports as single HTML files that need no network. Jinja escapes every value but the drawings."""
 
-from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..curate.draw.picture import draw_molecules, draw_step
@@ -11,7 +10,7 @@ from ..curate.molecules.smiles import read_smiles
 from ..curate.steps.step import parse_reaction
 
 _TEMPLATES = Environment(
-    loader=FunctionLoader(lambda name: files(__package__).joinpath("templates", name).read_text("utf-8")),
+    loader=PackageLoader(__package__),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -43,7 +43,7 @@ def review(
     from ..serving import Access
 
     bench = workbench(project)
-    access = Access.choose(host, port, bench.settings, invited=bench.invited)
+    access = Access.choose(host, port, bench.settings.server.identity_header, invited=bench.invited)
     bench.overview()  # any checking again is done now, and not in the first visitor's time
 
     from ..review.app import serve
@@ -99,7 +99,8 @@ def browse(
     from ..serving import Access
 
     bench = workbench(project)
-    chosen, access = bench.snapshot(snapshot), Access.choose(host, port, bench.settings, public, bench.invited)
+    chosen = bench.snapshot(snapshot)
+    access = Access.choose(host, port, bench.settings.server.identity_header, public, bench.invited)
     serve(bench.browsable(chosen), chosen, access, lambda: _announce(f"Snapshot {chosen.name}", access, open_browser))
 
 

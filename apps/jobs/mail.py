@@ -4,46 +4,19 @@ import os
 import re
 import smtplib
 import ssl
-from dataclasses import dataclass
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
 from ...curate.errors import CurlyarrowError, InvalidError
-from ...db.project import SETTINGS_FILE, Project
+from ...db.project import Project
+from ...db.settings import MAIL_PORTS, PASSWORD_VARIABLE, SETTINGS_FILE, MailSettings
 from .queue import Job
 
-PASSWORD_VARIABLE = "CURLYARROW_SMTP_PASSWORD"
-_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _ADDRESS = re.compile(r"[\w.+'-]+@[A-Za-z0-9.-]+", re.ASCII)
+_TIMEOUT_SECONDS = 30
 
 
-@dataclass(frozen=True)
-class MailSettings:
-    host: str
-    sender: str
-    to: str = ""
-    username: str = ""
-    security: str = "starttls"
-    port: int = 0
-
-    @classmethod
-    def of(cls, project: Project) -> "MailSettings | None":
-        if "mail" not in project.settings:
-            return None
-        where = f"{project.folder / SETTINGS_FILE}, [mail]"
-        try:
-            settings = cls(**project.settings["mail"])
-        except TypeError:
-            fields = "it needs host and sender, and may have to, username, security and port"
-            raise InvalidError(f"{where}: {fields}. The password goes in {PASSWORD_VARIABLE}.") from None
-        if not all(isinstance(value, int if name == "port" else str) for name, value in vars(settings).items()):
-            raise InvalidError(f"{where}: port is a number, and the other values are text in quotes.")
-        if settings.security not in _PORTS or (settings.username and settings.security == "none"):
-            raise InvalidError(f"{where}: security is starttls or tls; or none, but then without a username.")
-        return settings
-
-
-def _checked(address: str) -> str:
+def _checked_address(address: str) -> str:
     if not _ADDRESS.fullmatch(address := address.strip()):
         raise InvalidError(f"{address[:60]!r} is not an email address: write one like ana@example.org.")
     return address
@@ -51,21 +24,21 @@ def _checked(address: str) -> str:
 
 def recipient(project: Project, given: str | None) -> str | None:
     """Checked as a job is submitted, while someone is there to mend it."""
-    if not (settings := MailSettings.of(project)):
+    if not (settings := project.settings.mail):
         if given:
             raise InvalidError(f"The project cannot send mail: fill in [mail] in {SETTINGS_FILE}.")
         return None
-    _checked(settings.sender)
-    return _checked(given or settings.to) if given or settings.to else None
+    _checked_address(settings.sender)
+    return _checked_address(given or settings.to) if given or settings.to else None
 
 
 def send_report(project: Project, job: Job) -> str:
     """What became of the mail. The result is on disk by now, whatever happens here."""
     try:
-        if not job.email or not (settings := MailSettings.of(project)):
+        if not job.email or not (settings := project.settings.mail):
             return ""
         message = EmailMessage()
-        message["From"], message["To"] = _checked(settings.sender), _checked(job.email)
+        message["From"], message["To"] = _checked_address(settings.sender), _checked_address(job.email)
         message["Subject"] = f"curlyarrow: {job.kind} job {job.id} is {job.state}"  # no text of the user's
         message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain=settings.sender.partition("@")[2])
         message.set_content(f"{job.title}\n\n{job.outcome}\n")
@@ -80,13 +53,14 @@ def send_report(project: Project, job: Job) -> str:
 
 
 def _send(settings: MailSettings, message: EmailMessage) -> None:
-    host, port, context = settings.host, settings.port or _PORTS[settings.security], ssl.create_default_context()
-    secure = settings.security == "tls"
-    with (
-        smtplib.SMTP_SSL(host, port, timeout=30, context=context)
-        if secure
-        else smtplib.SMTP(host, port, timeout=30) as server
-    ):
+    host, port = settings.host, settings.port or MAIL_PORTS[settings.security]
+    context = ssl.create_default_context()
+    server: smtplib.SMTP
+    if settings.security == "tls":
+        server = smtplib.SMTP_SSL(host, port, timeout=_TIMEOUT_SECONDS, context=context)
+    else:
+        server = smtplib.SMTP(host, port, timeout=_TIMEOUT_SECONDS)
+    with server:
         if settings.security == "starttls":
             server.starttls(context=context)
         if settings.username:

@@ -5,16 +5,17 @@ from copy import copy
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import polars as pl
 
-from ...curate.checks.species import Rules, default_rules
+from ...curate.checks.species import Rules
 from ...curate.errors import InvalidError, NotFoundError, Remedy
 from ...curate.mechanisms.checks import Member
-from ...db.project import Project, ReviewPolicy, default_reviewer
+from ...db.project import Project, default_reviewer
 from ...db.rechecking import recheck
 from ...db.records import Seen, StoredStep
+from ...db.settings import ReviewPolicy, Settings
 from ...db.steps import latest_revisions
 
 Step = StoredStep | Member | int
@@ -30,7 +31,7 @@ class Base:
         self.folder = path_of(folder)
         self.reviewer = text_of(reviewer or default_reviewer(), "A reviewer's name").strip()
         self._project = Project(self.folder) if required or Project.exists(self.folder) else None
-        self._checked_under: list[object] = []  # a list, so that copies under other names share it
+        self._checked_under: list[Settings] = []  # a list, so that copies under other names share it
 
     @classmethod
     def create(cls, folder: AnyPath, reviewer: str | None = None) -> Self:
@@ -53,16 +54,16 @@ class Base:
         return self._project
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return self._project.settings if self._project else {}
+    def settings(self) -> Settings:
+        return self._project.settings if self._project else Settings()
 
     @property
     def rules(self) -> Rules:
-        return self._project.rules if self._project else default_rules()
+        return self.settings.rules
 
     @property
     def review_policy(self) -> ReviewPolicy:
-        return self.project.review_policy
+        return self.settings.review
 
     @property
     def _checked(self) -> Project:

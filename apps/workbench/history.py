@@ -30,7 +30,7 @@ class History(Base):
 
     def version(self) -> Hashable:
         """Differs whenever the store or the settings have changed, so it can key a cache."""
-        return history.store_version(self._checked), repr(self.settings)
+        return history.store_version(self._checked), self.settings
 
     def undo_and_redo(self, before: int | None = None) -> tuple[ChangeRecord | None, int | None]:
         """Your latest change in force, or the latest `before` that one; and your last undo, if nothing followed."""

@@ -19,7 +19,7 @@ _BOND_LENGTH = 30  # points, as in a new ChemDraw document
 _POINTS = _BOND_LENGTH / BOND  # to a pixel
 _SHEET = 540, 720  # the printed part of one page, in points
 _SYMBOL_SIZE = 9  # pixels
-_FONT = "3"
+_FONT = "3"  # its id in the font table
 _FORMULA_FACE, _SUPERSCRIPT_FACE = "96", "64"  # a formula's digits are subscripts
 _FACES = {"font-weight='bold'": "1", "font-style='italic'": "2"}
 _BOND_STYLES = {
@@ -29,6 +29,7 @@ _BOND_STYLES = {
     "dative": {"Order": "dative"},
     "crossed": {"Display": "Wavy"},
 }
+_FULL_HEADED_CURVE, _HALF_HEADED_CURVE = "8", "32"  # bits of CurveType
 _RADICALS = {1: "Doublet", 2: "Singlet"}
 _HEADER = """<?xml version="1.0" encoding="UTF-8" ?>
 <!DOCTYPE CDXML SYSTEM "http://www.cambridgesoft.com/xml/cdxml.dtd" >
@@ -110,7 +111,7 @@ class _Writer:
             kind = "And" if atom.stereo_group[0] == "&" else "Or"
             node.attrib |= {"EnhancedStereoType": kind, "EnhancedStereoGroupNum": atom.stereo_group[1:]}
         # Other programs take a carbon whose label holds a charge for a nickname.
-        if atom.element == 6 and abs(atom.charge) == 1 and bonded:
+        if atom.symbol == "C" and abs(atom.charge) == 1 and bonded:
             self._symbol(fragment, node, "Charge", "CirclePlus" if atom.charge > 0 else "CircleMinus", atom.charge_spot)
         elif atom.labelled or atom.charge:
             _label(node, atom, label)
@@ -128,9 +129,9 @@ class _Writer:
         # Each end of a curve has a handle on either side of it.
         points = _coordinates([2 * start - first, start, first, second, end, 2 * end - second])
         if curl.arrow.electrons == 2:
-            kind, head = "8", "Full"
+            kind, head = _FULL_HEADED_CURVE, "Full"
         else:  # the barb is on the outside of the curve
-            kind, head = "32", "HalfLeft" if ((end - second) / (end - start)).imag > 0 else "HalfRight"
+            kind, head = _HALF_HEADED_CURVE, "HalfLeft" if ((end - second) / (end - start)).imag > 0 else "HalfRight"
         self.add(self.page, "curve", CurveType=kind, ArrowheadHead=head, ArrowheadType="Solid", CurvePoints=points)
 
     def arrow(self, tail: complex, head: complex) -> str:

@@ -1,6 +1,7 @@
 """Telling what a cell holds: a step, an arrow code, a split, or text that a spreadsheet would misread."""
 
 import re
+from functools import lru_cache
 from unicodedata import normalize
 
 from ..limits import MAX_RECORD_LENGTH
@@ -15,6 +16,7 @@ _REACTION = re.compile(rf"{_SMILES}>(?:{_SMILES})?>{_SMILES}")
 _MECHSMILES = re.compile(rf"{_SMILES}\|\([\dhv(), ;]+\)")
 _LIKE_A_STEP = re.compile(r"[^\s>-]>\S*>[^\s>]|\S\s*>>\s*[^\s>]|\S\s+>\s*[^\s>][^>]*>\s+\S|\]\S*\|\(")
 _MISTYPED_ARROWS = re.compile(r"\d\s*=\s*\w|=\d+\s*[,;]\s*\d|^(?!#?\d+$)[^A-Za-z]*$|^\d+,\d+-\d|^\d+-\d+,\d")
+_SPACED_ARROW = re.compile(r"\d+\s*[,=]\s*\d+\s*($|[;=])")
 
 _SPLIT_WORDS = {
     Split.TRAIN: "train training trained trn",
@@ -61,16 +63,12 @@ def split_title(text: str) -> tuple[str, str]:
     title = rest[arrows.end() :] if arrows else rest
     first_word = "".join(title.split()[:1])
     is_molecule = re.fullmatch(_SMILES, title) and ATOM.search(title) and (len(title) < 3 or not title[-1].isdigit())
-    if (
-        not title
-        or is_molecule
-        or _MISTYPED_ARROWS.search(first_word)
-        or re.match(r"\d+\s*[,=]\s*\d+\s*($|[;=])", title)
-    ):
+    if not title or is_molecule or _MISTYPED_ARROWS.search(first_word) or _SPACED_ARROW.match(title):
         return text, ""
     return text.rstrip().removesuffix(title).rstrip(), title
 
 
+@lru_cache(64)  # a column holds few different words
 def read_split(cell: str) -> Split | None:
     """None unless it is certain, since a wrong guess could put a held-out step into training."""
     return _SPLITS.get(re.sub(r"(data|dataset|set|split)$", "", plain_name(cell).replace("_", "")))

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -33,6 +34,10 @@ class InputFile:
         if text is None or "\0" in text:
             raise InvalidError(f"{self.name} is not text: save it as UTF-8, or give it its own format's ending.")
         return text
+
+    def start(self, size: int) -> bytes:
+        """Up to so many of the first bytes, without a byte-order mark or white space before them."""
+        return self.data[:size].removeprefix(BOM_UTF8).lstrip()
 
     def lines(self) -> list[str]:
         """With their ends. Unlike `str.splitlines`, it breaks at no form feed or Unicode separator in a note."""

@@ -19,7 +19,8 @@ from ..steps.notation import split_notation
 from ..steps.step import Step, split_mixture
 from ..vocabulary import Level, Mode
 
-_SAMPLE = 40
+_SAMPLE = 40  # records that decide for the file
+_HARDLY_ANY = 0.2  # as a share of them
 _ENOUGH = 10  # records, for it to mean something that hardly any is a step
 _BOND_EDITS = re.compile(r"\d+-\d+(-[\d.]+)?(;\d+-\d+(-[\d.]+)?)*;?")  # as USPTO-MIT lists them; they are not arrows
 
@@ -69,18 +70,18 @@ def _likely_level(sample: list[Record]) -> Level:
     if 2 * drawn >= len(sample):
         return Level.ELEMENTARY
     votes = Counter(map(_evidence, sample))
-    few_steps = len(sample) >= _ENOUGH and votes["step"] < len(sample) / 5
-    return Level.OVERALL if votes["overall"] > votes["step"] or few_steps else Level.ELEMENTARY
+    few_steps = len(sample) >= _ENOUGH and votes[Level.ELEMENTARY] < _HARDLY_ANY * len(sample)
+    return Level.OVERALL if votes[Level.OVERALL] > votes[Level.ELEMENTARY] or few_steps else Level.ELEMENTARY
 
 
-def _evidence(record: Record) -> str | None:
+def _evidence(record: Record) -> Level | None:
     if _as_overall(record) is record:
-        return "step"
+        return Level.ELEMENTARY
     reaction, _, code = split_notation(record.text)
     try:
         step = Step.parse(reaction)
     except UnreadableError:
         return None
     if not any(check_balance(step)) and (code or infer_step(step)):
-        return "step"
-    return "overall" if split_mixture(reaction)[1] or ";" in code else None
+        return Level.ELEMENTARY
+    return Level.OVERALL if split_mixture(reaction)[1] or ";" in code else None

@@ -16,6 +16,7 @@ _ONE_ROW = 10**6  # pixels; a Marvin reaction cannot wrap
 _RADICALS = {1: "monovalent", 2: "divalent", 3: "trivalent"}
 _WEDGES = {"wedge": "W", "hash": "H"}
 _HALF_HEAD = "2"
+_ARC_TO_BOND, _ARC_TO_ATOM = 140, 240  # degrees; onto an atom, an arrow has to curl right round
 
 
 def write_mrv(steps: Sequence[Reaction], caption: Caption) -> str:
@@ -87,7 +88,7 @@ def _atom(atom: Atom) -> dict[str, str]:
 def _flow(flow: Element, curl: Curl, references: Mapping[int, str]) -> None:
     (source, target, electrons), (start, first, second, end) = curl
     clockwise = (((first + second) / 2 - start) / (end - start)).imag < 0
-    arc = 140 if len(target) == 2 else 240  # onto an atom, an arrow has to curl right round
+    arc = _ARC_TO_BOND if len(target) == 2 else _ARC_TO_ATOM
     flow.attrib |= {"arcAngle": str(arc if clockwise else -arc), "headLength": "0.5", "headWidth": "0.4"}
     flow.attrib |= {"headSkip": "0.25", "tailSkip": "0.25"}
     if electrons == 1:

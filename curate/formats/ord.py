@@ -6,6 +6,7 @@ Binary files need `ord-schema`. Text files are read by their field names, since 
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from rdkit import Chem, rdBase
@@ -66,17 +67,16 @@ def ord_binary_records(file: InputFile, rows: Iterable[bytes] | None = None) -> 
         ) from None
 
     def whole_file() -> Iterable[object]:
-        try:
-            if (reactions := Dataset.FromString(file.data).reactions) and (
-                reactions[0].inputs or reactions[0].outcomes
-            ):
-                return reactions  # type: ignore[no-any-return]
-        except (DecodeError, UnicodeDecodeError):
-            pass
+        """The bytes do not say which they are, and one reaction can pass for a dataset of empty ones."""
+        with suppress(DecodeError, UnicodeDecodeError):
+            reactions = Dataset.FromString(file.data).reactions
+            if reactions and (reactions[0].inputs or reactions[0].outcomes):
+                return list(reactions)
         return [Reaction.FromString(file.data)]
 
     try:
-        for place, reaction in enumerate(whole_file() if rows is None else map(Reaction.FromString, rows), 1):
+        reactions = whole_file() if rows is None else map(Reaction.FromString, rows)
+        for place, reaction in enumerate(reactions, 1):
             yield _record(file.name, place, _parse(file.name, str(reaction)))
     except (DecodeError, UnicodeDecodeError):
         raise InvalidError(f"{file.name} is not a whole Open Reaction Database file: fetch it again.") from None
@@ -175,7 +175,8 @@ def _structure(compound: Message) -> Side | None:
         return side
     if inchi := _identifier(compound, "INCHI"):
         with rdBase.BlockLogs():
-            return (mol := Chem.MolFromInchi(inchi)) and Side(Chem.MolToSmiles(mol), {})
+            mol = Chem.MolFromInchi(inchi)
+        return Side(Chem.MolToSmiles(mol), {}) if mol else None
     blocks = (each.text("value") for each in compound.all("identifiers") if each.text("type") == "MOLBLOCK")
     return next((side_of([read_molfile(block, "A compound")]) for block in blocks), None)
 
@@ -192,13 +193,17 @@ def _conditions(reaction: Message) -> Iterator[str]:
 
     is_ambient = kind("conditions.temperature.control") == "ambient"
     yield quantity("conditions.temperature.setpoint") or ("room temperature" if is_ambient else "")
-    yield "reflux" if reaction.text("conditions.reflux") == "true" else ""
+    if reaction.text("conditions.reflux") == "true":
+        yield "reflux"
     yield quantity("conditions.pressure.setpoint")
-    yield (atmosphere := kind("conditions.pressure.atmosphere")) and f"under {atmosphere}"
+    if atmosphere := kind("conditions.pressure.atmosphere"):
+        yield f"under {atmosphere}"
     if (lamp := kind("conditions.illumination")) not in ("", "ambient", "dark"):
         yield f"light ({' '.join(filter(None, (lamp, quantity('conditions.illumination.peak_wavelength'))))})"
-    yield (cell := kind("conditions.electrochemistry")) and f"electrolysis ({cell})"
-    yield (ph := reaction.text("conditions.ph")) and f"pH {_number(ph)}"
+    if cell := kind("conditions.electrochemistry"):
+        yield f"electrolysis ({cell})"
+    if ph := reaction.text("conditions.ph"):
+        yield f"pH {_number(ph)}"
     yield quantity("outcomes.reaction_time")
     yield reaction.text("conditions.details")
 
@@ -206,7 +211,7 @@ def _conditions(reaction: Message) -> Iterator[str]:
 def _yield(product: Message) -> str:
     measured = (each.text("percentage.value") for each in product.all("measurements") if each.text("type") == "YIELD")
     value = next(filter(None, measured), product.text("compound_yield.value"))
-    return value and f"{_number(value)}%"
+    return f"{_number(value)}%" if value else ""
 
 
 def _number(text: str) -> str:

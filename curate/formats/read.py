@@ -24,6 +24,7 @@ from .tokens import token_records
 from .typed_tables import json_records, parquet_records, sqlite_records
 
 Reader = Callable[[InputFile], Iterator[Record]]
+ReadAgain = Callable[[], Iterator[Record]]  # gives a file's records afresh each time
 
 
 def _drawing_records(file: InputFile) -> Iterator[Record]:
@@ -51,6 +52,7 @@ _SIGNATURES: dict[bytes, Reader] = {
     rb"(?s)(<[?!][^>]*>\s*)*<(CDXML|cml.*<MDocument)": _drawing_records,
     rb"PK\x03\x04": spreadsheet_records,
 }
+_SIGNATURE_BYTES = 1000
 _MARKUP = re.compile(r"\s*(<[?!A-Za-z]|\{\\rtf|%PDF)")
 
 
@@ -58,9 +60,7 @@ def read_file(path: Path, choice: ColumnChoice | None = None, announce: Announce
     return file_reader(path, choice, announce)()
 
 
-def file_reader(
-    path: Path, choice: ColumnChoice | None = None, announce: Announce = log_remark
-) -> Callable[[], Iterator[Record]]:
+def file_reader(path: Path, choice: ColumnChoice | None = None, announce: Announce = log_remark) -> ReadAgain:
     """Reads the bytes once, as a pipe demands, and their records as often as it is called."""
     if path.suffix == ".src":
         sources, targets = map(read_text, (path, path.with_suffix(".tgt")))
@@ -78,7 +78,7 @@ def read_bytes(
 
 def bytes_reader(
     file: str, data: bytes, choice: ColumnChoice | None = None, announce: Announce = log_remark
-) -> Callable[[], Iterator[Record]]:
+) -> ReadAgain:
     """However often the records are read, each remark about the file is announced once."""
     announced: set[str] = set()
 
@@ -93,7 +93,8 @@ def bytes_reader(
         opened = InputFile(file, _unpacked(file, data), choice or ColumnChoice(), announce_once)
         if (reader := _reader_for(opened)) is not _drawing_records:
             return _not_empty(file, at_level(reader(opened), opened.choice.level))
-        drawn[:] = drawn or reader(opened)
+        if not drawn:
+            drawn.extend(list(reader(opened)))  # all or none
         return _not_empty(file, iter(drawn))
 
     return read
@@ -117,7 +118,7 @@ def _reader_for(file: InputFile) -> Reader:
     ending = Path(file.name.lower().removesuffix(".gz")).suffix
     if (reader := READERS.get(ending)) and reader is not text_records:
         return reader
-    start = file.data[:1000].lstrip(b"\xef\xbb\xbf \t\r\n")
+    start = file.start(_SIGNATURE_BYTES)
     if reader or ending in ("", ".xml", ".cml"):
         for signature, signed in _SIGNATURES.items():
             if re.match(signature, start):
@@ -139,7 +140,7 @@ def _not_empty(file: str, records: Iterator[Record]) -> Iterator[Record]:
     return chain([first], records)
 
 
-def records_to_import(read: Callable[[], Iterator[Record]]) -> tuple[Iterator[Record], int]:
+def records_to_import(read: ReadAgain) -> tuple[Iterator[Record], int]:
     """The records and their number, after a first pass that turns up any fault of the file as a whole.
 
     A bad row is kept for mending, but a file with nothing like a step in it is the wrong file.
@@ -151,6 +152,7 @@ def records_to_import(read: Callable[[], Iterator[Record]]) -> tuple[Iterator[Re
         raise _no_steps(record.file)
 
     def again() -> Iterator[Record]:
+        """The file is not opened until its turn comes, so that only one of many is in memory."""
         yield from read()
 
     return again(), count

@@ -18,7 +18,7 @@ _LOOKED_AT = 20_000  # bytes: enough for the first record, where the file is a b
 
 
 def is_synepd(file: InputFile) -> bool:
-    start = file.data[:_LOOKED_AT].lstrip(b"\xef\xbb\xbf \t\r\n")
+    start = file.start(_LOOKED_AT)
     return start[:1] in (b"{", b"[") and bool(_SIGNATURE.search(start))
 
 

@@ -65,21 +65,19 @@ def _listed(document: object) -> list[object]:
     """The records of a list, of an object around a list, or of columns as pandas writes them."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+    step_fields = [value for name, value in document.items() if column_name(name) in ("reaction", "reactants")]
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [dict(zip(document["columns"], row, strict=False)) for row in document["data"] if isinstance(row, list)]
-    is_record = any(column_name(name) in ("reaction", "reactants") for name in document)
     if values and all(isinstance(value, dict) for value in values):
-        if not is_record:
+        if not step_fields:
             return values
         places = dict.fromkeys(place for column in values for place in column)
         return [{name: column.get(place) for name, column in document.items()} for place in places]
     lists = [value for value in values if isinstance(value, list)]
-    if len(lists) == len(values) > 1 and len(set(map(len, lists))) == 1 and is_record:
+    if len(lists) == len(values) > 1 and len(set(map(len, lists))) == 1 and step_fields:
         return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
-    is_single = any(
-        column_name(name) in ("reaction", "reactants") and isinstance(document[name], str) for name in document
-    )
+    is_single = any(isinstance(value, str) for value in step_fields)
     return [document] if is_single or not lists else max(lists, key=len)
 
 

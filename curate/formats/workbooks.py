@@ -8,9 +8,11 @@ import posixpath
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from io import BytesIO, StringIO
+from string import ascii_uppercase, digits
 from struct import error as StructError
 from xml.etree.ElementTree import Element, ParseError
 from zipfile import BadZipFile, ZipFile
@@ -23,7 +25,11 @@ from .table import TableRow
 from .xml_files import attribute, closed_elements, read_xml
 
 _MAX_CELLS = 50_000_000  # in a sheet, with the empty ones to the left of a filled one; a million rows of a wide table
+_MAX_ODS_CELLS = _MAX_CELLS // 10  # filled ones, since a few bytes can repeat a cell that often
+_MAX_SPACES = 1000  # in one run
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+# How xlsx writes a character that XML cannot hold, such as `_x000D_`. Those from D800 are only halves of one.
+_ESCAPE = re.compile(r"_x([0-9A-CEFa-cef][0-9A-Fa-f]{3})_")
 
 
 class _TooLargeError(Exception):
@@ -40,8 +46,10 @@ class Sheet:
     def merge_down(self, row: int, last_row: int, column: int) -> None:
         """A cell that spans rows, such as a mechanism's name beside its steps, belongs to each of them."""
         if text := self.cells.get(row, {}).get(column):
-            below = range(row + 1, last_row + 1)
-            for other in below if len(below) < len(self.cells) else [line for line in self.cells if line in below]:
+            below: Sequence[int] = range(row + 1, last_row + 1)
+            if len(below) > len(self.cells):  # a span may reach to the sheet's millionth row
+                below = [line for line in self.cells if line in below]
+            for other in below:
                 if other in self.cells:
                     self.cells[other][column] = text
 
@@ -110,8 +118,8 @@ def _xlsx_sheets(archive: ZipFile) -> Iterator[Sheet]:
         for element in closed_elements(archive.open(parts[attribute(entry, "id")])):
             if element.tag == "row":
                 line, column = int(element.get("r", line + 1)), -1
-                for cell in element.iterfind("c"):
-                    column = _place(cell.attrib["r"])[1] if "r" in cell.attrib else column + 1
+                for cell in element.findall("c"):
+                    column = _column_index(cell.attrib["r"]) if "r" in cell.attrib else column + 1
                     if text := text_of(cell):
                         sheet.cells[line][column] = text
                 if element.get("hidden") in ("1", "true"):
@@ -119,25 +127,35 @@ def _xlsx_sheets(archive: ZipFile) -> Iterator[Sheet]:
                 element.clear()
             elif element.tag == "mergeCell":
                 first, _, last = element.attrib["ref"].partition(":")
-                sheet.merge_down(_place(first)[0], _place(last or first)[0], _place(first)[1])
+                sheet.merge_down(_row_number(first), _row_number(last or first), _column_index(first))
         yield sheet
 
 
-def _place(reference: str) -> tuple[int, int]:
-    """`C7` is row 7 and column 2."""
-    letters, column = reference.rstrip("0123456789"), 0
-    if not (letters.isupper() and letters.isalpha()):
-        raise ValueError(reference)
+def _row_number(reference: str) -> int:
+    """`C7` is in row 7."""
+    return int(reference.lstrip(ascii_uppercase))
+
+
+def _column_index(reference: str) -> int:
+    """`C7` is in column 2."""
+    return _index_of_letters(reference.rstrip(digits))
+
+
+@lru_cache(1024)
+def _index_of_letters(letters: str) -> int:
+    if not re.fullmatch("[A-Z]+", letters):
+        raise ValueError(letters)
+    number = 0
     for letter in letters:
-        column = 26 * column + ord(letter) - ord("A") + 1
-    return int(reference[len(letters) :]), column - 1
+        number = len(ascii_uppercase) * number + ascii_uppercase.index(letter) + 1
+    return number - 1
 
 
 def _xlsx_string(item: Element) -> str:
-    """Its runs of formatted text, joined. Characters that XML cannot hold are written as `_x000D_`."""
+    """Its runs of formatted text, joined."""
     text = "".join(run.findtext("t", "") if run.tag == "r" else run.text or "" for run in item if run.tag in ("t", "r"))
     item.clear()
-    return re.sub(r"_x([0-9A-CEFa-cef][0-9A-Fa-f]{3})_", lambda match: chr(int(match[1], 16)), text)
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
 
 
 def _xls_sheets(data: bytes) -> Iterator[Sheet]:
@@ -183,7 +201,7 @@ def _ods_sheets(archive: ZipFile) -> Iterator[Sheet]:
             for cell in row:
                 width = int(attribute(cell, "number-columns-repeated", "1"))
                 if text := _ods_cell(cell):
-                    if (size := size + width * repeats) > _MAX_CELLS // 10:  # a few bytes can repeat a cell so often
+                    if (size := size + width * repeats) > _MAX_ODS_CELLS:
                         raise _TooLargeError
                     for each in range(line, line + repeats):
                         sheet.cells[each] |= dict.fromkeys(range(column, column + width), text)
@@ -203,16 +221,16 @@ def _ods_cell(cell: Element) -> str:
     if attribute(cell, "value-type") != "float":
         return shown
     value = float(attribute(cell, "value"))
-    digits = re.search(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?", shown)
-    if digits and (
-        float(digits[0].replace(",", ".")) == value or re.sub(r"\D", "", shown) == f"{value:.0f}" != digits[0]
-    ):
-        return shown
+    if number := re.search(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?", shown):
+        is_exact = float(number[0].replace(",", ".")) == value
+        is_grouped = re.sub(r"\D", "", shown) == f"{value:.0f}" != number[0]  # as 1,234 or 64-17-5
+        if is_exact or is_grouped:
+            return shown
     return shown_number(value, "")
 
 
 def _ods_text(element: Element) -> str:
     if element.tag == "s":
-        return " " * min(int(attribute(element, "c", "1")), 1000)
+        return " " * min(int(attribute(element, "c", "1")), _MAX_SPACES)
     own = {"tab": "\t", "line-break": "\n"}.get(element.tag, element.text or "")
     return own + "".join(_ods_text(child) + (child.tail or "") for child in element)

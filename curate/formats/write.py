@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from ..describe.labels import labelled_atom
-from ..errors import InvalidError, Remedy
+from ..errors import ConflictError, InvalidError, Remedy
 from ..molecules.smiles import remapped, write_smiles
 from ..molecules.tokens import tokenise
 from ..parallel import map_items
@@ -21,15 +21,20 @@ from .mechsmiles import to_mechsmiles
 from .rdf_writer import RDF_HEADER, to_rdf_record
 from .sheet_writer import FACT_COLUMNS, guarded_table, write_csv, write_xlsx
 
-_WITHOUT_METADATA = set(Format) - {
-    Format.CSV,
-    Format.XLSX,
-    Format.JSONL,
-    Format.PARQUET,
-    Format.RDF,
-    Format.SQLITE,
-    Format.RMECHDB,
-}
+_WITH_METADATA = {Format.CSV, Format.XLSX, Format.JSONL, Format.PARQUET, Format.RDF, Format.SQLITE, Format.RMECHDB}
+
+
+class _StepFields(NamedTuple):
+    """What a format of lines may write of one step."""
+
+    step: str
+    source: str | None
+    sink: str | None
+    split: str | None
+    metadata: str
+
+
+_Speller = Callable[[_StepFields], str | None]  # None if the format cannot hold the step
 
 
 def format_of(path: Path) -> Format:
@@ -47,7 +52,7 @@ def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool =
     A step has a row for each of its sources and places in mechanisms. Formats without metadata write it once.
     """
     distinct = steps.unique("id", keep="first", maintain_order=True)
-    if form in _WITHOUT_METADATA:
+    if form not in _WITH_METADATA:
         steps = distinct
     if form == Format.TOKENS:
         if path.suffix != ".src":
@@ -55,21 +60,20 @@ def write_steps(steps: pl.DataFrame, path: Path, form: Format, overwrite: bool =
         targets = path.with_suffix(".tgt")
         refuse_existing(targets, overwrite)
         with atomic_write(path, overwrite) as first, atomic_write(targets, overwrite) as second:
-            _write_lines(first, steps, partial(_tokens, "mixture"))
-            return _write_lines(second, steps, partial(_tokens, "plain_products"))
+            _write_lines(first, steps, _input_tokens)
+            return _write_lines(second, steps, _product_tokens)
     with atomic_write(path, overwrite) as draft:
         if form in _LINE_WRITERS:
             header, spell = _LINE_WRITERS[form]
-            return min(len(distinct), _write_lines(draft, steps, spell, header))
+            if not (written := _write_lines(draft, steps, spell, header)):
+                raise ConflictError(f"None of these steps can be written as {form}: choose another format.")
+            return min(len(distinct), written)
         _TABLE_WRITERS[form](steps, draft)
     return len(distinct)
 
 
-Speller = Callable[[dict[str, Any]], str | None]
-
-
-def _write_lines(path: Path, steps: pl.DataFrame, spell: Speller, header: str = "") -> int:
-    rows = steps.select("step", "source", "sink", "split", "metadata").iter_rows(named=True)
+def _write_lines(path: Path, steps: pl.DataFrame, spell: _Speller, header: str = "") -> int:
+    rows = map(_StepFields._make, steps.select(_StepFields._fields).iter_rows())
     count = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(header)
@@ -79,25 +83,29 @@ def _write_lines(path: Path, steps: pl.DataFrame, spell: Speller, header: str = 
     return count
 
 
-def _tokens(side: str, row: dict[str, Any]) -> str:
-    return " ".join(tokenise(getattr(parse_reaction(row["step"]), side)))
+def _input_tokens(row: _StepFields) -> str:
+    return " ".join(tokenise(parse_reaction(row.step).mixture))
 
 
-def _mechsmiles(row: dict[str, Any]) -> str | None:
-    step = parse_reaction(row["step"])
+def _product_tokens(row: _StepFields) -> str:
+    return " ".join(tokenise(parse_reaction(row.step).plain_products))
+
+
+def _mechsmiles(row: _StepFields) -> str | None:
+    step = parse_reaction(row.step)
     return to_mechsmiles(step) if isinstance(step, Step) else None
 
 
-def _rdf(row: dict[str, Any]) -> str:
-    fields = {name: row[name] for name in ("source", "sink", "split") if row[name]}
-    return to_rdf_record(
-        parse_reaction(row["step"]), fields | ({"metadata": row["metadata"]} if row["metadata"] != "{}" else {})
-    )
+def _rdf(row: _StepFields) -> str:
+    fields = {"source": row.source, "sink": row.sink, "split": row.split}
+    if row.metadata != "{}":
+        fields["metadata"] = row.metadata
+    return to_rdf_record(parse_reaction(row.step), {name: value for name, value in fields.items() if value})
 
 
-def _labelled(row: dict[str, Any]) -> str:
+def _labelled(row: _StepFields) -> str:
     """Reaction, arrows, then the source's and the sink's molecule with that atom as map 1."""
-    step = parse_reaction(row["step"])
+    step = parse_reaction(row.step)
 
     def marked(label: str | None) -> str:
         if not (number := labelled_atom(label)):
@@ -106,7 +114,7 @@ def _labelled(row: dict[str, Any]) -> str:
         return next(s for s in write_smiles(remapped(step.reactant_mol, {atom.GetIdx(): 1})).split(".") if ":1]" in s)
 
     reaction = f'"{step.smiles}"' if "," in step.smiles else step.smiles
-    return f'{reaction},"{step.code}",{marked(row["source"])},{marked(row["sink"])}'
+    return f'{reaction},"{step.code}",{marked(row.source)},{marked(row.sink)}'
 
 
 def _field(name: str) -> pl.Expr:
@@ -155,7 +163,7 @@ def write_sqlite(steps: pl.DataFrame, path: Path) -> None:
         raise OSError(str(error)) from None
 
 
-_LINE_WRITERS: dict[Format, tuple[str, Speller]] = {
+_LINE_WRITERS: dict[Format, tuple[str, _Speller]] = {
     Format.MECHSMILES: ("", _mechsmiles),
     Format.PMECHDB_LABELLED: ("", _labelled),
     Format.RDF: (RDF_HEADER, _rdf),

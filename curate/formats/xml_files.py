@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from typing import IO
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, iterparse
 
-from defusedxml.ElementTree import iterparse
+import defusedxml.ElementTree
 
 
 def closed_elements(source: IO[bytes]) -> Iterator[Element]:
     """Each element once it is complete, with no namespace in its tag. The root comes last."""
+    # Entities can be declared only before the root. So defusedxml reads that far, and the faster C parser the whole.
+    next(defusedxml.ElementTree.iterparse(source, events=["start"]))
+    source.seek(0)
     for _, element in iterparse(source):
         element.tag = element.tag.rpartition("}")[2]
         yield element

@@ -44,9 +44,6 @@ def export(
     if not len(rows):
         raise ConflictError(f"{snapshot.name} has no {' '.join(wanted.values())} steps: choose another split or mode.")
     written = write_steps(rows, path, form, overwrite)
-    if not written:
-        path.unlink()
-        raise ConflictError(f"None of these steps can be written as {form}: choose another format.")
     return Exported(written, rows["id"].n_unique() - written, tuple(incomplete))
 
 

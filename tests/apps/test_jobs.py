@@ -14,9 +14,10 @@ import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from curlyarrow.apps.jobs.mail import PASSWORD_VARIABLE, recipient, send_report
+from curlyarrow.apps.jobs.mail import recipient, send_report
 from curlyarrow.apps.jobs.queue import Job, JobQueue, detached
 from curlyarrow.curate.errors import CurlyarrowError
+from curlyarrow.db.settings import PASSWORD_VARIABLE
 from curlyarrow.train.pathways.question import Question
 from support import rows_of, run, served, wait_for
 
@@ -49,7 +50,7 @@ def mail_server(folder, authority, security="starttls", name="127.0.0.1"):
         Inbox(), "127.0.0.1", port, authenticator=sign_in, server_hostname="localhost", **options[security]
     )
     settings = f'[mail]\nhost = "127.0.0.1"\nport = {port}\nusername = "lab"\nsender = "lab@example.org"\n'
-    (folder / "curlyarrow.toml").write_text(settings + 'security = "tls"' * (security == "tls"))
+    (folder / "curlyarrow.toml").write_text(f'{settings}security = "tls"' if security == "tls" else settings)
     server.start()
     try:
         yield received

@@ -25,14 +25,14 @@ def answer(access, path="/", **headers):
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "lab.example"])
 def test_beyond_loopback_there_is_always_a_token(unbound, host):
-    access = Access.choose(host, 8501, {})
+    access = Access.choose(host, 8501)
     assert len(access.token) >= 32 and access.token in access.url
     assert answer(access).status_code == answer(access, Authorization="Bearer ").status_code == 403
     assert answer(access, Authorization=f"Bearer {access.token}").text == "page"
 
 
 def test_the_token_link_redirects_only_within_the_site(unbound):
-    access = Access.choose("0.0.0.0", 8501, {})
+    access = Access.choose("0.0.0.0", 8501)
     assert (
         answer(access, f"//elsewhere.example/a?b=1&token={access.token}").headers["location"]
         == "/elsewhere.example/a?b=1"
@@ -40,21 +40,21 @@ def test_the_token_link_redirects_only_within_the_site(unbound):
 
 
 def test_an_identity_header_replaces_the_token(unbound):
-    access = Access.choose("0.0.0.0", 8501, {"server": {"identity_header": "X-User"}})
+    access = Access.choose("0.0.0.0", 8501, "X-User")
     assert (answer(access).status_code, answer(access, **{"x-user": "ana"}).status_code) == (403, 200)
 
 
 def test_public_lets_anyone_in(unbound):
-    assert answer(Access.choose("0.0.0.0", 8001, {}, public=True)).status_code == 200
+    assert answer(Access.choose("0.0.0.0", 8001, public=True)).status_code == 200
 
 
 def test_a_busy_port_is_named():
     with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(CurlyarrowError, match="another port"):
-        Access.choose("127.0.0.1", busy.getsockname()[1], {})
+        Access.choose("127.0.0.1", busy.getsockname()[1])
 
 
 def test_a_personal_link_fixes_the_name_until_it_is_revoked(unbound, bench):
-    access = Access.choose("0.0.0.0", 8501, {}, invited=bench.invited)
+    access = Access.choose("0.0.0.0", 8501, invited=bench.invited)
     (row,) = rows_of(run("invite", "Bén", "--url", "https://lab.example/", "--json", "--project", bench.folder))
     token = row["link"].removeprefix("https://lab.example/?token=")
     assert not any(token.encode() in path.read_bytes() for path in bench.folder.iterdir() if path.is_file())
@@ -77,5 +77,5 @@ def test_a_new_link_replaces_the_old_one(bench):
 
 @pytest.mark.parametrize(("name", "encoding"), [("Zoë 李", "utf-8"), ("Zoë", "latin-1")])
 def test_a_proxys_name_is_read_as_it_was_sent(unbound, name, encoding):
-    access = Access.choose("0.0.0.0", 8501, {"server": {"identity_header": "X-User"}})
+    access = Access.choose("0.0.0.0", 8501, "X-User")
     assert access.reviewer({"X-User": name.encode(encoding).decode("latin-1")}, {}) == name

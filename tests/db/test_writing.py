@@ -13,7 +13,7 @@ from curlyarrow.db.versions.export import export
 from support import PROTONATION, SN2, starter_steps
 
 NAMES = {"tokens": "a.src", "pmechdb": "a.csv", "pmechdb-labelled": "a.csv", "rmechdb": "a.csv"}
-WITH_EVERYTHING = ("csv", "xlsx", "jsonl", "parquet", "rdf", "sqlite")
+WITH_FIELDS = ("csv", "xlsx", "jsonl", "parquet", "rdf", "sqlite")
 NOTES = {
     "notes": '=HYPERLINK("http://localhost","<b>")',
     "conditions": "-78 °C; 10-20 min",
@@ -57,9 +57,9 @@ def test_every_format_imports_to_the_same_steps(snapshot, tmp_path, form):
         return
     assert [result.key for result in results] == steps["key"].to_list()
     assert "[H:20]" in results[1].step
-    if form in (*WITH_EVERYTHING, "pmechdb-labelled"):
+    if form in (*WITH_FIELDS, "pmechdb-labelled"):
         assert [(result.source, result.sink) for result in results] == steps.select("source", "sink").rows()
-    if form in WITH_EVERYTHING:
+    if form in WITH_FIELDS:
         assert [record.split for record in records] == steps["split"].to_list() and records[0].metadata == NOTES
 
 
@@ -86,6 +86,13 @@ def test_an_existing_file_is_replaced_only_on_request(snapshot, tmp_path):
     assert path.read_text() == SN2
     export(snapshot, path, overwrite=True)
     assert list(tmp_path.iterdir()) == [path] and path.read_text() != SN2
+
+
+def test_an_export_that_can_write_no_step_leaves_the_file_that_it_would_replace(snapshot, tmp_path):
+    (path := tmp_path / "a.mechsmiles").write_text("mine")
+    with pytest.raises(CurlyarrowError, match="None of these steps"):
+        export(snapshot, path, mode=Mode.RADICAL, overwrite=True)
+    assert path.read_text() == "mine"
 
 
 def test_the_dataset_card(snapshot, tmp_path):

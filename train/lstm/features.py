@@ -10,10 +10,11 @@ from rdkit import Chem
 from ...curate.molecules.smiles import flat_spelling, read_smiles
 from ...curate.molecules.tokens import ATOM
 from ..mechanistic.sites import heavy_skeleton, labelled_sites, read_labelled, site_classes
-from .network import START
 
+START = 128  # the code that opens a molecule, after ASCII; the elements follow
 _PIECE = re.compile(rf"{ATOM.pattern}|(.)")
 _FIRST_ELEMENT = START + 1  # an element is one character, however many letters it has
+CODES = _FIRST_ELEMENT + 2 * 119  # each element from 0, aromatic or not
 
 
 class Characters(NamedTuple):
@@ -24,7 +25,7 @@ class Characters(NamedTuple):
 
 def characters(mixture: str) -> Characters:
     mol = heavy_skeleton(read_smiles(mixture))
-    (smiles, order), kinds = flat_spelling(mol), site_classes(mol)
+    (smiles, order), classes = flat_spelling(mol), site_classes(mol)
     atoms = (mol.GetAtomWithIdx(index) for index in order)
     rows = [(START, -1, -1)]
     for match in _PIECE.finditer(smiles):
@@ -33,16 +34,16 @@ def characters(mixture: str) -> Characters:
             continue
         start, end = match.span(1 if match[1] else 2)  # of the element
         rows += [(ord(mark), -1, -1) for mark in smiles[match.start() : start]]
-        rows.append(_atom_row(next(atoms), kinds))
+        rows.append(_atom_row(next(atoms), classes))
         rows += [(ord(mark), -1, -1) for mark in smiles[end : match.end()]]
     table = np.array(rows, np.int16)
     return Characters(table[:, 0], table[:, 1:], np.zeros(0, np.int16))
 
 
-def _atom_row(atom: Chem.Atom, kinds: list[int]) -> tuple[int, int, int]:
+def _atom_row(atom: Chem.Atom, classes: list[int]) -> tuple[int, int, int]:
     site = 2 * atom.GetIdx()
     code = _FIRST_ELEMENT + 2 * atom.GetAtomicNum() + atom.GetIsAromatic()
-    return code, kinds[site], kinds[site + 1] if atom.GetTotalNumHs() else -1
+    return code, classes[site], classes[site + 1] if atom.GetTotalNumHs() else -1
 
 
 def step_characters(text: str) -> Characters:

@@ -14,6 +14,8 @@ from ..model import Proposal, TrainingSet
 from .features import Characters, characters, step_characters
 from .network import Mixtures, SiteReader
 
+_BATCH = 32  # mixtures
+
 
 class LstmModel(PairingModel):
     @classmethod
@@ -40,16 +42,15 @@ class LstmModel(PairingModel):
         if not mixtures:
             return found
         examples = Mixtures(list(map(characters, mixtures)), self.device)
-        for rows in examples.sizes.argsort().split(32):
+        for rows in examples.sizes.argsort().split(_BATCH):
             batch = examples.batch(rows)
             scores = cast(SiteReader, self.networks[0]).logits(batch).sigmoid()
             sites = (batch.classes >= 0).nonzero(as_tuple=True)
             owners = rows[batch.membership.argmax(0)[sites[0]].cpu()]
-            for row, kind, pair in zip(
-                *(v.tolist() for v in (owners, batch.classes[sites], scores[sites])), strict=True
-            ):
+            site_classes, pairs = batch.classes[sites].tolist(), scores[sites].tolist()
+            for row, site_class, pair in zip(owners.tolist(), site_classes, pairs, strict=True):
                 for role, score in zip(found[row], pair, strict=True):
-                    role[kind] = max(score, role.get(kind, 0))
+                    role[site_class] = max(score, role.get(site_class, 0))
         return found
 
     def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:

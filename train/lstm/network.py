@@ -1,7 +1,7 @@
 """The paper's eight parts, numbered as there."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,13 +10,10 @@ from torch.nn import functional
 
 from ..fitting.ragged import Ragged
 from ..fitting.recurrent import BothWays, summary
+from .features import CODES, START, Characters
 
-if TYPE_CHECKING:
-    from .features import Characters
-
-START = 128  # after ASCII; the elements follow
-_CODES = START + 1 + 2 * 119
-_WIDTH, _CONTEXT = 96, 32
+_EMBEDDING, _WIDTH, _CONTEXT = 32, 96, 32
+_FIRST_WINDOW, _LAST_WINDOW = 5, 3  # characters that each convolution sees
 
 
 class Batch(NamedTuple):
@@ -28,7 +25,7 @@ class Batch(NamedTuple):
 
 
 class Mixtures:
-    def __init__(self, mixtures: Sequence["Characters"], device: torch.device) -> None:
+    def __init__(self, mixtures: Sequence[Characters], device: torch.device) -> None:
         self.device = device
         table = np.concatenate([np.column_stack((mixture.codes, mixture.classes)) for mixture in mixtures])
         self._molecules = Ragged(table, np.diff(np.flatnonzero(table[:, 0] == START), append=len(table)), device)
@@ -48,12 +45,12 @@ class Mixtures:
 class SiteReader(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.embed = nn.Embedding(_CODES, 32)  # 1
-        self.local = nn.Linear(5 * 32, _WIDTH)  # 2: a convolution, written as a layer over windows
+        self.embed = nn.Embedding(CODES, _EMBEDDING)  # 1
+        self.local = nn.Linear(_FIRST_WINDOW * _EMBEDDING, _WIDTH)  # 2: a convolution, written as a layer over windows
         self.fingerprint = BothWays(nn.LSTM, _WIDTH, _WIDTH)  # 2, 3
         self.own, self.others = nn.Linear(_WIDTH, _CONTEXT), nn.Linear(_WIDTH, _CONTEXT)
         self.reader = BothWays(nn.LSTM, _WIDTH + 2 * _CONTEXT, _WIDTH)  # 6
-        self.refine = nn.Linear(3 * _WIDTH, _WIDTH)  # 7
+        self.refine = nn.Linear(_LAST_WINDOW * _WIDTH, _WIDTH)  # 7
         self.classify = nn.Sequential(nn.Linear(_WIDTH, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, 4))  # 8
         for parameter in self.parameters():
             if parameter.dim() > 1 and parameter is not self.embed.weight:
@@ -61,17 +58,16 @@ class SiteReader(nn.Module):
 
     def logits(self, batch: Batch) -> Tensor:
         """Molecules × characters × (atom, hydrogen) × (source, sink)."""
-        local = self.local(_windows(self.embed(batch.codes), batch.present, 5)).relu().float()
+        local = self.local(_windows(self.embed(batch.codes), batch.present, _FIRST_WINDOW)).relu().float()
         with torch.autocast(local.device.type, enabled=False):  # bfloat16 LSTM kernels are compiled for each shape
             prints = summary(self.fingerprint(local, batch.present), batch.present)
             # 4: the mean over the other molecules does not depend on their order.
             together = batch.membership.T @ batch.membership - torch.eye(len(prints), device=prints.device)
             others = together @ prints / together.sum(1, keepdim=True).clamp(min=1)
             context = torch.cat((self.own(prints), self.others(others)), -1).relu()
-            read = self.reader(
-                torch.cat((local, context[:, None].expand(-1, local.shape[1], -1)), -1), batch.present
-            )  # 5
-        logits: Tensor = self.classify(self.refine(_windows(read, batch.present, 3)).relu())
+            with_context = torch.cat((local, context[:, None].expand(-1, local.shape[1], -1)), -1)  # 5
+            read = self.reader(with_context, batch.present)
+        logits: Tensor = self.classify(self.refine(_windows(read, batch.present, _LAST_WINDOW)).relu())
         return logits.float().view(*batch.classes.shape, 2)
 
     def forward(self, batch: Batch) -> Tensor:

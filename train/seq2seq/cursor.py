@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 PAD, EDGE, UNKNOWN, DOT, ARROW = range(5)  # the edge token starts and ends an output
-LAGS = 8
+LAGS = 8  # levels of misalignment that attention tells apart
 
 
 def follow(inputs: Tensor, written: Tensor, lags: Tensor | None) -> Tensor:

@@ -12,7 +12,8 @@ from ...curate.molecules.smiles import read_smiles
 from ...curate.steps.step import Reaction, parse_reaction
 
 MAX_INPUT, MAX_OUTPUT, MAX_PRODUCTS = 150, 80, 3
-_SPELLINGS, _MATCHES = 16, 12
+_SPELLINGS, _MATCHES = 16, 12  # random spellings, and matches to the reactant, that are tried for a product
+_PAST_ASCII = 128
 
 
 class Spelled(NamedTuple):
@@ -59,15 +60,16 @@ def _with_depths(smiles: str) -> bytes:
     """Characters differ by their depth in branches, as a far-off bracket is a small edit but a hard one to learn."""
     codes = np.frombuffer(smiles.encode(), np.uint8)
     depths = ((codes == ord("(")).astype(np.int8) - (codes == ord(")"))).cumsum()
-    return bytes((codes + 128 * (depths % 2)).astype(np.uint8))
+    return bytes((codes + _PAST_ASCII * (depths % 2)).astype(np.uint8))
 
 
 def _in_order_of(reactant: Chem.Mol, product: Chem.Mol) -> Iterator[str]:
     """Where one's bare graph lies within the other's: the product with its atoms in the reactant's order."""
     ours, theirs, atoms = _bare_graph(reactant), _bare_graph(product), range(product.GetNumAtoms())
     orders = list(theirs.GetSubstructMatches(ours, uniquify=False, maxMatches=_MATCHES))
-    for match in () if orders else ours.GetSubstructMatches(theirs, uniquify=False, maxMatches=_MATCHES):
-        orders.append(tuple(sorted(atoms, key=match.__getitem__)))
+    if not orders:
+        matches = ours.GetSubstructMatches(theirs, uniquify=False, maxMatches=_MATCHES)
+        orders = [tuple(sorted(atoms, key=match.__getitem__)) for match in matches]
     for order in orders:
         others = [atom for atom in atoms if atom not in order]
         # New atoms are written either before or after the old ones that they branch off beside.

@@ -22,9 +22,14 @@ from ..prediction import read_mixture
 from ..presets import Preset
 from .cursor import PAD, UNKNOWN
 from .features import MAX_OUTPUT, Spelled, aligned_products, spelled_reaction, why_dropped
-from .network import Sentences, Shape, Translator
+from .network import Sentences, Translator, TranslatorSize
 
-_MIN_BEAM, _BATCH, _PLOTTED = 10, 32, 40
+_MIN_BEAM = 10
+_BATCH = 32
+_PLOTTED = 40  # the commonest tokens, whose embeddings a report shows
+_MOST_GROWTH = 15  # tokens by which an output may be longer than its input
+_PAPER_WIDTH, _PAPER_LAYERS = 600, 3
+_SPECIAL_TOKENS = ("<pad>", "<edge>", "?", ".", ">")  # in the order of their codes in `cursor`
 _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2)
 
 
@@ -42,10 +47,10 @@ class Seq2SeqModel(Model):
         if not trained:
             return None
         counts = Counter(token for pair in trained for side in pair for token in side)
-        vocabulary = list(
-            dict.fromkeys(("<pad>", "<edge>", "?", ".", ">", *(token for token, _ in counts.most_common())))
-        )
-        shape = Shape(len(vocabulary), 600, 3) if data.preset == Preset.BEST else Shape(len(vocabulary))
+        vocabulary = list(dict.fromkeys((*_SPECIAL_TOKENS, *(token for token, _ in counts.most_common()))))
+        shape = TranslatorSize(len(vocabulary))
+        if data.preset == Preset.BEST:
+            shape = TranslatorSize(len(vocabulary), _PAPER_WIDTH, _PAPER_LAYERS)
         model = cls(data.mode, {"shape": asdict(shape), "vocabulary": " ".join(vocabulary)}, nn.ModuleList())
         inputs, outputs = zip(*trained, *stopping, strict=True)
         examples = model._sentences(inputs, outputs, data.fitter.device)
@@ -54,7 +59,7 @@ class Seq2SeqModel(Model):
 
     @classmethod
     def blank_networks(cls, architecture: dict[str, Any]) -> list[nn.Module]:
-        return [Translator(Shape(**architecture["shape"]))]
+        return [Translator(TranslatorSize(**architecture["shape"]))]
 
     @property
     def _network(self) -> Translator:
@@ -83,7 +88,7 @@ class Seq2SeqModel(Model):
         """Canonical products, or None where the output is no molecule."""
         found: list[list[tuple[str | None, float]]] = [[] for _ in mixtures]
         for rows, (inputs, _) in self._batches(mixtures):
-            longest = min(MAX_OUTPUT, inputs.shape[1] + 15)
+            longest = min(MAX_OUTPUT, inputs.shape[1] + _MOST_GROWTH)
             for row, beam in zip(rows, self._network.search(inputs, width, longest), strict=True):
                 found[row] = [(_molecules("".join(self._vocabulary[code] for code in codes)), p) for codes, p in beam]
         return found
@@ -122,11 +127,8 @@ class Seq2SeqModel(Model):
         from ..evaluation.charts import attention_chart, embedding_chart
 
         products = aligned_products(step)
-        (_, (inputs, outputs)), source, target = (
-            next(self._batches([step.mixture], [products])),
-            tokenise(step.mixture),
-            tokenise(products),
-        )
+        _, (inputs, outputs) = next(self._batches([step.mixture], [products]))
+        source, target = tokenise(step.mixture), tokenise(products)
         attention = self._network.decode(self._network.encode(inputs), outputs)[2][0, : len(target), : len(source)]
         common = slice(UNKNOWN + 1, UNKNOWN + 1 + _PLOTTED)
         return [

@@ -13,11 +13,13 @@ from ..fitting.ragged import Ragged
 from ..fitting.recurrent import BothWays, run_layer
 from .cursor import EDGE, LAGS, PAD, follow
 
-_RARE = 1e-7
+_RARE = 1e-7  # added to every probability, so that its logarithm is finite
+_MASKED = -1e4  # an attention score that rules a token out, even in half precision
+_IMPOSSIBLE = -1e9  # a log-probability
 
 
 @dataclass(frozen=True)
-class Shape:
+class TranslatorSize:
     tokens: int
     width: int = 160
     layers: int = 2
@@ -34,13 +36,13 @@ class Sentences:
         return self._inputs.padded(rows, PAD, round_up=True)[0], self._outputs.padded(rows, PAD, round_up=True)[0]
 
 
-class Memory(NamedTuple):
+class Encoded(NamedTuple):
     codes: Tensor  # sentences × tokens
     values: Tensor
     keys: Tensor
 
 
-class State(NamedTuple):
+class DecoderState(NamedTuple):
     hidden: Tensor  # sentences × layers × width
     lags: Tensor  # sentences × input tokens
 
@@ -48,7 +50,7 @@ class State(NamedTuple):
 class Translator(nn.Module):
     """Each decoder layer attends afresh, and the last one's attention can also copy an input token."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: TranslatorSize) -> None:
         super().__init__()
         width, layers = shape.width, range(shape.layers)
         self.embed = nn.Embedding(shape.tokens, width)
@@ -61,17 +63,19 @@ class Translator(nn.Module):
         self.attended = nn.ModuleList(nn.Linear(2 * width, width) for _ in layers)
         self.to_tokens = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, shape.tokens + 1))
 
-    def encode(self, codes: Tensor) -> Memory:
+    def encode(self, codes: Tensor) -> Encoded:
         values = self.embed(codes)
         for layer in self.encoder:
             values = values + layer(values, codes != PAD)
         values = self.norm(values)
-        return Memory(codes, values, self.to_keys(values))
+        return Encoded(codes, values, self.to_keys(values))
 
-    def decode(self, memory: Memory, written: Tensor, state: State | None = None) -> tuple[Tensor, State, Tensor]:
+    def decode(
+        self, memory: Encoded, written: Tensor, state: DecoderState | None = None
+    ) -> tuple[Tensor, DecoderState, Tensor]:
         """After each written token, the next one's log-probabilities; then the new state, and the attention."""
         values, hidden, lags = self.embed(written), [], follow(memory.codes, written, state.lags if state else None)
-        prior = (memory.codes == PAD)[:, None] * -1e4 - lags
+        prior = (memory.codes == PAD)[:, None] * _MASKED - lags
         for i, layer in enumerate(self.decoder):
             output, last = run_layer(
                 layer, self.norms[2 * i](values), state.hidden[None, :, i].contiguous() if state else None
@@ -86,7 +90,7 @@ class Translator(nn.Module):
         shares = self.to_tokens(values).float().softmax(-1)  # the last is the share that is copied
         sources = memory.codes[:, None].expand_as(attention)
         probabilities = shares[..., :-1].scatter_add(-1, sources, shares[..., -1:] * attention)
-        return (probabilities + _RARE).log(), State(torch.stack(hidden, 1), lags[:, -1]), attention
+        return (probabilities + _RARE).log(), DecoderState(torch.stack(hidden, 1), lags[:, -1]), attention
 
     def token_losses(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         inputs, outputs = batch
@@ -100,19 +104,19 @@ class Translator(nn.Module):
     def search(self, inputs: Tensor, width: int, longest: int) -> list[list[tuple[list[int], float]]]:
         """Beam search. For each input, finished outputs with their probabilities, best first."""
         count, device = len(inputs), inputs.device
-        memory = Memory(*(part.repeat_interleave(width, 0) for part in self.encode(inputs)))
+        memory = Encoded(*(part.repeat_interleave(width, 0) for part in self.encode(inputs)))
         written, state = torch.full((count * width, 1), EDGE, device=device), None
-        scores = functional.pad(torch.zeros(count, 1, device=device), (0, width - 1), value=-1e9)
+        scores = functional.pad(torch.zeros(count, 1, device=device), (0, width - 1), value=_IMPOSSIBLE)
         ended = torch.zeros(count * width, dtype=torch.bool, device=device)
         for _ in range(longest):
             onward, state, _ = self.decode(memory, written[:, -1:], state)
-            onward = onward[:, 0].masked_fill(ended[:, None], -1e9)
-            onward[:, PAD] = torch.where(ended, 0, -1e9)  # a finished output waits, at no cost
+            onward = onward[:, 0].masked_fill(ended[:, None], _IMPOSSIBLE)
+            onward[:, PAD] = torch.where(ended, 0, _IMPOSSIBLE)  # a finished output waits, at no cost
             scores, choice = (scores.view(-1, 1) + onward).view(count, -1).topk(width)
             parent = (choice // onward.shape[1] + width * torch.arange(count, device=device)[:, None]).flatten()
             token = (choice % onward.shape[1]).flatten()
             written, ended = torch.cat((written[parent], token[:, None]), 1), token <= EDGE
-            state = State(state.hidden[parent], state.lags[parent])
+            state = DecoderState(state.hidden[parent], state.lags[parent])
             if bool(ended.all()):
                 break
         beams = zip(written.view(count, width, -1).tolist(), scores.exp().tolist(), strict=True)

@@ -9,16 +9,16 @@ from ..fitting.ragged import Ragged
 
 _CHUNK = 20_000  # sets
 
-Sets = tuple[NDArray[np.uint32], NDArray[np.int32]]  # all the sets' members in a row, and each set's size
+FeatureSets = tuple[NDArray[np.uint32], NDArray[np.int32]]  # all the sets' members in a row, and each set's size
 
 
-def subset(sets: Sets, rows: NDArray[np.int64]) -> Sets:
+def subset(sets: FeatureSets, rows: NDArray[np.int64]) -> FeatureSets:
     values, lengths = sets
     starts, sizes = (lengths.cumsum() - lengths)[rows], lengths[rows]
     return values[np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)], sizes
 
 
-def most_informative(parts: list[Sets], labels: NDArray[np.int64], count: int) -> Tensor:
+def most_informative(parts: list[FeatureSets], labels: NDArray[np.int64], count: int) -> Tensor:
     """The features whose presence says most about the label, sorted. Each example has one set in each part."""
     features, which = np.unique(np.concatenate([values for values, _ in parts]), return_inverse=True)
     of_member = np.concatenate([np.repeat(labels, lengths) for _, lengths in parts])
@@ -32,9 +32,9 @@ def most_informative(parts: list[Sets], labels: NDArray[np.int64], count: int) -
 
 
 class Bags:
-    """Sets of features, less those that were not chosen."""
+    """FeatureSets of features, less those that were not chosen."""
 
-    def __init__(self, sets: Sets, chosen: Tensor, device: torch.device) -> None:
+    def __init__(self, sets: FeatureSets, chosen: Tensor, device: torch.device) -> None:
         (values, lengths), known = sets, chosen.numpy()
         bounds, columns, counts = np.concatenate(([0], lengths.cumsum())), [], []
         for start in range(0, len(lengths), _CHUNK):

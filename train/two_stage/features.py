@@ -22,7 +22,9 @@ from ..mechanistic.graph import ATOM_FEATURES
 from ..mechanistic.orbitals import Orbitals, Pairing
 from ..mechanistic.sites import labelled_sites, places, read_labelled, site_classes
 
-_DEPTH, _CONJUGATED_DEPTH = 3, 6
+_DEPTH, _CONJUGATED_DEPTH = 3, 6  # bonds that an atom's paths and trees reach
+_MOST_CROWDING, _FURTHEST_APART = 10, 12  # beyond these, features do not tell values apart
+_PLAIN_END_HANDICAP = 5.0
 _NEGATIVES = 28  # a step; the paper has 35 on average
 _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2, includeRedundantEnvironments=True)
 # The paper found a molecule's size harmful, and its filter knows nothing of the other molecules.
@@ -52,14 +54,14 @@ class Mixture:
         physical = [
             *(f"{column}={atom[column]}" for column in _LOCAL),
             *(f"{column}>{level}" for column in _GRADED for level in range(1, atom[column], 2)),
-            *(f"steric>{level}" for level in range(min(crowding, 10))),
-            *(f"filled {self._kind(chain)}" for chain in orbitals.filled(site)),
-            *(f"unfilled {self._kind(chain)}" for chain in orbitals.unfilled(site)),
+            *(f"steric>{level}" for level in range(min(crowding, _MOST_CROWDING))),
+            *(f"filled {self._bond_orders(chain)}" for chain in orbitals.filled(site)),
+            *(f"unfilled {self._bond_orders(chain)}" for chain in orbitals.unfilled(site)),
         ]
         names = {*physical, *self._paths((node,), self._labels[node], True), *self._trees[node]}
         return [crc32(name.encode(), site % 2) for name in names]
 
-    def _kind(self, chain: tuple[int, ...]) -> str:
+    def _bond_orders(self, chain: tuple[int, ...]) -> str:
         return " ".join(str(self.orbitals.bonds[a][b]) for a, b in pairwise(chain))
 
     def _is_plain(self, node: int) -> bool:
@@ -88,9 +90,9 @@ class Mixture:
 
     def reaction_features(self, pairing: Pairing, move: Move) -> list[int]:
         """The orbitals and the net change. The ranker adds the source's and the sink's own features."""
-        kinds = [self._kind(chain) if chain else "none" for chain in pairing]
+        kinds = [self._bond_orders(chain) if chain else "none" for chain in pairing]
         atoms = [["H" if site % 2 else self._labels[site // 2] for site in chain] for chain in pairing]
-        apart = min(self.orbitals.distance(pairing.source, pairing.sink), 12)
+        apart = min(self.orbitals.distance(pairing.source, pairing.sink), _FURTHEST_APART)
         orbital = [(0, kinds[0]), (1, kinds[1]), kinds, (0, kinds[0], atoms[0]), (1, kinds[1], atoms[1])]
         orbital += [(kinds, apart), ("apart", apart), [chain[:1] for chain in atoms], [chain[-1:] for chain in atoms]]
         # What ends the chains takes the charges, so their acidity and basicity say how far downhill the step runs.
@@ -128,7 +130,7 @@ def paired_step(text: str) -> StepFeatures:
     ends = [[place[orbitals.classes[site]] for site in (pairing.source, pairing.sink)] for pairing, _ in reactions]
     return StepFeatures(
         *flattened([mixture.site_features(site) for site in sites]),
-        np.array([place[kind] for kind in labelled], np.int32),
+        np.array([place[site_class] for site_class in labelled], np.int32),
         *flattened([mixture.reaction_features(*reaction) for reaction in reactions]),
         np.array(ends, np.int32).reshape(-1, 2),
     )
@@ -152,15 +154,14 @@ def _recorded_and_rivals(mixture: Mixture, step: Step, source: int, sink: int) -
         *orbitals.among(others - {source}, {sink}),
     ]
 
-    def turn(pairing: Pairing) -> float:
-        """Random, but the many pairings that leave a charge on a plain carbon teach little and come late."""
+    def random_rank(pairing: Pairing) -> float:
+        """The many pairings that leave a charge on a plain carbon teach little, and tend to come late."""
         sites = pairing.path.sites
-        return (
-            rng.expovariate(1) * len(sites) ** 2 * 5.0 ** sum(site in orbitals.plain for site in (sites[0], sites[-1]))
-        )
+        plain_ends = sum(site in orbitals.plain for site in (sites[0], sites[-1]))
+        return rng.expovariate(1) * len(sites) ** 2 * _PLAIN_END_HANDICAP**plain_ends
 
     reactions = reactions[: 1 + _NEGATIVES // 2]
-    for pairing in nsmallest(2 * _NEGATIVES, rivals, key=turn):
+    for pairing in nsmallest(2 * _NEGATIVES, rivals, key=random_rank):
         if len(reactions) <= _NEGATIVES and (move := mixture.move(pairing)):
             reactions.append((pairing, move))
     return reactions

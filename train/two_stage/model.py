@@ -15,7 +15,7 @@ from ..mechanistic.pairing import PairingModel
 from ..mechanistic.sites import SiteScores
 from ..mechanistic.spelling import Spelling
 from ..model import Proposal, TrainingSet
-from .bags import Bags, Sets
+from .bags import Bags, FeatureSets
 from .examples import PairExamples, ReactionInputs, SiteExamples, reaction_parts
 from .features import Mixture, StepFeatures, flattened, paired_step
 from .networks import Ranker, SiteFilter
@@ -33,9 +33,9 @@ class TwoStageModel(PairingModel):
             return None
         networks, tables = [], {}
         stages = ("filter", SiteFilter, SiteExamples, labelled), ("ranker", Ranker, PairExamples, paired)
-        for name, network, kind, (trained, stopping) in stages:
+        for name, network, examples_of, (trained, stopping) in stages:
             torch.manual_seed(data.fitter.seed)  # features are chosen on a sample
-            examples = kind(trained + stopping, len(stopping), data.fitter.device)
+            examples = examples_of(trained + stopping, len(stopping), data.fitter.device)
             networks += data.fitter.fit(name, partial(network, len(examples.chosen)), examples, len(stopping))
             tables[name] = examples.chosen
         model = cls(data.mode, {name: len(chosen) for name, chosen in tables.items()}, nn.ModuleList(networks), tables)
@@ -55,7 +55,7 @@ class TwoStageModel(PairingModel):
         return [ranked(self._rank(text), top) for text in mixtures]
 
     @torch.inference_mode()
-    def _filter(self, mixture: Mixture) -> tuple[SiteScores, Sets]:
+    def _filter(self, mixture: Mixture) -> tuple[SiteScores, FeatureSets]:
         sites = mixture.orbitals.distinct_sites()
         features = flattened([mixture.site_features(site) for site in sites])
         bags = Bags(features, self.tables["filter"], self.device)
@@ -70,7 +70,7 @@ class TwoStageModel(PairingModel):
         pairings = self.pairings(mixture.orbitals, scores)
         if not (reactions := [(pairing, move) for pairing, _ in pairings if (move := mixture.move(pairing))]):
             return []
-        place = {kind: i for i, kind in enumerate(scores.source)}
+        place = {site_class: i for i, site_class in enumerate(scores.source)}
         ends = torch.tensor([[place[classes[site]] for site in (p.source, p.sink)] for p, _ in reactions])
         parts = reaction_parts(
             flattened([mixture.reaction_features(*reaction) for reaction in reactions]), site_features
