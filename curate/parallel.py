@@ -1,5 +1,6 @@
 """Bulk work as a pure function over chunks."""
 
+import gc
 import os
 import warnings
 from collections import deque
@@ -19,6 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CHUNK_SIZE = 500
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 WORKER_WAIT_SECONDS = 10  # for a cluster that is starting or replacing its workers
 CLUSTER_VARIABLE = "CURLYARROW_CLUSTER"  # a Dask scheduler's address
 
@@ -28,12 +30,18 @@ def core_count() -> int:
     return int(loky.cpu_count())
 
 
+def collect_garbage_rarely() -> None:
+    """For a process of our own. By default, Python spends a tenth of its time looking through torch's objects."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 @contextmanager
 def process_pool(workers: int) -> Iterator[Executor]:
     # Unlike multiprocessing, loky neither forks a threaded process nor re-runs the caller's script.
     # The timeout lets workers end by themselves if their parent is killed.
     warnings.filterwarnings("ignore", "A worker", module="loky")  # it was replaced, and no work was lost
-    pool = loky.ProcessPoolExecutor(workers, timeout=60, env={"OMP_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"})
+    settings = {"OMP_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
+    pool = loky.ProcessPoolExecutor(workers, timeout=60, initializer=collect_garbage_rarely, env=settings)
     try:
         yield pool
     finally:

@@ -3,6 +3,7 @@
 from rdkit import Chem
 
 _TABLE = Chem.GetPeriodicTable()
+_OUTER_ELECTRONS = [_TABLE.GetNOuterElecs(element) for element in range(_TABLE.GetMaxAtomicNumber() + 1)]
 NON_METALS = frozenset({1, 2, *range(5, 11), *range(14, 19), *range(32, 37), *range(51, 55), 85, 86})
 # Pauling's scale.
 _ELECTRONEGATIVITY = {1: 2.2, 5: 2.0, 6: 2.55, 7: 3.0, 8: 3.4, 9: 4.0, 14: 1.9, 15: 2.2, 16: 2.6, 17: 3.2, 34: 2.55}
@@ -16,11 +17,11 @@ def electronegativity(element: int) -> float:
 
 def free_electrons(atom: Chem.Atom) -> int:
     """Valence electrons outside bonds: lone pairs and radicals alike."""
-    return int(_TABLE.GetNOuterElecs(atom.GetAtomicNum()) - atom.GetFormalCharge() - atom.GetTotalValence())
+    return _OUTER_ELECTRONS[atom.GetAtomicNum()] - atom.GetFormalCharge() - atom.GetTotalValence()
 
 
 def shell_electrons(atom: Chem.Atom) -> int:
-    return free_electrons(atom) + 2 * atom.GetTotalValence()
+    return _OUTER_ELECTRONS[atom.GetAtomicNum()] - atom.GetFormalCharge() + atom.GetTotalValence()
 
 
 def shell_capacity(element: int) -> int:
@@ -41,3 +42,8 @@ def atom_name(atom: Chem.Atom) -> str:
     """How messages name an atom: `O:10`, or `O (atom 3)` if it has no map."""
     number = atom.GetAtomMapNum()
     return f"{atom.GetSymbol()}:{number}" if number else f"{atom.GetSymbol()} (atom {atom.GetIdx() + 1})"
+
+
+def names_atom_by_place(message: str) -> bool:
+    """Whether `atom_name` met an atom without a map, so that the message is wrong for any other order of atoms."""
+    return "(atom " in message

@@ -13,7 +13,7 @@ _MAX_FORMS = 256  # a fullerene has thousands
 def kekule_forms(mol: Chem.Mol, wanted: Mapping[Bond, bool]) -> Iterator[Chem.RWMol]:
     """Editable Kekulé forms, best first. `wanted` says which aromatic bonds should be double and which single."""
     base = Chem.RWMol(mol)
-    Chem.Kekulize(base, clearAromaticFlags=True)
+    Chem.Kekulize(base, True)  # and clear the aromatic flags
     if not wanted:
         yield base
         return

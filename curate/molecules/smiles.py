@@ -27,6 +27,7 @@ _SANITIZE = (
 )
 _IS_MAPPED = rdqueries.HasPropQueryAtom("molAtomMapNumber")
 _IS_HYDROGEN = rdqueries.AtomNumEqualsQueryAtom(1)
+_NUMBER = re.compile(r"\d+")
 _HALOGEN_CATION = re.compile(r"\[\d*(?:Cl|Br|I)\+")
 _SMILES_CHARACTERS = re.compile(r"[A-Za-z0-9@+\-\[\]()=#$:/\\.%*<>]+")
 
@@ -154,7 +155,7 @@ def set_charge(atom: Chem.Atom, charge: int) -> None:
     pin_hydrogens(atom)
     atom.SetNumRadicalElectrons(0)
     atom.SetFormalCharge(charge)
-    atom.UpdatePropertyCache(strict=False)
+    atom.UpdatePropertyCache(False)
 
 
 def perceive(mol: Chem.Mol) -> Chem.Mol:
@@ -248,7 +249,7 @@ def flat_spelling(mol: Chem.Mol) -> tuple[str, list[int]]:
 
 def written_order(mol: Chem.Mol) -> list[int]:
     """The atoms' indices, in the order of the SMILES last written for the molecule."""
-    return list(mol.GetPropsAsDict(True, True)["_smilesAtomOutputOrder"])
+    return list(map(int, _NUMBER.findall(mol.GetProp("_smilesAtomOutputOrder"))))
 
 
 def traced(mol: Chem.Mol, maps: Mapping[int, int]) -> tuple[Chem.Mol, list[int]]:

@@ -1,7 +1,7 @@
 """The arrow engine, the only code that makes products. Bonds, charges and radicals follow from moving electrons."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from rdkit import Chem
 
@@ -12,6 +12,8 @@ from ..molecules.smiles import perceive, set_charge
 from ..molecules.stereo import forget_stereo, has_stereo
 from .arrows import Arrow, Arrows, Site, touched_atoms
 from .stereospecific import with_stereo_outcome
+
+_BOND_TYPES = Chem.BondType.values  # by order
 
 
 class ArrowError(CurlyarrowError):
@@ -33,22 +35,14 @@ def push_each_way(reactants: Chem.Mol, arrows: Arrows) -> Iterator[Chem.Mol]:
 
     There are several only on aromatic rings, where an arrow normally moves the π pair but may mean the σ bond.
     """
-    given: Counter[Site] = Counter()
-    for arrow in arrows:
-        source, target, electrons = arrow.ordered()
-        if not set(source) & set(target) and len(source) + len(target) > 2:
-            message = f"An arrow jumps from {_name(reactants, source)} to {_name(reactants, target)}"
-            raise ArrowError("arrow-jumps", f"{message}, which share no atom.", source + target)
-        given[source] += electrons
-    for source, target, _ in arrows:  # an electron that a bond hands to an atom may be transferred on
-        if len(source + target) == 2 and any(a.target == source and a.electrons == 1 for a in arrows):
-            given[source] -= 1
-
-    gained, errors, worked = _gains(arrows), [], False
-    for form in kekule_forms(reactants, _wanted_double_bonds(reactants, gained)):
+    tally, errors, worked = _tally(arrows), [], False
+    if jump := tally.jump:
+        message = f"An arrow jumps from {_name(reactants, jump.source)} to {_name(reactants, jump.target)}"
+        raise ArrowError("arrow-jumps", f"{message}, which share no atom.", jump.source + jump.target)
+    for form in kekule_forms(reactants, _wanted_double_bonds(reactants, tally.gained)):
         try:
-            _require_electrons(form, given)
-            products = _move_electrons(form, arrows, gained)
+            _require_electrons(form, tally.given)
+            products = _move_electrons(form, arrows, tally.gained)
         except ArrowError as error:
             errors.append(error)
         else:
@@ -60,15 +54,32 @@ def push_each_way(reactants: Chem.Mol, arrows: Arrows) -> Iterator[Chem.Mol]:
 
 def kekule_form_for(reactants: Chem.Mol, arrows: Arrows) -> Chem.Mol:
     """The Kekulé form in which the arrows are read, and so should be drawn."""
-    return next(kekule_forms(reactants, _wanted_double_bonds(reactants, _gains(arrows))))
+    return next(kekule_forms(reactants, _wanted_double_bonds(reactants, _tally(arrows).gained)))
 
 
-def _gains(arrows: Arrows) -> Counter[Site]:
-    gained: Counter[Site] = Counter()
-    for source, target, electrons in map(Arrow.ordered, arrows):
-        gained[source] -= electrons
-        gained[target] += electrons
-    return gained
+class _Tally(NamedTuple):
+    """What the arrows ask of each atom and bond, in electrons."""
+
+    given: dict[Site, int]
+    gained: dict[Site, int]  # net
+    jump: Arrow | None  # the first whose ends share no atom
+
+
+def _tally(arrows: Arrows) -> _Tally:
+    given: dict[Site, int] = {}
+    gained: dict[Site, int] = {}
+    jump = None
+    for arrow in map(Arrow.ordered, arrows):
+        source, target, electrons = arrow
+        given[source] = given.get(source, 0) + electrons
+        gained[source] = gained.get(source, 0) - electrons
+        gained[target] = gained.get(target, 0) + electrons
+        if len(source) + len(target) == 2:
+            if any(other.target == source and other.electrons == 1 for other in arrows):
+                given[source] -= 1  # an electron that a bond hands to an atom may be transferred on
+        elif source[0] not in target and source[-1] not in target:
+            jump = jump or arrow
+    return _Tally(given, gained, jump)
 
 
 def bond_order(mol: Chem.Mol, site: Site) -> float:
@@ -81,14 +92,14 @@ def _name(mol: Chem.Mol, site: Site) -> str:
     return "–".join(atom_name(mol.GetAtomWithIdx(atom)) for atom in site)
 
 
-def _wanted_double_bonds(mol: Chem.Mol, gained: Counter[Site]) -> dict[Site, bool]:
+def _wanted_double_bonds(mol: Chem.Mol, gained: Mapping[Site, int]) -> dict[Site, bool]:
     aromatic = {site: n for site, n in gained.items() if len(site) == 2 and bond_order(mol, site) == 1.5}
     giving = {atom for site, n in aromatic.items() if n < 0 for atom in site}
     # A ring bond that gains a pair while no π bond beside it moves away becomes an aryne's triple bond.
     return {site: n < 0 or giving.isdisjoint(site) for site, n in aromatic.items()}
 
 
-def _require_electrons(mol: Chem.Mol, given: Counter[Site]) -> None:
+def _require_electrons(mol: Chem.Mol, given: Mapping[Site, int]) -> None:
     for site, count in given.items():
         held = free_electrons(mol.GetAtomWithIdx(site[0])) if len(site) == 1 else int(2 * bond_order(mol, site))
         if held < count:
@@ -101,7 +112,7 @@ def _require_electrons(mol: Chem.Mol, given: Counter[Site]) -> None:
             raise ArrowError("no-electrons", message.replace(" 1 free electrons", " a free electron"), site)
 
 
-def _move_electrons(mol: Chem.RWMol, arrows: Arrows, gained: Counter[Site]) -> Chem.Mol:
+def _move_electrons(mol: Chem.RWMol, arrows: Arrows, gained: Mapping[Site, int]) -> Chem.Mol:
     touched = touched_atoms(arrows)
     owned = dict.fromkeys(touched, 0)
     orders: dict[Site, tuple[int, int]] = {}
@@ -119,19 +130,18 @@ def _move_electrons(mol: Chem.RWMol, arrows: Arrows, gained: Counter[Site]) -> C
     reactants = Chem.Mol(mol) if has_stereo(mol) else None
     if reactants:
         forget_stereo(mol, touched)
-    for index, count in owned.items():
-        atom = mol.GetAtomWithIdx(index)
-        set_charge(atom, atom.GetFormalCharge() - count)
+    atoms = {index: mol.GetAtomWithIdx(index) for index in sorted(touched)}
+    for index, atom in atoms.items():
+        set_charge(atom, atom.GetFormalCharge() - owned[index])
     for (a, b), (before, after) in orders.items():
         if before and after:
-            mol.GetBondBetweenAtoms(a, b).SetBondType(Chem.BondType.values[after])
+            mol.GetBondBetweenAtoms(a, b).SetBondType(_BOND_TYPES[after])
         elif after:
-            mol.AddBond(a, b, Chem.BondType.values[after])
+            mol.AddBond(a, b, _BOND_TYPES[after])
         elif before:
             mol.RemoveBond(a, b)
-    for index in sorted(touched):
-        atom = mol.GetAtomWithIdx(index)
-        atom.UpdatePropertyCache(strict=False)
+    for index, atom in atoms.items():
+        atom.UpdatePropertyCache(False)
         if (shell := shell_electrons(atom)) > (room := shell_capacity(atom.GetAtomicNum())):
             message = f"The arrows put {shell} electrons around {atom_name(atom)}, which can hold {room}."
             raise ArrowError("octet", message, (index,))

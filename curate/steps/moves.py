@@ -40,6 +40,10 @@ class Move:
     def atoms(self) -> list[int]:
         return list(dict.fromkeys(atom for arrow in self.arrows for atom in arrow.source + arrow.target))
 
+    def maps(self) -> dict[int, int]:
+        """By atom index, numbers along the path."""
+        return {index: number for number, index in enumerate(self.atoms(), 1)}
+
     @property
     def sigma_changes(self) -> int:
         """How many σ bonds are made or broken."""
@@ -50,7 +54,7 @@ class Move:
 
     def step(self, maps: Mapping[int, int] | None = None) -> Step:
         """The step with these maps by atom index, or else with its atoms numbered along the path."""
-        maps = maps or {index: number for number, index in enumerate(self.atoms(), 1)}
+        maps = maps or self.maps()
         arrows = tuple(arrow.renumbered(maps) for arrow in self.arrows)
         reactants, products = (write_smiles(remapped(side, maps)) for side in (self.reactants, self.products))
         return Step(reactants, products, arrows)
@@ -62,5 +66,6 @@ def expose_hydrogen(mol: Chem.RWMol, carrier: int) -> int:
     atom.SetNumExplicitHs(atom.GetNumExplicitHs() - 1)
     hydrogen = mol.AddAtom(Chem.Atom(1))
     mol.AddBond(carrier, hydrogen, Chem.BondType.SINGLE)
-    mol.UpdatePropertyCache(strict=False)
+    atom.UpdatePropertyCache(False)
+    mol.GetAtomWithIdx(hydrogen).UpdatePropertyCache(False)
     return int(hydrogen)

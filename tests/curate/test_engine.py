@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -68,20 +70,23 @@ def test_a_respelled_step_keeps_its_keys_and_class(text, seed):
         assert getattr(ours, name) == getattr(theirs, name)
 
 
-@given(steps, st.data())
-def test_any_arrows_that_work_conserve_atoms_and_charge(text, data):
-    mol = Chem.AddHs(Step.parse(text).reactant_mol)
-    atoms = [data.draw(st.integers(0, mol.GetNumAtoms() - 1))]
-    breaks_first = data.draw(st.booleans())
-    for i in range(data.draw(st.integers(1, 4))):
-        neighbours = [atom.GetIdx() for atom in mol.GetAtomWithIdx(atoms[-1]).GetNeighbors()]
-        choices = neighbours if (i % 2 == 0) == breaks_first else range(mol.GetNumAtoms())
-        atoms += [data.draw(st.sampled_from(free))] if (free := [a for a in choices if a not in atoms]) else []
-    try:
-        products = push(mol, ElectronPath(tuple(atoms), breaks_first, data.draw(st.booleans())).arrows())
-    except ArrowError:
-        return
-    assert CalcMolFormula(read_smiles(plain_smiles(products))) == CalcMolFormula(mol)
+def test_any_arrows_that_work_conserve_atoms_and_charge():
+    rng, worked = random.Random(0), 0
+    for text in starter_steps()[:300]:
+        mol = Chem.AddHs(Step.parse(text).reactant_mol)
+        atoms, breaks_first = [rng.randrange(mol.GetNumAtoms())], rng.random() < 0.5
+        for i in range(rng.randint(1, 4)):
+            neighbours = [atom.GetIdx() for atom in mol.GetAtomWithIdx(atoms[-1]).GetNeighbors()]
+            choices = neighbours if (i % 2 == 0) == breaks_first else range(mol.GetNumAtoms())
+            if free := [atom for atom in choices if atom not in atoms]:
+                atoms.append(rng.choice(free))
+        try:
+            products = push(mol, ElectronPath(tuple(atoms), breaks_first, rng.random() < 0.5).arrows())
+        except ArrowError:
+            continue
+        assert CalcMolFormula(read_smiles(plain_smiles(products))) == CalcMolFormula(mol)
+        worked += len(atoms) > 2
+    assert worked >= 50
 
 
 @given(st.integers(2, 11), st.booleans(), st.booleans(), st.randoms())

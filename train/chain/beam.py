@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from .batches import Batch
-from .decoder import FORBIDDEN, Decoder, Encoded, Position
+from .decoder import FORBIDDEN, Decoder, Encoded, Position, reversed_paths
 from .network import ChainNetwork
 
 _NEGLIGIBLE, _SMALLEST = -30.0, -500.0  # log-probabilities
@@ -38,17 +38,14 @@ def search(
         paths, recorded = (
             functional.pad(p, (0, length - p.shape[-1]), value=-1) for p in (paths, batch.paths[:, None])
         )
-        forwards = [networks[i].moves(encodings[i], recorded, 0).sum(-1) for i in range(walked.shape[-1])]
+        forwards = [_weigh(guide, encoded, recorded) for guide, encoded in zip(guides, encodings, strict=False)]
         paths, walked = torch.cat((recorded, paths), 1), torch.cat((torch.stack(forwards, -1), walked), 1)
-    # Most paths are short, so they are weighed apart from the long ones, to which they would be padded.
-    order = (paths >= 0).sum(-1).argsort(stable=True)[..., None]
-    paths, walked = paths.take_along_dim(order, 1), walked.take_along_dim(order, 1)
-    parts = [part[..., : max(2, int((part >= 0).sum(-1).max()))] for part in paths.chunk(min(len(paths), 5), 1)]
 
     def weighed(member: int, direction: int) -> Tensor:
         if member < _GUIDES and not direction:
             return walked[..., member]
-        return torch.cat([networks[member].moves(encodings[member], part, direction).sum(-1) for part in parts], 1)
+        decoder = networks[member].directions[direction]
+        return _weigh(decoder, encodings[member], reversed_paths(paths) if direction else paths)
 
     # A network's two directions must agree, while the networks vote.
     directions = range(len(networks[0].directions))
@@ -88,29 +85,60 @@ def _beam(
     scores, opening = best(_mean(starts))
     graph = torch.arange(len(scores), device=scores.device)[:, None]
     paths, own = torch.stack((opening % known, opening // known), -1), torch.stack(starts, -1)[graph, opening]
-    states = [encoded.summary[:, None].expand(-1, scores.shape[1], -1) for encoded in encodings]
+    states, state_of = [encoded.summary for encoded in encodings], graph.expand_as(scores)
     finished, totals, walked = paths[:, :0, :1], scores[:, :0], own[:, :0]
+    alive = torch.ones_like(scores, dtype=torch.bool)
 
     for length in range(1, longest + 1):
-        breaks = paths[..., 0] % 2 == length % 2
-        at = Position(paths[..., 0], paths[..., 1], paths[..., max(length - 1, 1)], paths[..., -1], breaks)
-        moves = [d.advance(e, state, at) for d, e, state in zip(decoders, encodings, states, strict=True)]
-        onward = scores[..., None] + _mean([move[1] for move in moves])
+        # Only the paths that are alive are walked on, as one list.
+        here = paths[alive]
+        kind, previous = here[:, 0], here[:, max(length - 1, 1)]
+        at = Position(graph.expand_as(alive)[alive], kind, here[:, 1], previous, here[:, -1], kind % 2 == length % 2)
+        steps = [
+            decoder.advance(encoded, state.index_select(0, state_of[alive]), at)
+            for decoder, encoded, state in zip(decoders, encodings, states, strict=True)
+        ]
+        states, moves = [step[0] for step in steps], [step[1] for step in steps]
+        row = (alive.flatten().cumsum(0) - 1).view_as(alive)  # in that list; a dead path borrows another's
+        onward = scores.masked_fill(~alive, -math.inf)[..., None] + _mean(moves)[row]
         totals, choice = best(torch.cat((totals, onward[..., -1]), 1))
         finished = torch.cat((functional.pad(finished, (0, 1), value=-1), paths), 1)[graph, choice]
-        walked = torch.cat((walked, own + torch.stack([move[1][..., -1] for move in moves], -1)), 1)[graph, choice]
+        walked = torch.cat((walked, own + torch.stack([move[row, -1] for move in moves], -1)), 1)[graph, choice]
         scores, choice = best(onward[..., :-1].flatten(1))
         # Going on can only lower a score, so a path below the worst of a full list is lost.
-        alive = int((scores >= totals[:, -1:]).sum(1).max()) if totals.shape[1] == width else width
-        if not alive:
+        worst = totals[:, -1:].clamp(min=FORBIDDEN) if totals.shape[1] == width else -math.inf
+        alive = scores >= worst
+        if not (most := int(alive.sum(1).max())):
             break
-        scores, choice = scores[:, :alive], choice[:, :alive]
-        parent, site = choice // (onward.shape[-1] - 1), choice % (onward.shape[-1] - 1)
-        paths = torch.cat((paths[graph, parent], site[..., None]), -1)
-        own = own[graph, parent] + torch.stack([move[1][graph, parent, site] for move in moves], -1)
-        states = [move[0][graph, parent] for move in moves]
+        scores, choice, alive = scores[:, :most], choice[:, :most], alive[:, :most]
+        parent, site = choice // sites, choice % sites
+        paths, state_of = torch.cat((paths[graph, parent], site[..., None]), -1), row[graph, parent]
+        own = own[graph, parent] + torch.stack([move[state_of, site] for move in moves], -1)
     return finished, walked
 
 
+def _weigh(decoder: Decoder, encoded: Encoded, packed: Tensor) -> Tensor:
+    """The log-probabilities of packed paths, as graphs × paths. Those that begin alike are walked together so far."""
+    rows, site_count = packed.flatten(0, 1), encoded.exists.shape[1]
+    walking = torch.arange(len(rows), device=rows.device)
+    graph, kind, sites = walking // packed.shape[1], rows[:, 0], functional.pad(rows[:, 1:], (0, 1), value=-1)
+    totals = decoder.start(encoded)[graph, decoder.kinds * sites[:, 0] + kind]
+    states, state_of = encoded.summary.repeat_interleave(decoder.kinds, 0), decoder.kinds * graph + kind
+    place = 0
+    while len(walking):
+        beginnings, state_of = torch.unique(state_of * site_count + sites[walking, place], return_inverse=True)
+        leader = torch.empty_like(beginnings).scatter_(0, state_of, walking)  # any one path with each beginning
+        here, breaks = sites[leader], (kind[leader] + place) % 2 == 1
+        at = Position(graph[leader], kind[leader], here[:, 0], here[:, max(place - 1, 0)], here[:, place], breaks)
+        states, moves = decoder.advance(encoded, states.index_select(0, beginnings // site_count), at)
+        place += 1
+        following = sites[walking, place]  # the padding picks the last move, which is to stop
+        totals.index_add_(0, walking, moves[state_of, following])
+        walking, state_of = walking[following >= 0], state_of[following >= 0]
+    return totals.view(packed.shape[:2])
+
+
 def _mean(log_probabilities: list[Tensor]) -> Tensor:
+    if len(log_probabilities) == 1:
+        return log_probabilities[0]
     return torch.stack(log_probabilities).logsumexp(0) - math.log(len(log_probabilities))

@@ -21,8 +21,9 @@ class Encoded(NamedTuple):
 
 
 class Position(NamedTuple):
-    """Where paths stand. Each field is graphs × hypotheses."""
+    """Where paths stand. Each field is graphs × hypotheses, or else one list that is sorted by graph."""
 
+    graph: Tensor
     kind: Tensor
     first: Tensor
     previous: Tensor  # the current site again, at the start
@@ -69,8 +70,9 @@ class Decoder(nn.Module):
         kind, sites, shape = packed[..., 0].masked_fill(ends, 0), paths.clamp(min=0), paths.shape
         breaks = (kind[..., None] + torch.arange(shape[-1], device=paths.device)) % 2 == 1
         previous = torch.cat((sites[..., :1], sites[..., :-1]), -1)
-        fields = kind[..., None].expand(shape), sites[..., :1].expand(shape), previous, sites, breaks
-        at = Position(*(field.flatten(1) for field in fields))
+        graph = torch.arange(len(paths), device=paths.device)[:, None, None]
+        fields = graph, kind[..., None], sites[..., :1], previous, sites, breaks
+        at = Position(*(field.expand(shape).flatten(1) for field in fields))
         seen = self._seen(encoded, at)
         states = [encoded.summary[:, None].expand(-1, shape[1], -1)]
         for here in seen.view(*shape, -1).unbind(2):
@@ -83,41 +85,54 @@ class Decoder(nn.Module):
         return torch.cat((opening[..., None], scores.gather(-1, following[..., None])[..., 0] * (paths >= 0)), -1)
 
     def _seen(self, encoded: Encoded, at: Position) -> Tensor:
-        graph = torch.arange(len(at.current), device=at.current.device)[:, None]
-        arrival = encoded.relations[graph, at.previous // 2, at.current // 2] + RELATIONS * at.breaks
-        site = encoded.sites.gather(1, at.current[..., None].expand(-1, -1, encoded.sites.shape[-1]))
-        seen: Tensor = site + self.arrival(arrival)
+        arrival = encoded.relations[at.graph, at.previous // 2, at.current // 2] + RELATIONS * at.breaks
+        seen: Tensor = _rows(encoded.sites, at.graph, at.current) + self.arrival(arrival)
         return seen + self.kind(at.kind) if self.kind else seen
 
     def _remember(self, seen: Tensor, state: Tensor) -> Tensor:
         with torch.autocast(seen.device.type, enabled=False):  # not every backend has a bfloat16 GRU cell
-            return self.cell(seen.flatten(0, 1).float(), state.flatten(0, 1).float()).view(seen.shape)  # type: ignore[no-any-return]
+            return self.cell(seen.flatten(0, -2).float(), state.flatten(0, -2).float()).view(seen.shape)  # type: ignore[no-any-return]
 
     def _next(self, encoded: Encoded, context: Tensor, at: Position) -> Tensor:
         width, device = context.shape[-1], context.device
         query, by_relation, stop = self.to_query(context).float().split((width, 4 * RELATIONS, 1), -1)
-        graph = torch.arange(len(context), device=device)[:, None]
-        site = torch.arange(encoded.sites.shape[1], device=device)
-        is_hydrogen = site % 2
-        from_current, from_first = (
-            encoded.relations[graph, origin // 2].repeat_interleave(2, -1) for origin in (at.current, at.first)
-        )
         with torch.autocast(device.type, enabled=False):  # in bfloat16 these drift until training diverges
-            # There are fewer queries than sites, so the layer that makes keys is applied to those.
-            logits = query @ encoded.to_keys.weight @ encoded.sites.mT + query @ encoded.to_keys.bias[:, None]
-        logits = logits * width**-0.5
-        logits = logits + by_relation.gather(-1, 4 * from_current + is_hydrogen)
-        logits = logits + by_relation.gather(-1, 4 * from_first + 2 + is_hydrogen)
-
-        current, previous = at.current[..., None], at.previous[..., None]
-        heavy_pair = (current % 2 == 0) & (is_hydrogen == 0)
-        own_hydrogen = site == current ^ 1
-        bonded = own_hydrogen | (heavy_pair & (from_current > SAME) & (from_current <= AROMATIC))
-        allowed = torch.where(at.breaks[..., None], bonded, encoded.exists[:, None] & ~own_hydrogen)
-        allowed &= (site != current) & (site != previous)
-        forbidden = ~torch.cat((allowed, current != previous), -1)  # a path of one atom cannot stop
+            # In training there are fewer queries than sites, so the layer that makes keys is applied to those.
+            logits = _against_sites(query @ encoded.to_keys.weight, encoded.sites, at.graph)
+            logits = (logits + query @ encoded.to_keys.bias[:, None]) * width**-0.5
+        from_current, from_first = (_rows(encoded.relations, at.graph, end // 2) for end in (at.current, at.first))
+        # Each relation to the current node, and to the first, has a term for an atom and one for its hydrogen.
+        terms = by_relation.unflatten(-1, (RELATIONS, 2, 2)).unbind(-2)
+        for term, relations in zip(terms, (from_current, from_first), strict=True):
+            logits = logits + term.gather(-2, torch.stack((relations, relations), -1)).flatten(-2)
+        forbidden = ~_allowed(encoded, at, from_current)
         scores = torch.cat((logits, stop), -1).masked_fill(forbidden, FORBIDDEN).log_softmax(-1)
         return scores.masked_fill(forbidden, FORBIDDEN)  # at a dead end the softmax has shared out everything
+
+
+def _allowed(encoded: Encoded, at: Position, from_current: Tensor) -> Tensor:
+    """The sites that each path may go on to, and lastly whether it may stop."""
+    current, previous, breaks = at.current[..., None], at.previous[..., None], at.breaks[..., None]
+    allowed = encoded.exists[at.graph] & ~breaks
+    allowed[..., ::2] |= (from_current > SAME) & (from_current <= AROMATIC) & (breaks & (current % 2 == 0))
+    allowed.scatter_(-1, current ^ 1, breaks)  # an atom and its own hydrogen are bonded already
+    allowed.scatter_(-1, torch.cat((current, previous), -1), False)
+    return torch.cat((allowed, current != previous), -1)  # a path of one atom cannot stop
+
+
+def _rows(table: Tensor, graph: Tensor, row: Tensor) -> Tensor:
+    """`table[graph, row]`, but faster."""
+    return table.flatten(0, 1).index_select(0, (graph * table.shape[1] + row).flatten()).view(*row.shape, -1)
+
+
+def _against_sites(queries: Tensor, sites: Tensor, graph: Tensor) -> Tensor:
+    """The product of each query with every site of its graph."""
+    if graph.dim() == 2:
+        return queries @ sites.mT
+    slot = torch.arange(len(graph), device=graph.device) - torch.searchsorted(graph, graph)
+    padded = queries.new_zeros(len(sites), int(slot.max()) + 1, queries.shape[-1])
+    padded.flatten(0, 1).index_copy_(0, graph * padded.shape[1] + slot, queries)
+    return _rows(padded @ sites.mT, graph, slot)
 
 
 def reversed_paths(packed: Tensor) -> Tensor:

@@ -32,7 +32,7 @@ from .intermediates import Intermediates, Links, step_links
 from .network import FORMAT_2_SHAPE, ChainNetwork, Shape
 from .rehearsal import rehearsal_examples
 
-_PAIRS_PER_BATCH = 20_000  # attention grows with the square of a mixture's size, and larger batches pad more
+_PAIRS_PER_BATCH = 40_000  # attention grows with the square of a mixture's size, and larger batches pad more
 _MIN_BEAM, _NARROW_BEAM = 32, 12  # the second is enough where unlikely steps are not wanted
 _UNSEEN_CHEMISTRY, _UNUSUAL = 1e-4, 2  # a probability, and how fast the penalty lowers it
 _MOST_PENALTY = 4

@@ -90,4 +90,4 @@ def packed(paths: Sequence[SitePath], endings: Sequence[int] = ()) -> NDArray[np
 
 
 def unpacked(row: Sequence[int]) -> SitePath:
-    return SitePath(tuple(int(site) for site in row[1:] if site >= 0), PathKind(row[0]))
+    return SitePath(tuple([site for site in row[1:] if site >= 0]), PathKind(row[0]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import product
-from math import prod
+from math import isclose, prod
 from typing import NamedTuple
 
 from rdkit import Chem
@@ -15,6 +15,7 @@ from .outcomes import Mixture
 from .sites import SiteScores, labelled_sites, site_classes
 
 _ALWAYS_WEIGHED = 10  # products, so that asking for fewer changes no probability
+_ROUNDING = 1e-4  # by how much of itself a weight may differ between two ways of adding it up
 
 
 class MechanisticModel(Model):
@@ -42,25 +43,29 @@ def pooled(smiles: str, paths: Iterable[tuple[SitePath, float]], top: int, floor
     Those under `floor` times the best are left out.
     """
     mixture, unchanged = Mixture(smiles), Proposal(smiles, 0, "")
-    outcomes: dict[object, Proposal | None] = {}
+    twins: dict[object, tuple[float, Proposal | None]] = {}
     found: dict[str, Proposal] = {}
     for path, weight in paths:
         if floor and found and weight < floor * max(proposal.probability for proposal in found.values()):
             break
         distinct = list(dict.fromkeys(path.sites))
-        for choice in product(*map(mixture.positions, distinct)):
-            route = [choice[distinct.index(site)][0] for site in path.sites]
+        for chosen in product(*map(mixture.choices, distinct)):
+            route = [chosen[distinct.index(site)] for site in path.sites]
             # Mirror images of one path have like atoms and the same weight: the engine need run only once.
-            twin = (*map(mixture.symmetry_class, route), path.kind, f"{weight:.4e}")
-            if twin not in outcomes and len(found) < max(top, _ALWAYS_WEIGHED):
+            shape = (*[choice.symmetry_class for choice in route], path.kind)
+            twin_weight, proposal = twins.get(shape, (0, None))
+            if not isclose(weight, twin_weight, rel_tol=_ROUNDING):
+                if len(found) >= max(top, _ALWAYS_WEIGHED):
+                    continue
                 if not (step := mixture.follow(route, path.kind)):
-                    outcomes[twin] = None
+                    proposal = None
                 elif step.changes_nothing:
-                    outcomes[twin] = unchanged
+                    proposal = unchanged
                 else:
-                    outcomes[twin] = found.setdefault(products := step.products, Proposal(products, 0, step))
-            if proposal := outcomes.get(twin):
-                proposal.probability += weight * prod(share for _, share in choice)
+                    proposal = found.setdefault(products := step.products, Proposal(products, 0, step))
+                twins[shape] = weight, proposal
+            if proposal:
+                proposal.probability += weight * prod(choice.share for choice in chosen)
     return Pooled(list(found.values()), unchanged.probability)
 
 

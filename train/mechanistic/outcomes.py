@@ -16,8 +16,9 @@ from ...curate.checks.findings import Finding
 from ...curate.checks.plausibility.judge import Judgement, implausibilities, weigh
 from ...curate.checks.species import Rules, default_rules
 from ...curate.errors import UnreadableError
+from ...curate.molecules.electrons import names_atom_by_place
 from ...curate.molecules.smiles import read_smiles, remapped
-from ...curate.steps.arrows import Arrow
+from ...curate.steps.arrows import Arrow, Arrows
 from ...curate.steps.engine import ArrowError
 from ...curate.steps.moves import Move, Place
 from ...curate.steps.paths import ElectronPath
@@ -59,12 +60,14 @@ _reactants = lru_cache(_REMEMBERED)(_Reactants)
 class Outcome:
     """Of the molecules that take part."""
 
-    move: Move
+    move: Move  # whose reactants are its own copy
     reactants: Spelling
     products: Spelling
 
     @cached_property
     def judgement(self) -> Judgement:
+        for index, number in self.move.maps().items():  # by which the messages name the atoms
+            self.move.reactants.GetAtomWithIdx(index).SetAtomMapNum(number)
         return weigh(self.move, default_rules(), products=self.products.smiles)
 
 
@@ -83,19 +86,35 @@ class PathStep:
     def changes_nothing(self) -> bool:
         return self.outcome.products.smiles == self.outcome.reactants.smiles
 
-    def step(self) -> Step:
+    @cached_property
+    def _sides(self) -> tuple[str, str, Arrows]:
         core = spelled_step(self.outcome.move, self.outcome.reactants, self.outcome.products)
-        reactants, products = (".".join((side, *self.spectators)) for side in (core.reactants, core.products))
-        return Step(reactants, products, core.arrows)
+        return ".".join((core.reactants, *self.spectators)), ".".join((core.products, *self.spectators)), core.arrows
+
+    def step(self) -> Step:
+        return Step(*self._sides)
 
     def findings(self, rules: Rules) -> tuple[Finding, ...]:
-        judgement = self.outcome.judgement if rules == default_rules() else None
-        return () if judgement and judgement.plausible else implausibilities(self.step(), rules, judgement)
+        """As `implausibilities` gives them for the step, which is judged again only where it must be."""
+        if rules != default_rules():
+            return implausibilities(self.step(), rules)
+        if (judgement := self.outcome.judgement).plausible:
+            return ()
+        step, maps, found = self.step(), self.outcome.move.maps(), []
+        for doubt in judgement.doubts:
+            if names_atom_by_place(doubt.message) or not maps.keys() >= set(doubt.atoms):
+                return implausibilities(step, rules)
+            found.append(doubt.finding(step.reactant_atoms[maps[index]] for index in doubt.atoms))
+        return *found, *judgement.species_findings(step)
 
 
-class Position(NamedTuple):
+class Choice(NamedTuple):
+    """An atom or a hydrogen that a site may stand for."""
+
     molecule: int
     place: Place  # within that molecule
+    share: float
+    symmetry_class: tuple[str, int, bool]
 
 
 class Mixture:
@@ -105,20 +124,21 @@ class Mixture:
         self._texts = smiles.split(".")
         self._molecules = list(map(_reactants, self._texts))
         self._sites = [(number, site) for number, molecule in enumerate(self._molecules) for site in molecule.places]
+        self._choices: dict[int, list[Choice]] = {}
         self._never_idle = {number for number, molecule in enumerate(self._molecules) if molecule.is_never_idle}
 
-    def positions(self, site: int) -> list[tuple[Position, float]]:
-        """What the site stands for, with shares."""
-        number, choices = self._sites[site]
-        return [(Position(number, place), share) for place, share in choices]
+    def choices(self, site: int) -> list[Choice]:
+        if site not in self._choices:
+            number, shares = self._sites[site]
+            text, symmetry = self._texts[number], self._molecules[number].symmetry
+            self._choices[site] = [
+                Choice(number, place, share, (text, symmetry[place.atom], place.hydrogen)) for place, share in shares
+            ]
+        return self._choices[site]
 
-    def symmetry_class(self, position: Position) -> tuple[str, int, bool]:
-        number, (atom, hydrogen) = position
-        return self._texts[number], self._molecules[number].symmetry[atom], hydrogen
-
-    def follow(self, route: Sequence[Position], kind: PathKind) -> PathStep | None:
+    def follow(self, route: Sequence[Choice], kind: PathKind) -> PathStep | None:
         """None if the electrons cannot go that way."""
-        taking_part = self._never_idle.union(position.molecule for position in route)
+        taking_part = self._never_idle.union(choice.molecule for choice in route)
         first_atom, atoms, spectators = {}, 0, []
         for number, molecule in enumerate(self._molecules):
             if number in taking_part:
@@ -126,7 +146,7 @@ class Mixture:
                 atoms += molecule.size
             else:
                 spectators.append(molecule.spelling.smiles)
-        path = tuple(Place(first_atom[number] + atom, hydrogen) for number, (atom, hydrogen) in route)
+        path = tuple(Place(first_atom[number] + atom, hydrogen) for number, (atom, hydrogen), _, _ in route)
         outcome = _outcome(".".join(self._texts[number] for number in first_atom), path, kind)
         return PathStep(outcome, tuple(spectators)) if outcome else None
 
@@ -150,7 +170,7 @@ def _move(mol: Chem.Mol, route: Sequence[Place], kind: PathKind) -> Move:
     atoms = tuple(place.atom for place in route)
     (donor, acceptor), others = (atoms[:2], atoms[1:]) if kind == PathKind.TRANSFER_FIRST else (atoms[-2:], atoms[:-1])
     following = ElectronPath(others, breaks_first=True, radical=True).arrows() if len(others) > 1 else ()
-    return Move.by(mol, (Arrow((donor,), (acceptor,), electrons=1), *following))
+    return Move.by(Chem.Mol(mol), (Arrow((donor,), (acceptor,), electrons=1), *following))
 
 
 def products_of(move: Move) -> Spelling | None:

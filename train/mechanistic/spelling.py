@@ -29,7 +29,7 @@ def spelled_step(move: Move, reactants: Spelling, products: Spelling) -> Step:
     """The spellings are of the move's two sides without maps. The atoms are numbered along the path."""
     if has_stereo(move.reactants):  # a mark's meaning depends on where a hydrogen is written
         return move.step()
-    maps = {index: number for number, index in enumerate(move.atoms(), 1)}
+    maps = move.maps()
     before, after = _with_maps(move.reactants, reactants, maps), _with_maps(move.products, products, maps)
     if not before or not after:
         return move.step()
@@ -41,11 +41,13 @@ def _with_maps(mol: Chem.Mol, plain: Spelling, maps: Mapping[int, int]) -> str |
     tokens, carriers = {}, {}
     for index, number in maps.items():
         atom = mol.GetAtomWithIdx(index)
-        token = atom.GetSmarts(False, True)  # in brackets, with its hydrogens
-        tokens[index] = f"{token[:-1]}:{number}]"
-        if token == "[H]" and atom.GetDegree() == 1 and (carrier := atom.GetNeighbors()[0]).GetAtomicNum() > 1:
+        bare = atom.GetSmarts(False, True)[:-1].partition(":")[0]  # in brackets, with its hydrogens
+        tokens[index] = f"{bare}:{number}]"
+        if bare == "[H" and atom.GetDegree() == 1 and (carrier := atom.GetNeighbors()[0]).GetAtomicNum() > 1:
             carriers[index] = carrier.GetIdx()
-    written = [index for index in range(mol.GetNumAtoms()) if index not in carriers]
+    written = list(range(mol.GetNumAtoms()))
+    for hydrogen in carriers:
+        written.remove(hydrogen)
     if len(written) != len(plain.order) or not tokens.keys() >= set(carriers.values()):
         return None
     text, pieces, done = plain.smiles, [], 0

@@ -1,5 +1,6 @@
 """A move as the plausibility checks look at it, and what they report."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from ...molecules.electrons import NON_METALS, atom_name
 from ...molecules.smiles import smarts
 from ...molecules.tables import TableEntry, Tables, starts_at
 from ...steps.flow import Flow
+from ..findings import Finding, refs
 
 WARNING_PENALTY = 1.0  # a doubt this grave is a finding
 UNUSUAL = 0.6  # known, but it needs special partners
@@ -21,6 +23,10 @@ class Doubt(NamedTuple):
     penalty: float
     message: str
     atoms: tuple[int, ...]  # reactant indices
+
+    def finding(self, atoms: Iterable[Chem.Atom]) -> Finding:
+        """Given its `atoms` in the reactants as they are written."""
+        return Finding(self.code, self.message, refs("reactants", atoms))
 
 
 def graded(value: float, harmless: float, limit: float) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...steps.flow import Flow
 from ...steps.moves import Move
 from ...steps.step import Step
-from ..findings import Finding, refs
+from ..findings import Finding
 from ..species import Rule, Rules, default_rules
 from .attack import unactivated_additions, unreactive_sites
 from .case import WARNING_PENALTY, Case, Doubt
@@ -48,29 +48,28 @@ def check_plausibility(step: Step, rules: Rules, conditions: str = "") -> Iterat
     move = _move_of(step)
     for doubt in _doubts(_case(move, rules, conditions, findings_only=True), move):
         if doubt.penalty >= WARNING_PENALTY:
-            yield Finding(doubt.code, doubt.message, refs("reactants", map(move.reactants.GetAtomWithIdx, doubt.atoms)))
+            yield doubt.finding(map(move.reactants.GetAtomWithIdx, doubt.atoms))
 
 
 class Judgement(NamedTuple):
     penalty: float
-    is_doubted: bool  # the arrows would get a finding
+    doubts: tuple[Doubt, ...]  # those that are grave enough for a finding
     species_made: tuple[Rule, ...]
 
     @property
     def plausible(self) -> bool:
         """Nothing about it would be a finding."""
-        return not self.is_doubted and not self.species_made
+        return not self.doubts and not self.species_made
+
+    def species_findings(self, step: Step) -> Iterator[Finding]:
+        return filter(None, (rule.finding_in(step) for rule in self.species_made))
 
 
-def implausibilities(step: Step, rules: Rules, judgement: Judgement | None = None) -> tuple[Finding, ...]:
-    """The warnings to show beside a step that the engine made: about the step, and about the species that it makes.
-
-    With the step's `judgement` under these rules, only what it found is looked for.
-    """
-    judgement = judgement or weigh(_move_of(step), rules)
-    found = list(check_plausibility(step, rules)) if judgement.is_doubted else []
-    found += filter(None, (rule.finding_in(step) for rule in judgement.species_made))
-    return tuple(finding for finding in found if finding.code not in rules.off)
+def implausibilities(step: Step, rules: Rules) -> tuple[Finding, ...]:
+    """The warnings to show beside a step that the engine made: about the step, and about the species that it makes."""
+    judgement = weigh(_move_of(step), rules)
+    doubted = (doubt.finding(map(step.reactant_mol.GetAtomWithIdx, doubt.atoms)) for doubt in judgement.doubts)
+    return *doubted, *judgement.species_findings(step)
 
 
 def penalty(step: Step | Move, rules: Rules | None = None, conditions: str = "") -> float:
@@ -84,7 +83,7 @@ def penalty(step: Step | Move, rules: Rules | None = None, conditions: str = "")
 def weigh(move: Move, rules: Rules, conditions: str = "", products: str | None = None) -> Judgement:
     """The canonical SMILES of the `products`, if it is at hand, spares looking for most species."""
     case = _case(move, rules, conditions, findings_only=False)
-    penalties = [doubt.penalty for doubt in _doubts(case, move) if doubt.code not in rules.off]
+    doubts = [doubt for doubt in _doubts(case, move) if doubt.code not in rules.off]
     made = tuple(
         rule
         for rule in rules.species
@@ -92,8 +91,8 @@ def weigh(move: Move, rules: Rules, conditions: str = "", products: str | None =
         and rule.code not in rules.off
         and rule.is_made(move.reactants, move.products)
     )
-    total = effort(case) + sum(penalties) + len(made) * _SPECIES_PENALTY
-    return Judgement(total, max(penalties, default=0) >= WARNING_PENALTY, made)
+    total = effort(case) + sum(doubt.penalty for doubt in doubts) + len(made) * _SPECIES_PENALTY
+    return Judgement(total, tuple(doubt for doubt in doubts if doubt.penalty >= WARNING_PENALTY), made)
 
 
 def _move_of(step: Step) -> Move:
