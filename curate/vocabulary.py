@@ -24,6 +24,7 @@ class Level(StrEnum):
 
 # Values of the metadata field `origin`.
 GENERATED, MODEL_MADE = "generated", "model-made"
+DRAWING_FILES = (".mrv", ".cdxml", ".cdx")
 
 
 class Split(StrEnum):

@@ -8,7 +8,7 @@ from itertools import count, islice
 
 from ..curate.metadata import Unpacked, unpack
 from ..curate.rows import ASSESSED_COLUMNS, Row
-from ..curate.vocabulary import GENERATED, HELD_OUT_FIRST, MODEL_MADE, Mode, Status
+from ..curate.vocabulary import DRAWING_FILES, GENERATED, HELD_OUT_FIRST, MODEL_MADE, Mode, Status
 from .mechanisms.placing import Arrival, Placer
 from .records import Imported, ImportSummary
 from .steps import SAME_SOURCE
@@ -114,12 +114,24 @@ class Importer:
             WHERE {among(connection, "fingerprint", [row["fingerprint"] for row in batch])}
             ORDER BY status IN ('removed', 'merged') DESC, id DESC"""
         by_fingerprint = dict(connection.execute(sql).fetchall())  # the last row of each wins
+        by_fingerprint = self._in_other_spellings(batch) | by_fingerprint
         met = {*by_fingerprint.values(), *(source["step_id"] for own in earlier.values() for source in own)}
         sql = f"""
             SELECT id, any_value(status) AS status, any_value(given_split) AS split, max(split) AS frozen
             FROM steps LEFT JOIN (FROM frozen_splits WHERE scheme = 'family') USING (uid)
             WHERE {among(connection, "id", met)} GROUP BY id"""
         return by_fingerprint, {row["id"]: row for row in fetch_rows(connection, sql)}
+
+    def _in_other_spellings(self, batch: list[Row]) -> dict[str, int]:
+        """By fingerprint, the stored step for each record whose spelling is nobody's choice."""
+        keys = {row["fingerprint"]: row["key"] for row in batch if _is_spelled_by_software(row)}
+        if not keys:
+            return {}
+        sql = f"""
+            SELECT key, min(id) FROM steps WHERE {among(self.writer.connection, "key", list(keys.values()))}
+            AND status NOT IN ('removed', 'merged') AND severity IS DISTINCT FROM 'error' GROUP BY key"""
+        stored = dict(self.writer.connection.execute(sql).fetchall())
+        return {fingerprint: stored[key] for fingerprint, key in keys.items() if key in stored}
 
     def _count(self, row: Row, state: Row, added: bool) -> bool:
         """Updates the summary and the step's state. Returns whether the record holds the step out further."""
@@ -157,6 +169,14 @@ class Importer:
                     WHERE NOT removed"""
                 writer.insert(TAGS, fetch_frame(writer.connection, tags))
                 writer.insert(SOURCES, fetch_frame(writer.connection, sources))
+
+
+def _is_spelled_by_software(row: Row) -> bool:
+    """A drawing or a model gives a step, but not its maps, or the order of its molecules and arrows."""
+    if not row["key"] or row["severity"] == "error":
+        return False
+    is_drawing = row["file"].lower().removesuffix(".gz").endswith(DRAWING_FILES)
+    return is_drawing or _unpacked(row["metadata"]).sources[0].get("origin") == MODEL_MADE
 
 
 def _new_step(number: int, row: Row, said: Unpacked) -> Row:

@@ -11,6 +11,7 @@ from pathlib import Path
 from ..errors import CurlyarrowError, InvalidError, StorageError
 from ..limits import MAX_FILE_BYTES
 from ..record import Record
+from ..vocabulary import DRAWING_FILES
 from .cells import holds_step
 from .columns import ColumnChoice
 from .input_file import Announce, InputFile, log_remark
@@ -40,7 +41,7 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_records),
     **dict.fromkeys((".sqlite", ".db"), sqlite_records),
     **dict.fromkeys((".rxn", ".rdf"), mdl_records),
-    **dict.fromkeys((".mrv", ".cdxml", ".cdx"), _drawing_records),
+    **dict.fromkeys(DRAWING_FILES, _drawing_records),
     **dict.fromkeys((".pbtxt", ".txtpb"), ord_text_records),
     **dict.fromkeys((".pb", ".binpb"), ord_binary_records),
     ".parquet": parquet_records,

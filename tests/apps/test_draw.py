@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
-from curlyarrow.apps.api import InvalidError, NotFoundError, Workbench
+from curlyarrow.apps.api import InvalidError, NotFoundError, Record, Workbench
 from curlyarrow.apps.cli import app
 from curlyarrow.curate.errors import CurlyarrowError
-from support import PRIMARY_CATION, SN2, served
+from support import PRIMARY_CATION, SN2, respelled, served
 
 SOLVOLYSIS = ["CC(C)(C)Br>>C[C+](C)C.[Br-]", "C[C+](C)C.O>>CC(C)(C)[OH2+]", "CC(C)(C)[OH2+].O>>CC(C)(C)O.[OH3+]"]
 
@@ -36,6 +36,21 @@ def test_a_mechanism_is_drawn_with_what_is_on_record_unless_told_otherwise(bench
     assert arrows == 4 and {"RBr > ROH", "water, 25 °C", "Notebook 3"} <= set(words)
     _, words = arrows_and_words(bench.draw(bench.mechanism(1), title="SN1", citation="").svg())
     assert "SN1" in words and "Notebook 3" not in words
+
+
+@pytest.mark.parametrize("ending", ["cdxml", "mrv"])
+def test_a_scheme_that_comes_back_to_its_project_adds_no_step(bench, tmp_path, ending):
+    bench.draw("RBr > ROH", tmp_path / f"back.{ending}")
+    summary = bench.import_file(tmp_path / f"back.{ending}")
+    assert (summary.added, summary.skipped) == (0, len(SOLVOLYSIS))
+    assert [mechanism.name for mechanism in bench.mechanisms()] == ["RBr > ROH"]
+
+
+def test_a_models_spelling_of_a_stored_step_is_that_step_but_a_persons_is_a_duplicate(bench):
+    bench.add(SN2)
+    other = respelled(SN2, 1)
+    assert bench.add_records([Record(other, "prediction", metadata={"origin": "model-made"})], "add").added == 0
+    assert bench.add(other).added == 1
 
 
 def test_steps_mechanisms_and_drawings_show_themselves_in_a_notebook(bench):
