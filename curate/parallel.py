@@ -1,6 +1,5 @@
 """Bulk work as a pure function over chunks."""
 
-import gc
 import os
 import warnings
 from collections import deque
@@ -15,12 +14,12 @@ from typing import TypeVar
 import loky
 
 from .errors import InvalidError
+from .garbage import collect_garbage_rarely
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CHUNK_SIZE = 500
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 WORKER_WAIT_SECONDS = 10  # for a cluster that is starting or replacing its workers
 CLUSTER_VARIABLE = "CURLYARROW_CLUSTER"  # a Dask scheduler's address
 
@@ -28,11 +27,6 @@ CLUSTER_VARIABLE = "CURLYARROW_CLUSTER"  # a Dask scheduler's address
 def core_count() -> int:
     """The cores that this process may really use, container limits included."""
     return int(loky.cpu_count())
-
-
-def collect_garbage_rarely() -> None:
-    """For a process of our own. By default, Python spends a tenth of its time looking through torch's objects."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ...curate.errors import CurlyarrowError
+from ...curate.garbage import collect_garbage_rarely
 from . import (
     curation,
     draw,
@@ -68,6 +69,7 @@ def _global_options(
 
 
 def main() -> None:
+    collect_garbage_rarely()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # not every console has → or β
     try:
         app(prog_name="curlyarrow")

@@ -72,7 +72,7 @@ def test_a_respelled_step_keeps_its_keys_and_class(text, seed):
 
 def test_any_arrows_that_work_conserve_atoms_and_charge():
     rng, worked = random.Random(0), 0
-    for text in starter_steps()[:300]:
+    for text in 3 * starter_steps()[:300]:
         mol = Chem.AddHs(Step.parse(text).reactant_mol)
         atoms, breaks_first = [rng.randrange(mol.GetNumAtoms())], rng.random() < 0.5
         for i in range(rng.randint(1, 4)):
