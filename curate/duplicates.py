@@ -42,7 +42,7 @@ def relations_named(names: Iterable[str]) -> tuple[Relation, ...]:
 
 
 @dataclass(frozen=True)
-class Group:
+class DuplicateGroup:
     relation: Relation
     ids: tuple[int, ...]  # the best first
 

@@ -12,7 +12,7 @@ NO_FINDING = "none"
 
 
 @dataclass(frozen=True)
-class Score:
+class AgreementScore:
     steps: int
     agreed: int  # steps on which all votes were alike
     alpha: float | None  # 1 is full agreement and 0 is chance. None while all votes are alike, or there are none.
@@ -20,9 +20,9 @@ class Score:
 
 @dataclass(frozen=True)
 class Agreement:
-    overall: Score
-    by_pair: dict[tuple[str, str], Score]
-    by_finding: dict[str, Score]  # by what the checks had found when the votes were cast
+    overall: AgreementScore
+    by_pair: dict[tuple[str, str], AgreementScore]
+    by_finding: dict[str, AgreementScore]  # by what the checks had found when the votes were cast
 
 
 def agreement(project: Project) -> Agreement:
@@ -45,13 +45,15 @@ def agreement(project: Project) -> Agreement:
     )
 
 
-def score(units: Iterable[Sequence[str]]) -> Score:
+def score(units: Iterable[Sequence[str]]) -> AgreementScore:
     """α for nominal values. Each unit is the two or more verdicts on one step."""
     counts = [Counter(verdicts) for verdicts in units]
     totals = sum(counts, Counter[str]())
     observed = sum(_unlike_pairs(unit) / (unit.total() - 1) for unit in counts)
     expected = _unlike_pairs(totals) / (totals.total() - 1) if totals else 0
-    return Score(len(counts), sum(len(unit) == 1 for unit in counts), 1 - observed / expected if expected else None)
+    return AgreementScore(
+        len(counts), sum(len(unit) == 1 for unit in counts), 1 - observed / expected if expected else None
+    )
 
 
 def _unlike_pairs(counts: Counter[str]) -> int:

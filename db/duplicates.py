@@ -6,14 +6,14 @@ import duckdb
 import polars as pl
 
 from ..curate.describe.relatives import Relatives
-from ..curate.duplicates import Group, Relation
-from ..curate.errors import ConflictError, InvalidError
+from ..curate.duplicates import DuplicateGroup, Relation
+from ..curate.errors import InvalidError
 from ..curate.rows import Row, to_frame
-from ..curate.vocabulary import ACTIVE_STATUSES, GENERATED
+from ..curate.vocabulary import GENERATED, Status
 from .derived import ACTIVE
 from .project import Project
 from .records import Outcome, Seen
-from .steps import read_seen
+from .steps import read_seen, refuse_gone
 from .store import Connection, among, fetch_frame, fetch_rows
 from .tables import LIVE_MECHANISMS, MECHANISMS, PLACES, SOURCES, STEPS, TAGS
 from .writer import Change, Writer
@@ -34,23 +34,23 @@ def open_groups(relation: Relation) -> str:
            AND NOT bool_and(list_contains(kept_distinct, '{relation.name}'))"""
 
 
-def _groups(connection: Connection, relations: Iterable[Relation]) -> list[Group]:
+def _groups(connection: Connection, relations: Iterable[Relation]) -> list[DuplicateGroup]:
     groups = []
     for relation in relations:
         sql = f"""
             SELECT list(id ORDER BY {BEST_FIRST}) FROM steps
             WHERE {ACTIVE} AND {relation.shared} IN (SELECT shared FROM ({open_groups(relation)}))
             GROUP BY {relation.shared} ORDER BY min(id)"""
-        groups += [Group(relation, tuple(ids)) for (ids,) in connection.execute(sql).fetchall()]
+        groups += [DuplicateGroup(relation, tuple(ids)) for (ids,) in connection.execute(sql).fetchall()]
     return groups
 
 
-def duplicate_groups(project: Project, relations: Iterable[Relation]) -> list[Group]:
+def duplicate_groups(project: Project, relations: Iterable[Relation]) -> list[DuplicateGroup]:
     with project.store.transaction() as connection:
         return _groups(connection, relations)
 
 
-def groups_in_rows(rows: Iterable[Row], relations: Iterable[Relation]) -> list[Group]:
+def groups_in_rows(rows: Iterable[Row], relations: Iterable[Relation]) -> list[DuplicateGroup]:
     """For steps that are not stored: the groups hold line numbers."""
     unstored: Row = {"status": "pending", "kept_distinct": [], "origin": None, "doubted": False}
     steps = [{name: row[name] for name in _GROUPED_BY} | unstored | {"id": row["line"]} for row in rows]
@@ -72,16 +72,13 @@ def merge_steps(project: Project, groups: Sequence[Seen], who: str) -> Outcome:
     keepers = {other: keeper for keeper, *others in groups for other in others}
     why = f"into step {next(iter(groups[0]))}" if len(groups) == 1 else f"{len(groups)} groups"
     with Writer(project, Change(who, "merge", why)).transaction() as writer:
-        steps = read_seen(writer.connection, seen, ["status"])
-        writer.require_unchanged(STEPS, steps)
-        for row in steps.filter(~pl.col("status").is_in(list(map(str, ACTIVE_STATUSES)))).head(1).to_dicts():
-            raise ConflictError(f"Step {row['id']} has been {row['status']}, so nothing was merged.")
+        refuse_gone(writer.standing_steps(seen, "nothing was merged"), "nothing was merged", [Status.REJECTED])
         writer.revise(STEPS, [{"id": n, "revision": seen[n], "merged_into": keeper} for n, keeper in keepers.items()])
-        hand_over(writer, keepers)
+        redirect_to_keepers(writer, keepers)
     return writer.outcome()
 
 
-def hand_over(writer: Writer, keepers: dict[int, int]) -> None:
+def redirect_to_keepers(writer: Writer, keepers: dict[int, int]) -> None:
     """Whatever refers to a merged step now refers to its keeper, but for the votes, which were on its own chemistry."""
     connection = writer.connection
     for table, column in ((STEPS, "merged_into"), (SOURCES, "step_id"), (TAGS, "step_id")):

@@ -57,7 +57,7 @@ def edit(
     """Votes stand unless the chemistry changes."""
     revised = redrawn(project, {step: revision}, [new]) if new else pl.DataFrame()
     with Writer(project, change).transaction() as writer:
-        writer.require_unchanged(STEPS, read_seen(writer.connection, {step: revision}, ["status"]))
+        writer.standing_steps({step: revision}, "nothing was saved")
         writer.revise(STEPS, revised)
         if annotation:
             _annotate(writer, annotation)
@@ -81,7 +81,7 @@ def _annotate(writer: Writer, annotation: Annotation) -> None:
     writer.revise(SOURCES, [copy | source_columns(fields) for copy in copies])
 
 
-def insert_offshoots(writer: Writer, steps: pl.DataFrame, mechanism: int | None = None) -> list[int]:
+def insert_variants(writer: Writer, steps: pl.DataFrame, mechanism: int | None = None) -> list[int]:
     """Store `redrawn` steps as new ones, each with the sources of the step that it came from. Gives their numbers.
 
     For a `mechanism`, they take only the sources that supplied it, if there are any.

@@ -10,7 +10,7 @@ import polars as pl
 from ..curate.mechanisms.numbering import unused_name
 from ..curate.metadata import INCOMPLETE_MECHANISM, Fields, MechanismPlace, flat_rows, metadata_text
 from .store import Connection, among, fetch_frame, fetch_rows
-from .tables import LIVE_MECHANISMS, SAID_COLUMNS, source_fields
+from .tables import LIVE_MECHANISMS, SOURCE_FIELD_COLUMNS, source_fields
 
 _SCHEMA = pl.Schema({"id": pl.Int64(), "metadata": pl.String(), "other_places": pl.List(pl.String)})
 
@@ -50,15 +50,15 @@ def read_sources(connection: Connection, steps: Collection[int] | None) -> pl.Da
     """`id` is the step's, and `fields` is JSON."""
     own = f"NOT removed AND step_id IS NOT NULL AND {among(connection, 'step_id', steps)}"
     # Whole files often say the same of every step, so each distinct set of fields is read and spelled once.
-    said = ", ".join(SAID_COLUMNS)
+    columns = ", ".join(SOURCE_FIELD_COLUMNS)
     connection.execute(f"""
-        CREATE OR REPLACE TEMP TABLE said AS
-        SELECT min(id) AS first, {said} FROM sources WHERE {own} GROUP BY {said}""")
-    same = " AND ".join(f"sources.{name} IS NOT DISTINCT FROM said.{name}" for name in SAID_COLUMNS)
+        CREATE OR REPLACE TEMP TABLE source_texts AS
+        SELECT min(id) AS first, {columns} FROM sources WHERE {own} GROUP BY {columns}""")
+    same = " AND ".join(f"sources.{name} IS NOT DISTINCT FROM source_texts.{name}" for name in SOURCE_FIELD_COLUMNS)
     sql = f"""
-        SELECT id AS number, step_id AS id, mechanism_id, file, line, first FROM sources JOIN said ON {same}
+        SELECT id AS number, step_id AS id, mechanism_id, file, line, first FROM sources JOIN source_texts ON {same}
         WHERE {own}"""
-    sources, distinct = fetch_frame(connection, sql).sort("number"), fetch_frame(connection, "FROM said")
+    sources, distinct = fetch_frame(connection, sql).sort("number"), fetch_frame(connection, "FROM source_texts")
     fields = pl.Series([metadata_text(source_fields(row)) for row in distinct.iter_rows(named=True)], dtype=pl.String)
     described = distinct.select("first", "licence", "origin", fields=fields)
     return sources.join(described, "first", maintain_order="left").drop("number", "first")

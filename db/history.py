@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from ..curate.errors import NotFoundError, Remedy
 from ..curate.rows import Row
@@ -27,9 +28,8 @@ def recent_changes(project: Project, viewer: str, limit: int) -> list[ChangeReco
 
 def find_change(project: Project, viewer: str, number: int) -> ChangeRecord:
     with project.store.transaction() as connection:
-        rows = fetch_rows(connection, "FROM changes WHERE id = ?", [number])
-        for record in _records(project, connection, rows, viewer):
-            return record
+        if rows := fetch_rows(connection, "FROM changes WHERE id = ?", [number]):
+            return _records(project, connection, rows, viewer)[0]
     raise NotFoundError(f"There is no change {number}.", Remedy.LIST_CHANGES)
 
 
@@ -72,7 +72,8 @@ def _records(project: Project, connection: Connection, changes: list[Row], viewe
 
 def _hidden_changes(project: Project, connection: Connection, viewer: str) -> set[int]:
     """Those with a vote on a step that is undecided, and on which the viewer has yet to vote."""
-    if not project.settings.review.blind or project.settings.review.votes == 1:
+    policy = project.settings.review
+    if not policy.blind or policy.votes == 1:
         return set()
     sql = f"""
         SELECT unnest(list(votes.change)) FROM votes
@@ -81,31 +82,37 @@ def _hidden_changes(project: Project, connection: Connection, viewer: str) -> se
     return {change for (change,) in connection.execute(sql, [viewer]).fetchall()}
 
 
+class _Difference(NamedTuple):
+    """A revision that bears on a step."""
+
+    table: Table
+    row: Row
+    before: dict[str, str]  # what it took away
+    after: dict[str, str]  # and what it brought
+
+
 def step_history(project: Project, viewer: str, step: int) -> list[StepEvent]:
     """The latest first."""
     with project.store.transaction() as connection:
         differences = [found for table in _STEP_COLUMN for found in _differences(connection, table, step)]
-        numbers = among(connection, "id", {row["change"] for _, row, _, _ in differences})
+        numbers = among(connection, "id", {difference.row["change"] for difference in differences})
         changes = _records(project, connection, fetch_rows(connection, f"FROM changes WHERE {numbers}"), viewer)
         hidden = _hidden_changes(project, connection, viewer)
     by_change = defaultdict(list)
-    for table, row, before, after in differences:
-        if table is VOTES and row["change"] in hidden:
-            after = dict.fromkeys(after, "hidden until you have voted")
-        by_change[row["change"]].append((table, row, before, after))
+    for difference in differences:
+        if difference.table is VOTES and difference.row["change"] in hidden:
+            difference = difference._replace(after=dict.fromkeys(difference.after, "hidden until you have voted"))
+        by_change[difference.row["change"]].append(difference)
     events = []
     for change in sorted(changes, key=lambda change: -change.id):
         own = by_change[change.id]
-        revision = max((row["revision"] for table, row, _, _ in own if table is STEPS), default=None)
-        before, after = _gathered([was for _, _, was, _ in own]), _gathered([now for _, _, _, now in own])
-        events.append(StepEvent(change, own[0][1]["author"], revision, before, after))
+        revision = max((each.row["revision"] for each in own if each.table is STEPS), default=None)
+        before, after = _gathered([each.before for each in own]), _gathered([each.after for each in own])
+        events.append(StepEvent(change, own[0].row["author"], revision, before, after))
     return events
 
 
-def _differences(
-    connection: Connection, table: Table, step: int
-) -> Iterator[tuple[Table, Row, dict[str, str], dict[str, str]]]:
-    """Each revision that bears on the step, with what it took away and what it brought."""
+def _differences(connection: Connection, table: Table, step: int) -> Iterator[_Difference]:
     column = _STEP_COLUMN[table]
     sql = f"""
         FROM {table.all_revisions} WHERE id IN (SELECT id FROM {table.all_revisions} WHERE {column} = ?)
@@ -115,7 +122,9 @@ def _differences(
         for row in revisions:
             after = _described(table, row) if row[column] == step and not row["removed"] else {}
             if after != before:
-                yield table, row, dict(before.items() - after.items()), dict(after.items() - before.items())
+                yield _Difference(
+                    table, row, dict(before.items() - after.items()), dict(after.items() - before.items())
+                )
             before = after
 
 

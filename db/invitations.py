@@ -30,7 +30,7 @@ def read_invitations(project: Project) -> dict[str, str]:
 
 
 @contextmanager
-def _changing(project: Project) -> Iterator[dict[str, str]]:
+def _editing(project: Project) -> Iterator[dict[str, str]]:
     project.require_writable()
     with FileLock(project.folder / "invitations.lock"):
         invitations = read_invitations(project)
@@ -43,13 +43,13 @@ def invite(project: Project, name: str) -> str:
     if not name.strip():
         raise InvalidError("An invitation needs the reviewer's name.")
     token = secrets.token_urlsafe(24)
-    with _changing(project) as invitations:
+    with _editing(project) as invitations:
         invitations[name.strip()] = _hashed(token)
     return token
 
 
 def revoke(project: Project, name: str) -> None:
-    with _changing(project) as invitations:
+    with _editing(project) as invitations:
         if not invitations.pop(name.strip(), None):
             raise NotFoundError(f"Nobody called '{name}' is invited.")
 

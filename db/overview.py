@@ -13,7 +13,7 @@ from .store import fetch_value
 from .tables import CHEMISTRY_COLUMNS, LIVE_MECHANISMS, differ
 
 _REACTANTS = "split_part(split_part(step, ' ', 1), '>>', 1)"  # all of an overall reaction that has reagents
-HAS_ELEMENT = f"""list_distinct(list_transform(
+REACTANT_ELEMENTS = f"""list_distinct(list_transform(
     regexp_extract_all(regexp_replace({_REACTANTS}, '{ATOM.pattern}', ' \\1\\2 ', 'g'), '[A-Za-z]+'),
     lambda symbol: upper(symbol[1]) || symbol[2:]))"""
 
@@ -26,7 +26,7 @@ _TALLIES = {
 _COVERAGE = {
     "by_orbital_pair": ("orbital_pair", ACTIVE),
     "by_reaction_type": ("reaction_type", ACTIVE),
-    "by_element": (f"nullif(unnest({HAS_ELEMENT}), 'H')", ACTIVE),  # most hydrogens are not written
+    "by_element": (f"nullif(unnest({REACTANT_ELEMENTS}), 'H')", ACTIVE),  # most hydrogens are not written
 }
 _MENDED = f"""
     SELECT count(*) FROM steps AS now JOIN steps_history AS first ON first.id = now.id AND first.revision = 1

@@ -1,13 +1,11 @@
 """Keeping findings, keys and statuses in step with the project's settings and the installed versions."""
 
 import logging
-from collections.abc import Mapping
-from typing import Any
 
 import polars as pl
 
 from ..curate.record import Record
-from ..curate.rows import ASSESSED_COLUMNS, assessed_rows, checks_stamp, to_frame
+from ..curate.rows import ASSESSED_COLUMNS, Row, assessed_rows, checks_stamp, to_frame
 from .derived import derive
 from .project import Project
 from .store import fetch_frame, fetch_value
@@ -18,7 +16,7 @@ _BATCH = 20_000
 _WORTH_MENTIONING = 3_000  # steps, which take some seconds
 
 
-def record_of(step: Mapping[str, Any]) -> Record:
+def _record_of(step: Row) -> Record:
     """All of a stored step that the checks read."""
     metadata = {name: step[name] for name in ("origin", "conditions") if step[name]}
     return Record(step["text"], "", 0, step["given_source"], step["given_sink"], None, metadata, step["problem"])
@@ -26,7 +24,7 @@ def record_of(step: Mapping[str, Any]) -> Record:
 
 def reassessed(project: Project, steps: pl.DataFrame) -> pl.DataFrame:
     """The steps, which have the columns `ASSESSED_FROM`, with their assessment worked out afresh."""
-    fresh = to_frame(list(assessed_rows(map(record_of, steps.iter_rows(named=True)), project.rules)))
+    fresh = to_frame(list(assessed_rows(map(_record_of, steps.iter_rows(named=True)), project.rules)))
     return steps.with_columns(fresh.select(ASSESSED_COLUMNS))
 
 

@@ -14,23 +14,23 @@ from ..curate.metadata import SOURCE_FIELDS
 from ..curate.molecules.smiles import read_smiles
 from ..curate.vocabulary import Mode, Status, chosen_or_none
 from .derived import ACTIVE, FLAGGED, why_not_curated
-from .overview import HAS_ELEMENT
+from .overview import REACTANT_ELEMENTS
 from .project import Project
 from .tables import CHEMISTRY, LIVE_MECHANISMS, STEPS
 
-_SAID = f"concat_ws(' ', file, {', '.join(SOURCE_FIELDS)}, array_to_string(details ->> '$.*', ' '))"
+_SOURCE_TEXT = f"concat_ws(' ', file, {', '.join(SOURCE_FIELDS)}, array_to_string(details ->> '$.*', ' '))"
 _BY_VALUE = {
     "severity": "severity = $severity",
     "code": "list_contains(codes, $code)",
     "mode": "mode = $mode",
     "orbital_pair": "orbital_pair = replace($orbital_pair, '_', '→')",
     "reaction_type": "reaction_type = $reaction_type",
-    "element": f"list_contains({HAS_ELEMENT}, upper($element[1]) || lower($element[2:]))",
+    "element": f"list_contains({REACTANT_ELEMENTS}, upper($element[1]) || lower($element[2:]))",
     "resonance_key": "resonance_key = $resonance_key",
     "tag": "id IN (SELECT step_id FROM tags WHERE NOT removed AND tag = $tag)",
     "mechanism": f"id IN (SELECT unnest(step_ids) FROM {LIVE_MECHANISMS} WHERE lower(name) = lower($mechanism))",
     "text": f"""(contains(lower(concat_ws(' ', text, reaction_type)), lower($text))
-        OR id IN (SELECT step_id FROM sources WHERE NOT removed AND contains(lower({_SAID}), lower($text)))
+        OR id IN (SELECT step_id FROM sources WHERE NOT removed AND contains(lower({_SOURCE_TEXT}), lower($text)))
         OR id IN (SELECT step_id FROM tags WHERE NOT removed AND contains(lower(tag), lower($text)))
         OR id IN (SELECT unnest(step_ids) FROM {LIVE_MECHANISMS}
                   WHERE contains(lower(concat_ws(' ', name, conditions, citation)), lower($text))))""",

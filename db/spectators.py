@@ -21,6 +21,7 @@ from .tables import STEPS
 from .writer import Change, Writer
 
 _PREVIEWED = 5
+_MOST_SIMILAR, _MOST_NEIGHBOURS = 200, 10  # steps that suggestions are drawn from; a common one is in many mechanisms
 
 
 @dataclass(frozen=True)
@@ -90,12 +91,12 @@ def spectator_suggestions(project: Project, step: StoredStep) -> list[Suggestion
         SELECT spectators, centre_key = $centre AS close FROM steps
         WHERE {SOUND} AND spectators != [] AND mode != 'overall' AND id != $id
           AND (centre_key = $centre OR reaction_type = $type AND orbital_pair = $pair)
-        ORDER BY close DESC, id LIMIT 200"""
+        ORDER BY close DESC, id LIMIT {_MOST_SIMILAR}"""
     about = {"id": step.id, "centre": step.relatives.centre_key, "type": step.reaction_type, "pair": step.orbital_pair}
     with project.store.transaction() as connection:
         around = among(connection, "id", earlier + later)
-        sql = f"SELECT id, step FROM steps WHERE {SOUND} AND mode != 'overall' AND {around} ORDER BY id LIMIT 10"
-        neighbours = dict(connection.execute(sql).fetchall())
+        sql = f"SELECT id, step FROM steps WHERE {SOUND} AND mode != 'overall' AND {around} ORDER BY id"
+        neighbours = dict(connection.execute(sql).fetchmany(_MOST_NEIGHBOURS))
         alike = fetch_rows(connection, similar, about)
     return suggest_spectators(
         Step.parse(step.step),

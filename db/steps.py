@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from ..curate.describe.structures import Structures
-from ..curate.errors import NotFoundError, Remedy
+from ..curate.errors import ConflictError, NotFoundError, Remedy
 from ..curate.rows import Row, assessment_fields
 from ..curate.vocabulary import Split, Status, Verdict
 from .derived import standing_votes
@@ -15,11 +15,12 @@ from .flat import read_flat_fields
 from .project import Project
 from .records import Membership, Rival, Seen, Source, StoredStep, Vote
 from .store import Connection, among, fetch_frame, fetch_rows
-from .tables import CHEMISTRY, PLACES, SAID_COLUMNS, source_fields
+from .tables import CHEMISTRY, PLACES, SOURCE_FIELD_COLUMNS, source_fields
 
 _WITHOUT_STRUCTURES = f"steps.* EXCLUDE ({', '.join(Structures._fields)}, uid, lineage, removed)"
 # An import that repeats a source keeps a copy, so that it stands if the first import is undone. They count as one.
-SAME_SOURCE = ("step_id", "mechanism_id", "file", *SAID_COLUMNS)
+SAME_SOURCE = ("step_id", "mechanism_id", "file", *SOURCE_FIELD_COLUMNS)
+_GONE = (Status.MERGED, Status.REMOVED)
 
 
 def require_steps(wanted: Collection[int], found: Collection[int]) -> None:
@@ -34,6 +35,12 @@ def read_seen(connection: Connection, seen: Seen, columns: Sequence[str]) -> pl.
     require_steps(seen, found["id"].to_list())
     wanted = pl.DataFrame({"id": list(seen), "revision": list(seen.values())}, {"id": pl.Int64, "revision": pl.Int64})
     return wanted.join(found, "id", maintain_order="left")
+
+
+def refuse_gone(steps: pl.DataFrame, consequence: str, gone: Sequence[Status] = _GONE) -> None:
+    """The steps have an `id` and a `status`. `consequence` ends the error's sentence."""
+    if len(found := steps.filter(pl.col("status").is_in(list(map(str, gone))))):
+        raise ConflictError(f"Step {found['id'][0]} has been {found['status'][0]}, so {consequence}.")
 
 
 def latest_revisions(project: Project, ids: Sequence[int]) -> Seen:

@@ -17,9 +17,12 @@ from .migrations import migrate
 if TYPE_CHECKING:
     import polars as pl
 
+    from ..curate.rows import Row
+
 Connection = duckdb.DuckDBPyConnection
 
-_PATIENCE = 300  # seconds
+_LOCK_TIMEOUT = 300  # seconds
+_POLL_SECONDS = 0.005  # the default would add 50 ms to every wait
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "memory_limit": "512MB",  # beyond which it spills to disk
@@ -40,10 +43,10 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Whoever holds the gate is next, so a busy importer cannot take the lock twice while a reviewer waits."""
-        gate, lock = (FileLock(self.path.with_suffix(suffix), _PATIENCE) for suffix in (".gate", ".lock"))
+        gate, lock = (FileLock(self.path.with_suffix(suffix), _LOCK_TIMEOUT) for suffix in (".gate", ".lock"))
         try:
-            with gate.acquire(poll_interval=0.005):
-                lock.acquire(poll_interval=0.005)
+            with gate.acquire(poll_interval=_POLL_SECONDS):
+                lock.acquire(poll_interval=_POLL_SECONDS)
         except Timeout:
             raise StorageError(f"Another process has held {self.path} for minutes: end it and try again.") from None
         try:
@@ -115,7 +118,7 @@ class Store:
         with self.transaction() as connection:
             return fetch_frame(connection, sql, parameters)
 
-    def rows(self, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
+    def rows(self, sql: str, parameters: Any = None) -> "list[Row]":
         with self.transaction() as connection:
             return fetch_rows(connection, sql, parameters)
 
@@ -129,7 +132,7 @@ def fetch_frame(connection: Connection, sql: str, parameters: Any = None) -> "pl
     return frame
 
 
-def fetch_rows(connection: Connection, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
+def fetch_rows(connection: Connection, sql: str, parameters: Any = None) -> "list[Row]":
     cursor = connection.execute(sql, parameters)
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]

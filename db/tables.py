@@ -12,7 +12,7 @@ from ..curate.metadata import SOURCE_FIELDS, Fields, metadata_text
 # led to this revision, wherever they were made. `author` made this revision, here or in a project that was merged.
 BOOKKEEPING = ("id", "uid", "revision", "change", "author", "lineage")
 CHEMISTRY_COLUMNS = ("text", "given_source", "given_sink", "problem")
-SAID_COLUMNS = (*SOURCE_FIELDS, "details")
+SOURCE_FIELD_COLUMNS = (*SOURCE_FIELDS, "details")
 _SEPARATOR = "\x1f"
 _DIGEST_LENGTH = 24
 
@@ -34,12 +34,17 @@ class Table:
         return f"(SELECT {self.revision_columns} FROM {self.name} UNION ALL BY NAME FROM {self.name}_history)"
 
 
-STEPS = Table("steps", "Step", ("removed", *CHEMISTRY_COLUMNS, "kept_distinct", "merged_into", "rival"), True)
+STEPS = Table("steps", "Step", ("removed", *CHEMISTRY_COLUMNS, "kept_distinct", "merged_into", "rival"), supplied=True)
 MECHANISMS = Table(
-    "mechanisms", "Mechanism", ("removed", "name", "step_ids", "numbers", "overall", "conditions", "citation"), True
+    "mechanisms",
+    "Mechanism",
+    ("removed", "name", "step_ids", "numbers", "overall", "conditions", "citation"),
+    supplied=True,
 )
 SOURCES = Table(
-    "sources", "Source", ("removed", "step_id", "mechanism_id", "file", "line", "split", *SAID_COLUMNS, "fingerprint")
+    "sources",
+    "Source",
+    ("removed", "step_id", "mechanism_id", "file", "line", "split", *SOURCE_FIELD_COLUMNS, "fingerprint"),
 )
 VOTES = Table(
     "votes", "Vote", ("removed", "step_id", "chemistry", "reviewer", "verdict", "reason", "settles", "codes", "cast_at")

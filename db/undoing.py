@@ -101,7 +101,8 @@ def _protect_later_work(writer: Writer, change: int) -> None:
     sql = f"""
         SELECT step_id, who, action FROM ({later}) JOIN changes ON changes.id = change
         WHERE change > $change AND change != {writer.number} LIMIT 1"""
-    for row in fetch_rows(connection, sql, {"who": writer.change.who, "change": change}):
+    if rows := fetch_rows(connection, sql, {"who": writer.change.who, "change": change}):
+        (row,) = rows
         raise StaleError(f"Step {row['step_id']}", row["who"], row["action"], row["step_id"])
 
 
@@ -115,7 +116,7 @@ def original_change(project: Project, change: ChangeRecord) -> tuple[Change, boo
 
 
 def revert(project: Project, step: int, revision: int, wanted: int, who: str) -> Outcome:
-    """The step's own chemistry goes back. Its sources, tags and mechanisms stay, and so does any merging."""
+    """The step's own chemistry goes back. Its sources, tags and mechanisms stay."""
     if not 1 <= wanted < revision:
         raise NotFoundError(f"Step {step} has no earlier revision {wanted}.")
     sql = f"""
@@ -123,5 +124,6 @@ def revert(project: Project, step: int, revision: int, wanted: int, who: str) ->
         FROM steps JOIN steps_history AS old USING (id) WHERE id = ? AND old.revision = ?"""
     earlier = reassessed(project, project.store.frame(sql, [revision, step, wanted]))
     with Writer(project, Change(who, "revert", f"to revision {wanted}")).transaction() as writer:
+        writer.standing_steps({step: revision}, "it was not reverted")
         writer.revise(STEPS, earlier)
     return writer.outcome()

@@ -46,10 +46,7 @@ def settle(project: Project, step: int, revision: int, verdict: Verdict, who: st
 
 
 def cast_votes(writer: Writer, seen: Seen, verdict: Verdict, reason: str, settles: bool = False) -> None:
-    steps = read_seen(writer.connection, seen, ["status", "severity", "codes", f"{CHEMISTRY} AS chemistry"])
-    writer.require_unchanged(STEPS, steps)
-    for row in steps.filter(pl.col("status").is_in(["merged", "removed"])).head(1).to_dicts():
-        raise ConflictError(f"Step {row['id']} has been {row['status']}, so no vote was cast.")
+    steps = writer.standing_steps(seen, "no vote was cast", ["severity", "codes", f"{CHEMISTRY} AS chemistry"])
     if verdict == Verdict.ACCEPT and len(broken := steps.filter(severity="error")):
         raise ConflictError(f"Step {broken['id'][0]} has an error, so it cannot be accepted: mend or reject it.")
     # The order of votes decides which stand, so it must survive a clock that is set back.

@@ -14,7 +14,8 @@ from ..curate.vocabulary import Status
 from .derived import Derived, derive
 from .project import Project
 from .rechecking import recheck
-from .records import Outcome, StaleError
+from .records import Outcome, Seen, StaleError
+from .steps import read_seen, refuse_gone
 from .store import Connection, among, fetch_frame, fetch_rows, fetch_value
 from .tables import MECHANISMS, STEPS, Table
 
@@ -108,7 +109,7 @@ class Writer:
         self.connection.execute(
             f"INSERT INTO {table.name} BY NAME SELECT {values} FROM new_rows", self._parameters(frame)
         )
-        self._note(table, frame)
+        self._mark_touched(table, frame)
 
     def _with_unused_uids(self, table: Table, frame: pl.DataFrame) -> pl.DataFrame:
         """A uid that was made from a row's content may belong to one that has been edited or removed since."""
@@ -125,7 +126,7 @@ class Writer:
         self.require_unchanged(table, frame)
         number, own = self.record(), among(self.connection, f"{name}.id", frame["id"].to_list())
         if "step_id" in table.columns:  # a row that moves also bears on the step that it leaves
-            self._note(table, fetch_frame(self.connection, f"SELECT step_id FROM {name} WHERE {own}"))
+            self._mark_touched(table, fetch_frame(self.connection, f"SELECT step_id FROM {name} WHERE {own}"))
         self.connection.execute(
             f"INSERT INTO {name}_history BY NAME SELECT {table.revision_columns} FROM {name} WHERE {own}"
         )
@@ -139,7 +140,7 @@ class Writer:
             f"UPDATE {name} SET {assignments} FROM revised WHERE {name}.id = revised.id AND {own}",
             self._parameters(frame),
         )
-        self._note(table, frame)
+        self._mark_touched(table, frame)
 
     def require_unchanged(self, table: Table, seen: pl.DataFrame) -> None:
         """`seen` has each row's `id` and the `revision` that the user saw."""
@@ -149,13 +150,21 @@ class Writer:
             if now[number] != revision:
                 raise self._stale_error(table, number)
 
+    def standing_steps(self, seen: Seen, consequence: str, columns: Sequence[str] = ()) -> pl.DataFrame:
+        """The steps with their `status` and these columns. Refused if one has changed, or been merged or removed."""
+        steps = read_seen(self.connection, seen, ["status", *columns])
+        self.require_unchanged(STEPS, steps)
+        refuse_gone(steps, consequence)
+        return steps
+
     def _stale_error(self, table: Table, number: int) -> StaleError:
         """In terms of the step or mechanism that the row belongs to."""
         sql = f"""
             SELECT now.*, who, action FROM (SELECT {table.revision_columns} FROM {table.name} WHERE id = ?) AS now
             JOIN changes ON changes.id = now.change"""
         (row,) = fetch_rows(self.connection, sql, [number])
-        if step := number if table is STEPS else row.get("step_id"):
+        step = number if table is STEPS else row.get("step_id")
+        if step:
             return StaleError(f"Step {step}", row["who"], row["action"], step)
         what = f"The mechanism '{row['name']}'" if table is MECHANISMS else f"A {table.noun.lower()}"
         return StaleError(what, row["who"], row["action"])
@@ -163,9 +172,12 @@ class Writer:
     def _parameters(self, frame: pl.DataFrame) -> dict[str, str]:
         return {} if "author" in frame.columns else {"who": self.change.who}
 
-    def _note(self, table: Table, frame: pl.DataFrame) -> None:
-        for own, column, touched in ((STEPS, "step_id", self._steps), (MECHANISMS, "mechanism_id", self._mechanisms)):
-            if (column := "id" if table is own else column) in frame.columns:
+    def _mark_touched(self, table: Table, frame: pl.DataFrame) -> None:
+        """Remembers the steps and mechanisms that these rows are, or refer to."""
+        step_column = "id" if table is STEPS else "step_id"
+        mechanism_column = "id" if table is MECHANISMS else "mechanism_id"
+        for column, touched in ((step_column, self._steps), (mechanism_column, self._mechanisms)):
+            if column in frame.columns:
                 touched.update(frame[column].drop_nulls().to_list())
 
 

@@ -180,4 +180,4 @@ def _claimed(folder: Path) -> Iterator[None]:
 
 
 def _licences(snapshot: Snapshot) -> set[str]:
-    return {source["licence"] for source in snapshot.manifest["sources"] if source.get("licence")}
+    return {source["licence"] for source in snapshot.manifest["sources"] if source["licence"]}

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from ...curate.errors import ConflictError, Remedy
+from ...curate.limits import MAX_NUMBER
 from ...curate.wording import counted
 from .options import HERE, AsJson, ProjectFolder, Reviewer, workbench
 from .output import emit, note, say, table
@@ -43,7 +44,7 @@ def duplicates(
 
 @commands.command()
 def spectators(
-    step: Annotated[int, Argument(metavar="STEP", min=1, max=10**15, help="The step's number.")],
+    step: Annotated[int, Argument(metavar="STEP", min=1, max=MAX_NUMBER, help="The step's number.")],
     add: Annotated[str | None, Option(metavar="MOLECULE", help="Add this name or SMILES to both sides.")] = None,
     remove: Annotated[str | None, Option(metavar="MOLECULE", help="Take it from both sides.")] = None,
     reviewer: Reviewer = None,

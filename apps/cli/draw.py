@@ -2,13 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from ...curate.errors import InvalidError
 from ...curate.wording import counted
-from .options import HERE, Force, ProjectFolder, workbench
+from .options import HERE, Force, ProjectFolder, number_or_text, workbench
 from .output import say
 
 commands = Typer()
@@ -39,9 +39,10 @@ def draw(
     """
     if bool(what) == bool(file):
         raise InvalidError("Give either a mechanism's name or steps, or --input FILE.")
-    steps = [int(step) if step.isdecimal() else step for step in what or ()]
+    steps = _route_in(file, route) if file else list(map(number_or_text, what or ()))
+    is_lone_argument = not file and len(steps) == 1  # which may be a mechanism's name
     drawing = workbench(project, required=False).draw(
-        _route_in(file, route) if file else steps[0] if len(steps) == 1 else steps,
+        steps[0] if is_lone_argument else steps,
         output,
         plain=plain,
         abbreviate=abbreviate,
@@ -54,16 +55,15 @@ def draw(
     say(f"Drew {counted(len(drawing.steps), 'step')} in {output}.")
 
 
-def _route_in(file: Path, number: int) -> dict[str, Any]:
+def _route_in(file: Path, number: int) -> list[int | str]:
     """The file is one JSON list of answers, or has an answer on each line."""
     from ...curate.formats.read import contents_of
 
     contents = contents_of(file).strip()
     try:
         answers = json.loads(contents) if contents.startswith(b"[") else list(map(json.loads, contents.splitlines()))
-        routes: list[dict[str, Any]] = [route for answer in answers for route in answer.get("routes", [answer])]
-        chosen = routes[number - 1]
-        return {"steps": chosen.get("steps") or ()}
+        routes = [route for answer in answers for route in answer.get("routes", [answer])]
+        return list(routes[number - 1].get("steps") or ())
     except IndexError:
         raise InvalidError(f"{file} has {counted(len(routes), 'route')}, so there is no route {number}.") from None
     except (ValueError, TypeError, AttributeError):

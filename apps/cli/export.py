@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 from ...curate.vocabulary import Format, Mode, Split
 from ...curate.wording import counted, named
-from .options import HERE, ProjectFolder, workbench
+from .options import HERE, Force, ProjectFolder, workbench
 from .output import say
 from .snapshots import Name
 
@@ -21,7 +21,7 @@ def export(
     form: Annotated[Format | None, Option("--format", help="A format other than the ending's.")] = None,
     split: Annotated[Split | None, Option(help="Only this split.")] = None,
     mode: Annotated[Mode | None, Option(help="Only this kind of step.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+    force: Force = False,
     project: ProjectFolder = HERE,
 ) -> None:
     """Write a snapshot's steps to a file, or its dataset card to a .md file.

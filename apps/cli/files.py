@@ -59,15 +59,8 @@ def check(
             first_lines.setdefault(row["key"], row["line"])
         if as_json:
             about = {name: row[name] for name in _REPORTED}
-            emit(
-                {
-                    "line": row["line"],
-                    "step": row["step"] or row["text"],
-                    **about,
-                    "duplicate_of": twin,
-                    "findings": findings,
-                }
-            )
+            step = row["step"] or row["text"]
+            emit({"line": row["line"], "step": step, **about, "duplicate_of": twin, "findings": findings})
             continue
         place = f"{row['file']}:{row['line']}"
         for finding in findings:
@@ -79,7 +72,8 @@ def check(
     totals = f"{severities['error']:,} with errors, {severities['warning']:,} with warnings only"
     if overall:
         totals += f"; {overall:,} read as overall reactions"
-    (note if as_json else say)(f"Checked {counted(severities.total(), 'step')}: {totals}.")
+    tell = note if as_json else say
+    tell(f"Checked {counted(severities.total(), 'step')}: {totals}.")
     raise Exit(int(severities["error"] > 0))
 
 
@@ -135,7 +129,8 @@ def import_files(
     bench, choice = workbench(project, reviewer), ColumnChoice(reaction_column, arrows_column, kind)
     with progress() as report:
         each = _emit_record if as_json else None
-        tell_imports(bench.import_files(files, choice, split, licence, generated, each, report), as_json)
+        summaries = bench.import_files(files, choice, split, licence, generated, each, report)
+    tell_imports(summaries, as_json)
 
 
 def _emit_record(imported: "Imported") -> None:
@@ -190,7 +185,10 @@ def fetch(
     if credit := bench.open_data_credit(name):
         note(f"{credit}.")
         for path in bench.fetch_open_data(name, mirror):
-            emit({"file": str(path)}) if as_json else say(f"Saved {path}. Nothing was imported.")
+            if as_json:
+                emit({"file": str(path)})
+            else:
+                say(f"Saved {path}. Nothing was imported.")
         return
     bench = workbench(project, reviewer)
     dataset = bench.dataset(name)
@@ -198,4 +196,5 @@ def fetch(
     if not yes:
         confirm("Download it under these terms? (--yes skips this question)", abort=True, err=True)
     with progress() as report:
-        tell_imports(bench.fetch(name, mirror, _emit_record if as_json else None, report), as_json)
+        summaries = bench.fetch(name, mirror, _emit_record if as_json else None, report)
+    tell_imports(summaries, as_json)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option, Typer
 
+from ...curate.limits import MAX_NUMBER
 from .options import HERE, AsJson, ProjectFolder, pass_down, workbench
 from .output import emit, say, table
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from ..workbench import Job
 
 commands = Typer(help="List, wait for and cancel background jobs.")
+
+_POLL_SECONDS = 0.5
 
 
 @commands.callback(invoke_without_command=True)
@@ -32,24 +35,26 @@ def list_all(
     """
     bench = workbench(project)
     while (jobs := bench.jobs()) and wait and not all(job.is_settled for job in jobs):
-        time.sleep(0.5)
+        time.sleep(_POLL_SECONDS)
     if as_json:
         for job in jobs:
             emit({name: value for name, value in vars(job).items() if name != "arguments"})
     elif jobs:
-        rows = ((j.id, j.kind, j.state, j.who, j.title[:40], j.report or "", j.mail, _news(j)) for j in jobs)
+        rows = (
+            (j.id, j.kind, j.state, j.who, j.title[:40], j.report or "", j.mail, _progress_or_outcome(j)) for j in jobs
+        )
         table(("Job", "Kind", "State", "By", "Title", "Report", "Mail", "Outcome"), rows)
     else:
         say("There is no job: submit one with `curlyarrow pathway --background`.")
 
 
-def _news(job: "Job") -> str:
+def _progress_or_outcome(job: "Job") -> str:
     return f"{job.stage} {job.done:.0%}" if job.state == "running" else job.outcome.split("\n")[0]
 
 
 @commands.command()
 def cancel(
-    numbers: Annotated[list[int], Argument(metavar="JOB...", min=1, max=10**15, help="The jobs' numbers.")],
+    numbers: Annotated[list[int], Argument(metavar="JOB...", min=1, max=MAX_NUMBER, help="The jobs' numbers.")],
     project: ProjectFolder = HERE,
 ) -> None:
     """Cancel jobs that are queued or running.

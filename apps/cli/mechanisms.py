@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from ...curate.vocabulary import Status
-from .options import HERE, AsJson, ProjectFolder, Reviewer, workbench
+from .options import HERE, AsJson, ProjectFolder, Reviewer, number_or_text, workbench
 from .output import emit, say, table
 
 if TYPE_CHECKING:
@@ -78,10 +78,6 @@ def _show_result(bench: "Workbench", outcome: "Outcome", name: str) -> None:
         say(f"Decided before, and pending again: {', '.join(map(str, outcome.reopened))}.")
 
 
-def _stored_or_new(step: str) -> int | str:
-    return int(step) if step.isdecimal() else step
-
-
 @changes.command()
 def create(
     name: Name,
@@ -94,7 +90,7 @@ def create(
     Example: curlyarrow mechanism create SN1 12 13 14
     """
     bench = workbench(project, reviewer)
-    _show_result(bench, bench.create_mechanism(name, map(_stored_or_new, steps)), name)
+    _show_result(bench, bench.create_mechanism(name, map(number_or_text, steps)), name)
 
 
 @changes.command()
@@ -143,7 +139,7 @@ def insert(
     Example: curlyarrow mechanism insert SN1 3 'CC(C)(C)[OH2+].O>>CC(C)(C)O.[OH3+]'
     """
     bench = workbench(project, reviewer)
-    _show_result(bench, bench.insert_step(name, _stored_or_new(step), position), name)
+    _show_result(bench, bench.insert_step(name, number_or_text(step), position), name)
 
 
 @changes.command()

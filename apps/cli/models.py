@@ -36,7 +36,9 @@ def list_all(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
 
 
 def _cell(value: object) -> object:
-    return f"{value:.1%}" if isinstance(value, float) else "yes" if value is True else value or ""
+    if isinstance(value, float):
+        return f"{value:.1%}"
+    return "yes" if value is True else value or ""
 
 
 @commands.command()

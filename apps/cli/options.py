@@ -41,6 +41,11 @@ def workbench(folder: Path, reviewer: str | None = None, *, required: bool = Tru
     return Workbench(folder, reviewer, required=required)
 
 
+def number_or_text(step: str) -> int | str:
+    """A stored step's number, or else the text as it is."""
+    return int(step) if step.isdecimal() else step
+
+
 def pass_down(context: Context) -> bool:
     """Whether a group was given a subcommand. If so, the group's own options count for that."""
     if context.invoked_subcommand:

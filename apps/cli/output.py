@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # users' text must not steer the terminal
+_LOG_SECONDS = 5  # between two lines of progress in a log
 
 
 def say(text: str = "") -> None:
@@ -38,7 +39,7 @@ def progress(silent: bool = False) -> Iterator[Callable[[str, float], None]]:
 
         def log(stage: str, done: float) -> None:
             nonlocal last_line
-            if not silent and time.monotonic() > last_line + 5:
+            if not silent and time.monotonic() > last_line + _LOG_SECONDS:
                 last_line = time.monotonic()
                 note(f"{stage}: {done:.0%}")
 

@@ -1,12 +1,13 @@
 """The `search` command."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Literal
+from inspect import Parameter, Signature, signature
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
-from ...curate.vocabulary import Mode
 from ...curate.wording import counted
+from ..search_filters import CLASS_FILTERS, RECORD_FILTERS, STRUCTURE_FILTERS, TEXT, SearchFilter
 from .options import HERE, AsJson, ProjectFolder, workbench
 from .output import emit, note, table
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
+_SHOWN = 50
 _CHUNK = 20_000  # steps whose records are in memory at once
 _REPORTED = (
     *("id", "revision", "step", "text", "status", "key", "core_key", "mode", "source", "sink", "orbital_pair"),
@@ -22,31 +24,32 @@ _REPORTED = (
 )
 
 
+def _as_option(search_filter: SearchFilter) -> Parameter:
+    flag = search_filter.flag or f"--{search_filter.name.replace('_', '-')}"
+    value_type: Any = Literal[search_filter.choices] if search_filter.choices else str
+    option = Annotated[value_type | None, Option(flag, metavar=search_filter.metavar, help=search_filter.help)]
+    return Parameter(search_filter.name, Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=option)
+
+
+def _with_filter_options(command: Any) -> Any:
+    """Typer reads a command's options from its signature, in which one for each filter replaces `**filters`."""
+    text, *others, _ = signature(command).parameters.values()
+    options = map(_as_option, (*STRUCTURE_FILTERS, *CLASS_FILTERS, *RECORD_FILTERS))
+    command.__signature__ = Signature([text, *options, *others])
+    return command
+
+
 @commands.command()
+@_with_filter_options
 def search(
-    text: Annotated[
-        str | None, Argument(metavar="[TEXT]", help="In the SMILES, tags, or anything that a source says.")
-    ] = None,
-    substructure: Annotated[str | None, Option(metavar="SMARTS", help="SMILES or SMARTS.")] = None,
-    scope: Annotated[
-        Literal["reactants", "products", "centre"], Option("--in", help="Where the substructure must be.")
-    ] = "reactants",
-    similar: Annotated[str | None, Option(metavar="SMILES", help="Reactants, or a whole step, to rank by.")] = None,
-    status: Annotated[str | None, Option(help="pending, accepted, disputed, rejected, merged or removed.")] = None,
+    text: Annotated[str | None, Argument(metavar=TEXT.metavar, help=TEXT.help)] = None,
     flagged: Annotated[bool, Option("--flagged", help="Only steps that wait for review, the worst first.")] = False,
-    code: Annotated[str | None, Option(help="A finding's code.")] = None,
-    mode: Annotated[Mode | None, Option(help="The kind of step.")] = None,
-    orbital_pair: Annotated[str | None, Option(help="Such as n_pi* or sigma_empty.")] = None,
-    reaction_type: Annotated[str | None, Option("--type", help="Such as 'proton transfer'.")] = None,
-    element: Annotated[str | None, Option(help="An element's symbol.")] = None,
-    tag: Annotated[str | None, Option(help="A tag.")] = None,
-    mechanism: Annotated[str | None, Option(metavar="NAME", help="The steps of this mechanism.")] = None,
-    reviewer: Annotated[
-        str | None, Option(metavar="NAME", help="Steps that this person has voted on or changed.")
+    limit: Annotated[
+        int | None, Option(min=1, help=f"Show this many; by default {_SHOWN}, or all with --json.")
     ] = None,
-    limit: Annotated[int | None, Option(min=1, help="Show this many; by default 50, or all with --json.")] = None,
     project: ProjectFolder = HERE,
     as_json: AsJson = False,
+    **filters: str | None,
 ) -> None:
     """Find stored steps. Every condition given must hold.
 
@@ -55,24 +58,9 @@ def search(
     from ..workbench import Query
 
     bench = workbench(project)
-    query = Query(
-        text=text,
-        substructure=substructure,
-        scope=scope,
-        similar=similar,
-        status=status,
-        flagged=flagged,
-        code=code,
-        mode=mode and mode.value,
-        orbital_pair=orbital_pair,
-        reaction_type=reaction_type,
-        element=element,
-        tag=tag,
-        mechanism=mechanism,
-        reviewer=reviewer,
-    )
-    found = bench.search(query)
-    rows = bench.rows_of(found.head(limit or (len(found) if as_json else 50)))
+    given = {name: value for name, value in filters.items() if value}
+    found = bench.search(Query.of(text=text, flagged=flagged, **given))
+    rows = bench.rows_of(found.head(limit or (len(found) if as_json else _SHOWN)))
     if as_json:
         for chunk in rows.iter_slices(_CHUNK):
             for row, step in zip(chunk.iter_rows(named=True), bench.stored(chunk["id"]), strict=True):
@@ -84,10 +72,8 @@ def search(
             ("Step", "Status", "Type", ""),
             ((r["id"], r["status"], r["reaction_type"] or "", r["step"] or r["text"]) for r in lines),
         )
-    note(
-        f"Found {counted(len(found), 'step')}"
-        + (f"; --limit shows more than these {len(rows)}." if len(rows) < len(found) else ".")
-    )
+    ending = f"; --limit shows more than these {len(rows)}." if len(rows) < len(found) else "."
+    note(f"Found {counted(len(found), 'step')}{ending}")
 
 
 def _records(step: "StoredStep") -> dict[str, object]:

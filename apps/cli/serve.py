@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 commands = Typer()
 
 _LOOPBACK = "127.0.0.1"
+_APP_PORT, _BROWSE_PORT = 8501, 8001  # Streamlit's and Datasette's usual ones
+_START_UP_SECONDS = 2
 
 
 def _announce(what: str, access: "Access", open_browser: bool) -> None:
@@ -27,14 +29,14 @@ def _announce(what: str, access: "Access", open_browser: bool) -> None:
     say(f"{what} is at {access.url} (Ctrl+C stops it).")
     sys.stdout.flush()
     if open_browser and sys.stdout.isatty():
-        opener = threading.Timer(2, webbrowser.open, [access.url])
+        opener = threading.Timer(_START_UP_SECONDS, webbrowser.open, [access.url])
         opener.daemon = True
         opener.start()
 
 
 @commands.command()
 def review(
-    port: Port = 8501, host: Host = _LOOPBACK, open_browser: OpenBrowser = True, project: ProjectFolder = HERE
+    port: Port = _APP_PORT, host: Host = _LOOPBACK, open_browser: OpenBrowser = True, project: ProjectFolder = HERE
 ) -> None:
     """Open the review app: duplicates, mechanisms, spectators, the editor and versions.
 
@@ -72,20 +74,27 @@ def invite(
         if revoke:
             raise InvalidError("Say whose link to revoke.")
         for invited in bench.invitees():
-            emit({"name": invited}) if as_json else say(invited)
+            if as_json:
+                emit({"name": invited})
+            else:
+                say(invited)
     elif revoke:
         bench.revoke_invitation(name)
         say(f"{name}'s link no longer works. Their votes stand.")
     else:
-        link = f"{(address or f'http://{socket.gethostname()}:8501').rstrip('/')}/?token={bench.invite(name)}"
-        emit({"name": name, "link": link}) if as_json else say(link)
+        address = address or f"http://{socket.gethostname()}:{_APP_PORT}"
+        link = f"{address.rstrip('/')}/?token={bench.invite(name)}"
+        if as_json:
+            emit({"name": name, "link": link})
+        else:
+            say(link)
         note(f"Whoever opens this link works as {name}. It cannot be shown again.")
 
 
 @commands.command()
 def browse(
     snapshot: Annotated[str | None, Argument(metavar="[SNAPSHOT]", help="By default the latest.")] = None,
-    port: Port = 8001,
+    port: Port = _BROWSE_PORT,
     host: Host = _LOOPBACK,
     public: Annotated[bool, Option("--public", help="Let in anyone who can reach the address.")] = False,
     open_browser: OpenBrowser = True,
@@ -106,7 +115,7 @@ def browse(
 
 @commands.command()
 def demo(
-    port: Port = 8501,
+    port: Port = _APP_PORT,
     app: Annotated[bool, Option("--app/--no-app", help="Open the review app, or only import.")] = True,
     open_browser: OpenBrowser = True,
     project: Annotated[
@@ -127,6 +136,5 @@ def demo(
     if not bench.snapshots():
         bench.snapshot_to_train_on()
     note("The built-in model needs no training. Try: curlyarrow predict 'CCCCBr.[C-]#N'")
-    if not app:
-        return
-    review(port, _LOOPBACK, open_browser, project)
+    if app:
+        review(port, _LOOPBACK, open_browser, project)

@@ -1,7 +1,7 @@
 """Commands for dataset versions."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
@@ -9,6 +9,9 @@ from ...curate.vocabulary import SplitScheme
 from ...curate.wording import counted, named, tally
 from .options import HERE, AsJson, Generated, ProjectFolder, Reviewer, workbench
 from .output import emit, say, table
+
+if TYPE_CHECKING:
+    from ..workbench import Diff, Snapshot
 
 commands = Typer(help="Make, list, compare, restore and verify versions of the data.", no_args_is_help=True)
 
@@ -20,8 +23,8 @@ _MECHANISM_REMARKS = {
 }
 
 
-def _summary(name: str, manifest: dict[str, Any]) -> dict[str, Any]:
-    return {"name": name, "steps": manifest["counts"]["steps"], **manifest}
+def _emit_snapshot(snapshot: "Snapshot") -> None:
+    emit({"name": snapshot.name, "steps": snapshot.manifest["counts"]["steps"], **snapshot.manifest})
 
 
 @commands.command()
@@ -42,10 +45,11 @@ def create(
 
     Example: curlyarrow snapshot create v1 -m 'First reviewed set'
     """
-    manifest = workbench(project, reviewer).create_snapshot(name, message, accepted_only, split_by, generated).manifest
+    snapshot = workbench(project, reviewer).create_snapshot(name, message, accepted_only, split_by, generated)
     if as_json:
-        emit(_summary(name, manifest))
+        _emit_snapshot(snapshot)
         return
+    manifest = snapshot.manifest
     say(f"Snapshot {name} holds {counted(manifest['counts']['steps'], 'step')}: {tally(manifest['counts']['split'])}.")
     say(f"  Mechanisms: {manifest['counts']['mechanisms']:,} whole. Split by {manifest['filter']['scheme']}.")
     say(f"  Hash: {manifest['hash']}")
@@ -65,13 +69,14 @@ def list_all(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
 
     Example: curlyarrow snapshot list
     """
-    found = [_summary(snapshot.name, snapshot.manifest) for snapshot in workbench(project).snapshots()]
+    found = workbench(project).snapshots()
     if as_json:
-        for summary in found:
-            emit(summary)
+        for snapshot in found:
+            _emit_snapshot(snapshot)
     elif found:
         rows = (
-            (s["name"], s["hash"][:12], f"{s['steps']:,}", s["created"][:10], s["author"], s["message"]) for s in found
+            (name, m["hash"][:12], f"{m['counts']['steps']:,}", m["created"][:10], m["author"], m["message"])
+            for name, m in ((snapshot.name, snapshot.manifest) for snapshot in found)
         )
         table(("Name", "Hash", "Steps", "Made", "By", "Message"), rows)
     else:
@@ -90,27 +95,26 @@ def diff(
     Example: curlyarrow snapshot diff v1 v2
     """
     found = workbench(project).diff(old, new)
+    if as_json:
+        _emit_diff(found)
+        return
     for entry in found.entries():
-        if as_json:
-            emit(entry)
-            continue
-        say(f"{entry['change']} {entry['id']}: {entry['step']}")
-        for field, values in entry.get("fields", {}).items():
-            say(f"    {field}: {values['before'] or '(none)'}  →  {values['after'] or '(none)'}")
+        say(f"{entry.change} {entry.id}: {entry.step}")
+        for field, (before, after) in entry.fields.items():
+            say(f"    {field}: {before or '(none)'}  →  {after or '(none)'}")
     for mechanism in found.mechanisms:
-        if as_json:
-            emit(
-                {
-                    "change": f"mechanism {mechanism.change}",
-                    "mechanism": mechanism.name,
-                    "before": mechanism.before,
-                    "after": mechanism.after,
-                }
-            )
-        else:
-            say(f"{mechanism.change} mechanism: {mechanism.name}")
-    if not as_json:
-        say(f"{len(found.added):,} added, {len(found.removed):,} removed, {len(found.changed):,} changed.")
+        say(f"{mechanism.change} mechanism: {mechanism.name}")
+    say(f"{len(found.added):,} added, {len(found.removed):,} removed, {len(found.changed):,} changed.")
+
+
+def _emit_diff(found: "Diff") -> None:
+    for entry in found.entries():
+        line: dict[str, object] = {"change": entry.change, "id": entry.id, "step": entry.step}
+        if entry.change == "changed":
+            line["fields"] = {name: values._asdict() for name, values in entry.fields.items()}
+        emit(line)
+    for each in found.mechanisms:
+        emit({"change": f"mechanism {each.change}", "mechanism": each.name, "before": each.before, "after": each.after})
 
 
 @commands.command()

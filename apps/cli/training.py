@@ -27,9 +27,11 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-Source = Annotated[str | None, Argument(metavar="[SNAPSHOT]", help="By default the live data, snapshotted first.")]
+SnapshotToUse = Annotated[
+    str | None, Argument(metavar="[SNAPSHOT]", help="By default the live data, snapshotted first.")
+]
 ModelKindOption = Annotated[str, Option("--model", help="chain, two-stage, lstm or seq2seq.")]
-Length = Annotated[Preset, Option("--preset", help="How long to train.")]
+PresetOption = Annotated[Preset, Option("--preset", help="How long to train.")]
 OnlyMode = Annotated[
     Mode | None, Option("--mode", help="Only this kind of step; by default all that the model can learn.")
 ]
@@ -39,9 +41,9 @@ ReportFile = Annotated[Path | None, Option("--report", metavar="FILE.html", help
 
 @commands.command()
 def train(
-    snapshot: Source = None,
+    snapshot: SnapshotToUse = None,
     model: ModelKindOption = DEFAULT_KIND,
-    preset: Length = Preset.DEFAULT,
+    preset: PresetOption = Preset.DEFAULT,
     mode: OnlyMode = None,
     generated: Generated = False,
     without: Annotated[
@@ -106,10 +108,10 @@ def evaluate(
 
 @commands.command()
 def ablate(
-    snapshot: Source = None,
+    snapshot: SnapshotToUse = None,
     without: Annotated[Without, Option(help="What the second model goes without.")] = Without.GENERATED,
     model: ModelKindOption = DEFAULT_KIND,
-    preset: Length = Preset.DEFAULT,
+    preset: PresetOption = Preset.DEFAULT,
     mode: OnlyMode = None,
     report: ReportFile = None,
     force: Force = False,
@@ -149,8 +151,8 @@ def _compare(comparison: "Comparison", report: Path | None, as_json: bool) -> No
 
 @commands.command()
 def suspects(
-    snapshot: Source = None,
-    preset: Length = Preset.DEFAULT,
+    snapshot: SnapshotToUse = None,
+    preset: PresetOption = Preset.DEFAULT,
     mode: OnlyMode = None,
     top: Annotated[int, Option(min=1, help="How many to list.")] = 20,
     fine_tune: Annotated[

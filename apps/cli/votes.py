@@ -13,7 +13,7 @@ from .options import HERE, AsJson, ProjectFolder, Reviewer, workbench
 from .output import emit, say, table
 
 if TYPE_CHECKING:
-    from ..workbench import Outcome, Score
+    from ..workbench import AgreementScore, Outcome
 
 commands = Typer()
 
@@ -119,6 +119,6 @@ def agreement(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
         say("No step has the votes of two reviewers yet.")
 
 
-def _cells(score: "Score") -> tuple[str, str, str]:
+def _cells(score: "AgreementScore") -> tuple[str, str, str]:
     alpha = "undefined, as all votes are alike" if score.alpha is None else f"{score.alpha:.2f}"
     return f"{score.steps:,}", f"{score.agreed:,}", alpha

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
@@ -19,9 +19,12 @@ from ...curate.parallel import core_count
 from ...db.project import Project
 from ...train.registry import REPORT_FILE
 
+JobState = Literal["queued", "running", "done", "failed", "cancelled"]
+
 ANSWER_FILE = "answer.json"
 _OPEN_STATES = ("queued", "running")
 _ATTEMPTS = 2
+_LOCK_SECONDS = 60
 _WAITING = "state = 'queued' OR mail = 'due' AND place IS NULL"
 # Nothing here may need SQLite 3.35, as RHEL 9 has 3.34.
 _SCHEMA = """
@@ -35,13 +38,13 @@ _SCHEMA = """
 @dataclass(frozen=True)
 class Job:
     id: int
-    kind: str  # pathway, train, suspects or explain
+    kind: Literal["pathway", "train", "suspects", "explain"]
     title: str
     arguments: dict[str, Any]  # a search's `Question`, or a run with its snapshot
     who: str
     email: str | None
     submitted: str  # in ISO form, UTC
-    state: str  # queued, running, done, failed or cancelled
+    state: JobState
     attempts: int
     stage: str
     done: float  # the share of that stage
@@ -78,7 +81,7 @@ class JobQueue:
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         self.project.require_writable()
         self.project.jobs.mkdir(exist_ok=True)
-        with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
+        with closing(sqlite3.connect(self._path, timeout=_LOCK_SECONDS)) as database, database:
             database.execute(_SCHEMA)
             database.execute("BEGIN IMMEDIATE")
             yield database
@@ -92,7 +95,9 @@ class JobQueue:
         if not self._path.exists():
             return []
         mode = "ro" if self.project.is_read_only else "rw"
-        with closing(sqlite3.connect(f"{self._path.resolve().as_uri()}?mode={mode}", timeout=60, uri=True)) as database:
+        with closing(
+            sqlite3.connect(f"{self._path.resolve().as_uri()}?mode={mode}", timeout=_LOCK_SECONDS, uri=True)
+        ) as database:
             database.row_factory = sqlite3.Row
             database.execute(_SCHEMA)
             rows = database.execute(f"SELECT * FROM jobs WHERE {condition} ORDER BY id DESC", values).fetchall()
@@ -115,12 +120,12 @@ class JobQueue:
                 database.execute(sql, (kind, title, json.dumps(arguments), who, email, now)).lastrowid or 0
                 for title, arguments in jobs
             ]
-        self.tend()
+        self.start_workers()
         return numbers
 
     def jobs(self) -> list[Job]:
         """The newest first."""
-        self.tend()
+        self.start_workers()
         return self._select("true")
 
     def job(self, number: int) -> Job:
@@ -134,8 +139,8 @@ class JobQueue:
         ):
             raise ConflictError(f"Job {number} has ended already ({self.job(number).state}).")
 
-    def tend(self) -> None:
-        """Start workers for the jobs that wait, those whose worker has died included."""
+    def start_workers(self) -> None:
+        """For the jobs that wait, those whose worker has died included."""
         if self.project.is_read_only or not self._select(f"{_WAITING} OR place IS NOT NULL"):
             return
         free = 0
@@ -187,7 +192,7 @@ class JobQueue:
         sql = "UPDATE jobs SET stage = ?, done = ? WHERE id = ? AND state = 'running'"
         return bool(self._update(sql, stage, done, number))
 
-    def end(self, number: int, state: str, outcome: str) -> None:
+    def end(self, number: int, state: JobState, outcome: str) -> None:
         """A job that was cancelled too late to stop has done its work, and says so."""
         sql = """UPDATE jobs SET state = ?1, outcome = ?2, mail = 'due'
                  WHERE id = ?3 AND (state = 'running' OR state = 'cancelled' AND ?1 = 'done')"""

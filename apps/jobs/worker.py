@@ -11,6 +11,11 @@ from .mail import send_report
 from .queue import Job, JobQueue
 from .tasks import TASKS
 
+# A job may arrive just as a worker leaves, while its place still looks taken; and a look at a place holds it for a
+# moment. So a worker goes round the places more than once.
+_ROUNDS, _PAUSE_SECONDS = 3, 0.1
+_REPORT_SECONDS = 0.5
+
 
 class _CancelledError(Exception):
     pass
@@ -19,9 +24,7 @@ class _CancelledError(Exception):
 def work(folder: str) -> None:
     bench = Workbench(folder, "worker")
     queue = JobQueue(bench.project)
-    # A job may arrive just as this worker leaves, while its place still looks taken; and a look at a place holds it
-    # for a moment. So it tries more than once.
-    for _ in range(3):
+    for _ in range(_ROUNDS):
         for place in range(core_count()):
             with queue.holding(place) as held:
                 while held and (job := queue.claim(place)):
@@ -29,7 +32,7 @@ def work(folder: str) -> None:
                         _run(bench.as_reviewer(job.who), queue, job)
                     job = queue.job(job.id)
                     queue.release(job.id, send_report(queue.project, job) if job.mail == "due" else "")
-        time.sleep(0.1)
+        time.sleep(_PAUSE_SECONDS)
 
 
 def _run(bench: Workbench, queue: JobQueue, job: Job) -> None:
@@ -37,7 +40,8 @@ def _run(bench: Workbench, queue: JobQueue, job: Job) -> None:
 
     def report(stage: str, done: float) -> None:
         nonlocal last_report
-        if time.monotonic() > last_report + 0.5 or done in (0, 1):  # the end of a stage may be the last chance to stop
+        # The end of a stage may be the last chance to stop.
+        if time.monotonic() > last_report + _REPORT_SECONDS or done in (0, 1):
             last_report = time.monotonic()
             if not queue.progress(job.id, stage, done):
                 raise _CancelledError

@@ -1,59 +1,56 @@
 """The search form that Browse, Review and Spectators share."""
 
-from typing import get_args
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 import streamlit as st
 
 from ...curate.checks.findings import ERROR_CODES, WARNING_CODES
 from ...curate.describe.classify import ORBITAL_PAIRS, REACTION_TYPES
-from ...curate.describe.structures import Scope
-from ...curate.vocabulary import Mode, Status
+from ..search_filters import CLASS_FILTERS, RECORD_FILTERS, STRUCTURE_FILTERS, TEXT, SearchFilter
 from ..workbench import Query
 from . import address
 from .visit import Visit
 
-_TYPED = ("element", "tag", "mechanism", "reviewer")
-_FOLDED = {"status", "mode", "reaction_type", "orbital_pair", "code", *_TYPED}
+_IN_VIEW = (TEXT, *STRUCTURE_FILTERS)
+_FOLDED = (*CLASS_FILTERS, *RECORD_FILTERS)
 
 
 def search_form(visit: Visit) -> Query:
-    structures = _structure_fields()
+    values = _row_of_fields(visit, _IN_VIEW)
     # Whether it starts open is settled once, or it would snap shut as its last filter is cleared.
-    is_open = visit.kept("more filters", None, lambda: bool(_FOLDED & st.query_params.keys()))
+    is_open = visit.kept("more filters", None, lambda: any(each.name in st.query_params for each in _FOLDED))
     with st.expander("More filters", expanded=is_open):
-        return Query.of(**structures, **_other_fields(visit, with_status=True))
+        return Query.of(**values, **_row_of_fields(visit, CLASS_FILTERS), **_row_of_fields(visit, RECORD_FILTERS))
 
 
 def folded_search_form(visit: Visit) -> Query:
     """For a page that needs the room, and takes pending steps only."""
-    chosen = sum(bool(st.query_params.get(name)) for name in (*_FOLDED, "text", "substructure", "similar"))
+    rows = _IN_VIEW, [each for each in CLASS_FILTERS if each.name != "status"], RECORD_FILTERS
+    chosen = sum(bool(st.query_params.get(each.name)) for row in rows for each in row if each.name != "scope")
     with st.popover(f"Filters ({chosen})" if chosen else "Filters", key="filters"), st.container(width=660):
-        return Query.of(**_structure_fields(), **_other_fields(visit, with_status=False))
+        return Query.of(**{name: value for row in rows for name, value in _row_of_fields(visit, row).items()})
 
 
-def _structure_fields() -> dict[str, str | None]:
+def _row_of_fields(visit: Visit, filters: Sequence[SearchFilter]) -> dict[str, str | None]:
     with st.container(horizontal=True):
-        return {
-            "text": address.text("Text", "text", "In notes, citations, SMILES…") or None,
-            "substructure": address.text("Substructure", "substructure", "SMILES or SMARTS") or None,
-            "scope": address.one_of("Found in", "scope", get_args(Scope), width=140),
-            "similar": address.text("Similar to", "similar", "Reactants, or a whole step") or None,
-        }
+        return {search_filter.name: _field(visit, search_filter) for search_filter in filters}
 
 
-def _other_fields(visit: Visit, with_status: bool) -> dict[str, str | None]:
-    values: dict[str, str | None] = {}
-    with st.container(horizontal=True):
-        if with_status:
-            values["status"] = address.choice("Status", "status", Status, "Any in use")
-        values["mode"] = address.choice("Mode", "mode", Mode)
-        values["reaction_type"] = address.choice("Reaction type", "reaction_type", REACTION_TYPES)
-        values["orbital_pair"] = address.choice("Orbital pair", "orbital_pair", ORBITAL_PAIRS)
-    with st.container(horizontal=True):
-        codes = ERROR_CODES | WARNING_CODES | {rule.code for rule in visit.bench.rules.species}
-        values["code"] = address.choice("Finding", "code", sorted(codes))
-        return values | {name: address.text(name.title(), name) or None for name in _TYPED}
+def _field(visit: Visit, search_filter: SearchFilter) -> str | None:
+    name, label = search_filter.name, search_filter.label
+    if name == "scope":
+        return address.one_of(label, name, search_filter.choices, width=140)
+    if choices := search_filter.choices or _known_values(visit).get(name):
+        return address.choice(label, name, choices, "Any in use" if name == "status" else "Any")
+    hint = search_filter.help.removesuffix(".") if search_filter in _IN_VIEW else ""
+    return address.text(label, name, hint) or None
+
+
+def _known_values(visit: Visit) -> dict[str, Iterable[str]]:
+    """Those that the command line takes as text, since listing them would load RDKit for its help."""
+    codes = ERROR_CODES | WARNING_CODES | {rule.code for rule in visit.bench.rules.species}
+    return {"reaction_type": REACTION_TYPES, "orbital_pair": ORBITAL_PAIRS, "code": sorted(codes)}
 
 
 def matches(visit: Visit, query: Query) -> pl.DataFrame:

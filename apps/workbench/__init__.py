@@ -1,7 +1,7 @@
 """The one way in. Commands and pages call a `Workbench`, and use only the request and result types named here."""
 
 from ...curate.explain.explanation import Explanation
-from ...db.agreement import Agreement, Score
+from ...db.agreement import Agreement, AgreementScore
 from ...db.merging.apply import MergeReport
 from ...db.overview import Overview
 from ...db.records import (
@@ -41,6 +41,7 @@ from .voting import Voting
 
 __all__ = [
     "Agreement",
+    "AgreementScore",
     "ChangeRecord",
     "Comparison",
     "Diff",
@@ -60,7 +61,6 @@ __all__ = [
     "PreviewedScheme",
     "Query",
     "Restored",
-    "Score",
     "Snapshot",
     "Source",
     "SpectatorPreview",

@@ -11,6 +11,7 @@ import polars as pl
 
 from ...curate.checks.species import Rules
 from ...curate.errors import InvalidError, NotFoundError, Remedy
+from ...curate.limits import MAX_NUMBER
 from ...curate.mechanisms.checks import Member
 from ...db.project import Project, default_reviewer
 from ...db.rechecking import recheck
@@ -18,11 +19,10 @@ from ...db.records import Seen, StoredStep
 from ...db.settings import ReviewPolicy, Settings
 from ...db.steps import latest_revisions
 
-Step = StoredStep | Member | int
+WhichStep = StoredStep | Member | int
 # A frame has the columns `id` and `revision`, as a search gives them; a mapping has revisions by id.
-SomeSteps = Step | Iterable[Step] | Mapping[int, int] | pl.DataFrame
+SomeSteps = WhichStep | Iterable[WhichStep] | Mapping[int, int] | pl.DataFrame
 AnyPath = str | PathLike[str]
-_LARGEST_NUMBER = 10**15
 
 
 class Base:
@@ -89,13 +89,13 @@ class Base:
             raise InvalidError("No step was given.")
         return seen
 
-    def _seen_one(self, step: Step) -> tuple[int, int]:
+    def _seen_one(self, step: WhichStep) -> tuple[int, int]:
         """Its number and revision."""
         return next(iter(self._seen([step]).items()))
 
 
 def number_of(value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 < int(value) < _LARGEST_NUMBER:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 < int(value) < MAX_NUMBER:
         raise InvalidError(f"{str(value)[:40]!r} is not a whole number from 1.")
     return int(value)
 

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import tee
 
 from ...curate.assess import Assessment, assess, find_arrows
-from ...curate.duplicates import Group, relations_named
+from ...curate.duplicates import DuplicateGroup, relations_named
 from ...curate.formats.columns import ColumnChoice
 from ...curate.formats.read import read_file
 from ...curate.inference.arrows import Inference
@@ -13,7 +13,7 @@ from ...curate.parallel import map_items
 from ...curate.record import Record
 from ...curate.rows import Row, assessed_rows
 from ...db.duplicates import groups_in_rows
-from .base import AnyPath, Base, path_of, text_of
+from .base import AnyPath, Base, path_of, text_of, texts_of
 
 
 class Checking(Base):
@@ -30,7 +30,7 @@ class Checking(Base):
         given, copies = tee(records)
         return zip(given, map_items(partial(find_arrows, rules=self.rules), copies), strict=True)
 
-    def duplicates_in_file(self, path: AnyPath, kinds: Iterable[str] = ()) -> list[Group]:
+    def duplicates_in_file(self, path: AnyPath, kinds: str | Iterable[str] = ()) -> list[DuplicateGroup]:
         """The groups hold line numbers."""
-        relations = relations_named(kinds)
+        relations = relations_named(texts_of(kinds, "A kind"))
         return groups_in_rows(self.check_file(path), relations)

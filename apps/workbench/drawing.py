@@ -73,10 +73,12 @@ class Drawings(Mechanisms, Steps, Checking):
         steps = list(listed) if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed]
         if len(steps) > MAX_DRAWN_STEPS:
             raise InvalidError(f"A drawing can have {MAX_DRAWN_STEPS} steps at most.")
-        return [
-            step if isinstance(step, Assessment) else self.check(step) if isinstance(step, str) else self.step(step)
-            for step in steps
-        ]
+        return list(map(self._assessment_of, steps))
+
+    def _assessment_of(self, step: OneStep) -> Assessment:
+        if isinstance(step, Assessment):
+            return step
+        return self.check(step) if isinstance(step, str) else self.step(step)
 
 
 def _parts(steps: list[Assessment]) -> tuple[tuple[str, ...], Marks, Caption]:

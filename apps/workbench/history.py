@@ -10,7 +10,7 @@ from ...db.merging.apply import MergeReport, merge_project
 from ...db.records import ChangeRecord, Outcome, StepEvent
 from ...db.writer import Change
 from ...train import registry
-from .base import AnyPath, Base, Step, number_of, path_of
+from .base import AnyPath, Base, WhichStep, number_of, path_of
 from .training import PROMOTE, ROLL_BACK
 
 
@@ -57,7 +57,7 @@ class History(Base):
         else:
             registry.roll_back(self.project.models, *model.roles[0], seen_current=model.name)
 
-    def revert(self, step: Step, to_revision: int) -> Outcome:
+    def revert(self, step: WhichStep, to_revision: int) -> Outcome:
         """Give a step the chemistry of an earlier revision, as a new one."""
         number, revision = self._seen_one(step)
         return undoing.revert(self._checked, number, revision, number_of(to_revision), self.reviewer)

@@ -10,7 +10,7 @@ from typing import IO
 from ...curate.assess import Assessment
 from ...curate.errors import NotFoundError
 from ...curate.formats.columns import ColumnChoice
-from ...curate.formats.read import bytes_reader, file_reader, records_to_import
+from ...curate.formats.read import ReadAgain, bytes_reader, file_reader, records_to_import
 from ...curate.record import Record
 from ...curate.rows import Row, assessed_row, assessed_rows, assessment_fields, to_record
 from ...curate.starter import STARTER_FILE, flawed_records, starter_records
@@ -22,9 +22,8 @@ from ...db.records import Imported, ImportSummary
 from ...db.writer import Change, Writer
 from .base import AnyPath, Base, path_of, text_of, texts_of
 
-Reader = Callable[[], Iterator[Record]]  # gives a file's records afresh each time
 Report = Callable[[str, float], None]  # a stage, and the share of it that is done
-Each = Callable[[Imported], None]
+OnImported = Callable[[Imported], None]
 DOWNLOADS = "downloads"
 _PREVIEWED = 10
 _PREVIEWED_SCHEMES, _PREVIEWED_STEPS = 50, 40
@@ -63,7 +62,7 @@ class Importing(Base):
         return self.add_records(records, "import", "python")
 
     def add_records(
-        self, records: Iterable[Record], action: str, why: str = "", each: Each | None = None
+        self, records: Iterable[Record], action: str, why: str = "", each: OnImported | None = None
     ) -> ImportSummary:
         """`action` and `why` go into the history."""
         return self._store(assessed_rows(records, self.rules), action, why, each)
@@ -87,10 +86,10 @@ class Importing(Base):
         split: str | None = None,
         licence: str | None = None,
         generated: bool = False,
-        each: Each | None = None,
+        each: OnImported | None = None,
         report: Report = no_report,
-    ) -> Iterator[tuple[str, ImportSummary]]:
-        """Each file's name and summary, as it is stored. `each` is told what became of every record."""
+    ) -> list[tuple[str, ImportSummary]]:
+        """Each file's name and summary. `each` is told what became of every record."""
         given, marks = chosen_or_none(Split, split or None), {}
         if licence:
             marks["licence"] = text_of(licence, "A licence")
@@ -110,8 +109,8 @@ class Importing(Base):
         return DATASETS[name.lower()]
 
     def fetch(
-        self, name: str, mirror: str | None = None, each: Each | None = None, report: Report = no_report
-    ) -> Iterator[tuple[str, ImportSummary]]:
+        self, name: str, mirror: str | None = None, each: OnImported | None = None, report: Report = no_report
+    ) -> list[tuple[str, ImportSummary]]:
         """Download, verify and import it. A mirror is another address, or a folder, with the same files."""
         self.project.require_writable()
         return self._import_all(self.dataset(name).download(self.folder / DOWNLOADS, mirror), each, report)
@@ -119,7 +118,7 @@ class Importing(Base):
     def holds_only_the_demo(self) -> bool:
         return first_file(self.project) in (None, STARTER_FILE)
 
-    def import_demo(self, report: Report = no_report) -> Iterator[tuple[str, ImportSummary]]:
+    def import_demo(self, report: Report = no_report) -> list[tuple[str, ImportSummary]]:
         """The model-written starter set, and some submissions with deliberate faults."""
         return self._import_all({STARTER_FILE: starter_records, "flawed submissions": flawed_records}, None, report)
 
@@ -157,17 +156,20 @@ class Importing(Base):
 
     def _import_all(
         self,
-        readers: Mapping[str, Reader],
-        each: Each | None,
+        readers: Mapping[str, ReadAgain],
+        each: OnImported | None,
         report: Report,
         adjust: Callable[[Record], Record] = lambda record: record,
-    ) -> Iterator[tuple[str, ImportSummary]]:
+    ) -> list[tuple[str, ImportSummary]]:
         """Every file is read through before any is stored, so a wrong file among them changes nothing."""
-        for name, (records, total) in {name: records_to_import(read) for name, read in readers.items()}.items():
+        checked = {name: records_to_import(read) for name, read in readers.items()}
+        summaries = []
+        for name, (records, total) in checked.items():
             tracked = _tracked(map(adjust, records), total, partial(report, f"Importing {name}"))
-            yield name, self.add_records(tracked, "import", path_of(name).name, each)
+            summaries.append((name, self.add_records(tracked, "import", path_of(name).name, each)))
+        return summaries
 
-    def _store(self, rows: Iterable[Row], action: str, why: str, each: Each | None = None) -> ImportSummary:
+    def _store(self, rows: Iterable[Row], action: str, why: str, each: OnImported | None = None) -> ImportSummary:
         return import_rows(Writer(self._checked, Change(self.reviewer, action, why)), rows, each)
 
 

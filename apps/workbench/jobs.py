@@ -22,7 +22,7 @@ from ..jobs.queue import ANSWER_FILE, Job, JobQueue
 from .base import number_of
 from .training import Training
 
-_TENDING_SECONDS = 5
+_WATCH_SECONDS = 5
 
 
 class Jobs(Training):
@@ -33,13 +33,13 @@ class Jobs(Training):
     def keep_jobs_running(self) -> None:
         """From now on, restart a dead worker's job without waiting for someone to look. For servers."""
 
-        def tend() -> None:
+        def watch() -> None:
             while True:
                 with suppress(CurlyarrowError, OSError, sqlite3.Error):  # whoever looks next is told
-                    JobQueue(self.project).tend()
-                time.sleep(_TENDING_SECONDS)
+                    JobQueue(self.project).start_workers()
+                time.sleep(_WATCH_SECONDS)
 
-        Thread(target=tend, daemon=True).start()
+        Thread(target=watch, daemon=True).start()
 
     def cancel_job(self, number: int) -> None:
         """A running job stops at its next report of progress."""

@@ -14,10 +14,10 @@ from ...db.mechanisms.reading import find_mechanism, list_mechanisms
 from ...db.records import Mechanism, Outcome, StoredStep
 from ...db.tables import MECHANISMS
 from ...db.tagging import set_tag
-from .base import Base, Step, number_of, text_of, texts_of
+from .base import Base, WhichStep, number_of, text_of, texts_of
 
 WhichMechanism = Mechanism | str | int  # as it was seen; or as it is now, by name or number
-NewStep = Step | Record | str  # one that is stored, or one to store
+NewStep = WhichStep | Record | str  # one that is stored, or one to store
 
 
 class Mechanisms(Base):
@@ -80,7 +80,9 @@ class Mechanisms(Base):
 
     def tag_mechanism(self, which: WhichMechanism, tag: str, remove: bool = False) -> Outcome:
         mechanism, action = self._as_seen(which), "untag" if remove else "tag"
-        with arranging.changing(self._checked, mechanism, self.reviewer, action, text_of(tag, "A tag")) as writer:
+        with arranging.mechanism_transaction(
+            self._checked, mechanism, self.reviewer, action, text_of(tag, "A tag")
+        ) as writer:
             set_tag(writer, MECHANISMS, [mechanism.id], tag, wanted=not remove)
         return writer.outcome()
 
@@ -102,7 +104,7 @@ class Mechanisms(Base):
         mechanism, molecule = self._as_seen(which), text_of(molecule, "A molecule")
         return redrawing.carry_spectator(self._checked, self.reviewer, mechanism, start, molecule, remove)
 
-    def split_step(self, step: Step, into: Iterable[str]) -> Outcome:
+    def split_step(self, step: WhichStep, into: Iterable[str]) -> Outcome:
         """Replace a lumped step by several, in each of its mechanisms, or else in a new one."""
         number, revision = self._seen_one(step)
         return redrawing.split_step(self._checked, self.reviewer, number, revision, list(texts_of(into, "A step")))

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ...curate.duplicates import RELATIONS, Group, relations_named
+from ...curate.duplicates import RELATIONS, DuplicateGroup, relations_named
 from ...curate.errors import ConflictError
 from ...curate.spectators.suggest import Suggestion
 from ...curate.vocabulary import Split, chosen_or_none
@@ -14,11 +14,11 @@ from ...db.editing import Annotation, Chemistry
 from ...db.mechanisms.redrawing import split_step
 from ...db.records import Outcome, Source, StoredStep
 from ...db.search import Query, search
-from ...db.steps import fetch_steps, read_seen, steps_frame
+from ...db.steps import fetch_steps, steps_frame
 from ...db.tables import STEPS
 from ...db.tagging import set_tag
 from ...db.writer import Change, Writer
-from .base import Base, SomeSteps, Step, number_of, text_of, texts_of
+from .base import Base, SomeSteps, WhichStep, number_of, text_of, texts_of
 
 
 class Steps(Base):
@@ -50,7 +50,7 @@ class Steps(Base):
 
     def edit(
         self,
-        step: Step,
+        step: WhichStep,
         text: str | None = None,
         *,
         source: str | None = None,
@@ -74,7 +74,7 @@ class Steps(Base):
         change = Change(self.reviewer, "edit" if chemistry else "describe")
         return editing.edit(self._checked, change, number, revision, chemistry, annotation)
 
-    def apply_fix(self, step: Step) -> Outcome:
+    def apply_fix(self, step: WhichStep) -> Outcome:
         """The fix that its findings propose, which may be to split it into several steps."""
         number, revision = self._seen_one(step)
         findings = (step if isinstance(step, StoredStep) else self.step(number)).findings
@@ -88,11 +88,11 @@ class Steps(Base):
     def tag(self, steps: SomeSteps, tag: str, remove: bool = False) -> Outcome:
         seen, change = self._seen(steps), Change(self.reviewer, "untag" if remove else "tag", text_of(tag, "A tag"))
         with Writer(self._checked, change).transaction() as writer:
-            writer.require_unchanged(STEPS, read_seen(writer.connection, seen, ["status"]))
+            writer.standing_steps(seen, "no tag was changed")
             set_tag(writer, STEPS, list(seen), tag, wanted=not remove)
         return writer.outcome()
 
-    def duplicates(self, kinds: str | Iterable[str] = ()) -> list[Group]:
+    def duplicates(self, kinds: str | Iterable[str] = ()) -> list[DuplicateGroup]:
         """The groups that wait for a decision: of these kinds, or of all."""
         return duplicates.duplicate_groups(self._checked, relations_named(texts_of(kinds, "A kind")))
 

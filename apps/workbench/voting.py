@@ -5,7 +5,7 @@ from ...db import votes
 from ...db.agreement import Agreement, agreement
 from ...db.mechanisms.arranging import vote_on_all
 from ...db.records import Mechanism, Outcome
-from .base import Base, SomeSteps, Step, text_of
+from .base import Base, SomeSteps, WhichStep, text_of
 
 
 class Voting(Base):
@@ -23,7 +23,7 @@ class Voting(Base):
         """Of a mechanism, the steps that other mechanisms share are spared."""
         return self.vote(what, Verdict.REJECT, reason)
 
-    def settle(self, step: Step, verdict: str, reason: str, take_rival: bool = False) -> Outcome:
+    def settle(self, step: WhichStep, verdict: str, reason: str, take_rival: bool = False) -> Outcome:
         """End a dispute. Where two projects' edits clash, the verdict is on this one's, unless `take_rival` is set."""
         number, revision = self._seen_one(step)
         decided, reason = chosen(Verdict, verdict), text_of(reason, "A reason")

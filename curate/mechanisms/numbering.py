@@ -1,8 +1,7 @@
 """The numbers that a mechanism's steps were given, which are text: `3`, `3a` or none."""
 
 import re
-from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import count, pairwise
 
 _LEADING_NUMBER = re.compile(r"\D*(\d{1,9})")
@@ -25,12 +24,12 @@ def counted_from_one(steps: int) -> list[str | None]:
 
 def repeated(numbers: Sequence[str | None]) -> list[int]:
     """The positions whose number an earlier step has."""
-    seen: Counter[str | None] = Counter()
+    seen: set[str | None] = set()
     positions = []
     for position, number in enumerate(numbers):
-        if number and seen[number]:
+        if number and number in seen:
             positions.append(position)
-        seen[number] += 1
+        seen.add(number)
     return positions
 
 
@@ -43,8 +42,11 @@ def gaps(numbers: Sequence[str | None]) -> list[tuple[int, range]]:
     return [(position, range(a + 1, b)) for position, (a, b) in enumerate(pairwise(values)) if b > a + 1]
 
 
+def numbered_names(name: str) -> Iterator[str]:
+    """`Swern`, `Swern (2)` and so on."""
+    yield name
+    yield from (f"{name} ({number})" for number in count(2))
+
+
 def unused_name(name: str, taken: Container[str]) -> str:
-    """`Swern`, or else `Swern (2)` and so on."""
-    if name not in taken:
-        return name
-    return next(numbered for n in count(2) if (numbered := f"{name} ({n})") not in taken)
+    return next(numbered for numbered in numbered_names(name) if numbered not in taken)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-import polars as pl
-
 from ...curate.errors import ConflictError, InvalidError
 from ...curate.mechanisms.checks import stated_sides
 from ...curate.mechanisms.numbering import counted_from_one
@@ -13,7 +11,7 @@ from ...curate.vocabulary import Status, Verdict
 from ..importing import Importer
 from ..project import Project
 from ..records import Mechanism, Outcome
-from ..steps import read_seen
+from ..steps import read_seen, refuse_gone
 from ..store import among, fetch_frame
 from ..tables import MECHANISMS, SOURCES, TAGS
 from ..votes import cast_votes
@@ -24,7 +22,9 @@ NewOrStored = Row | int  # an assessed record, or a stored step's number
 
 
 @contextmanager
-def changing(project: Project, mechanism: Mechanism, who: str, action: str, why: str = "") -> Iterator[Writer]:
+def mechanism_transaction(
+    project: Project, mechanism: Mechanism, who: str, action: str, why: str = ""
+) -> Iterator[Writer]:
     """A change that is refused if the mechanism is no longer as it was seen."""
     with Writer(project, Change(who, action, why or mechanism.name)).transaction() as writer:
         writer.require_unchanged(MECHANISMS, to_frame([{"id": mechanism.id, "revision": mechanism.revision}]))
@@ -76,8 +76,7 @@ def _checked(writer: Writer, about: Mapping[str, str | None], mechanism: int) ->
 
 def _stored(writer: Writer, steps: Sequence[NewOrStored], mechanism: int) -> list[int]:
     known = read_seen(writer.connection, {step: 0 for step in steps if isinstance(step, int)}, ["status"])
-    for row in known.filter(pl.col("status").is_in(["merged", "removed"])).head(1).to_dicts():
-        raise ConflictError(f"Step {row['id']} has been {row['status']}, so it cannot join a mechanism.")
+    refuse_gone(known, "it cannot join a mechanism")
     records = [step for step in steps if not isinstance(step, int)]
     imported = iter(Importer(writer, drawn=True).store(records, mechanism) if records else ())
     return [step if isinstance(step, int) else next(imported).id for step in steps]
@@ -87,7 +86,9 @@ def describe(project: Project, who: str, mechanism: Mechanism, about: Mapping[st
     before = {"name": mechanism.name, "overall": mechanism.overall}
     before |= {"conditions": mechanism.stated_conditions, "citation": mechanism.stated_citation}
     changed = {name: value for name, value in about.items() if (value or None) != before[name]}
-    with changing(project, mechanism, who, "rename mechanism" if "name" in changed else "describe mechanism") as writer:
+    with mechanism_transaction(
+        project, mechanism, who, "rename mechanism" if "name" in changed else "describe mechanism"
+    ) as writer:
         if changed:
             row = {"id": mechanism.id, "revision": mechanism.revision}
             writer.revise(MECHANISMS, [row | _checked(writer, changed, mechanism.id)])
@@ -97,7 +98,7 @@ def describe(project: Project, who: str, mechanism: Mechanism, about: Mapping[st
 def reorder(project: Project, who: str, mechanism: Mechanism, positions: Sequence[int]) -> Outcome:
     if sorted(positions) != list(range(1, len(mechanism.members) + 1)):
         raise InvalidError(f"The new order must list each position from 1 to {len(mechanism.members)} once.")
-    with changing(project, mechanism, who, "reorder mechanism") as writer:
+    with mechanism_transaction(project, mechanism, who, "reorder mechanism") as writer:
         set_steps(writer, mechanism, [mechanism.members[position - 1].id for position in positions])
     return writer.outcome()
 
@@ -105,7 +106,7 @@ def reorder(project: Project, who: str, mechanism: Mechanism, positions: Sequenc
 def insert_step(project: Project, who: str, mechanism: Mechanism, position: int, step: NewOrStored) -> Outcome:
     steps = [member.id for member in mechanism.members]
     require_position(position, len(steps) + 1)
-    with changing(project, mechanism, who, "insert step") as writer:
+    with mechanism_transaction(project, mechanism, who, "insert step") as writer:
         steps[position - 1 : position - 1] = _stored(writer, [step], mechanism.id)
         set_steps(writer, mechanism, steps)
     return writer.outcome()
@@ -116,14 +117,14 @@ def remove_step(project: Project, who: str, mechanism: Mechanism, position: int)
     require_position(position, len(mechanism.members))
     if len(mechanism.members) == 1:
         raise ConflictError(f"That is the only step of '{mechanism.name}': delete the mechanism instead.")
-    with changing(project, mechanism, who, "remove step") as writer:
+    with mechanism_transaction(project, mechanism, who, "remove step") as writer:
         set_steps(writer, mechanism, [member.id for n, member in enumerate(mechanism.members, 1) if n != position])
     return writer.outcome()
 
 
 def delete(project: Project, who: str, mechanism: Mechanism) -> Outcome:
     """Its steps stay in the project, with their sources."""
-    with changing(project, mechanism, who, "delete mechanism") as writer:
+    with mechanism_transaction(project, mechanism, who, "delete mechanism") as writer:
         writer.revise(MECHANISMS, [{"id": mechanism.id, "revision": mechanism.revision, "removed": True}])
     return writer.outcome()
 
@@ -133,7 +134,7 @@ def copy(project: Project, who: str, mechanism: Mechanism, name: str) -> Outcome
     about = {"name": name, "overall": mechanism.overall}
     about |= {"conditions": mechanism.stated_conditions, "citation": mechanism.stated_citation}
     steps = [member.id for member in mechanism.members]
-    with changing(project, mechanism, who, "copy mechanism", f"{mechanism.name} as {name}") as writer:
+    with mechanism_transaction(project, mechanism, who, "copy mechanism", f"{mechanism.name} as {name}") as writer:
         number = add_mechanism(writer, steps, about)
         sql = f"""
             SELECT DISTINCT {", ".join(SOURCES.columns)} FROM sources
@@ -146,7 +147,7 @@ def copy(project: Project, who: str, mechanism: Mechanism, name: str) -> Outcome
 
 def vote_on_all(project: Project, who: str, mechanism: Mechanism, verdict: Verdict, reason: str) -> Outcome:
     """A rejection spares the steps that other mechanisms have too, as it would leave holes in those."""
-    with changing(project, mechanism, who, verdict.value, reason) as writer:
+    with mechanism_transaction(project, mechanism, who, verdict.value, reason) as writer:
         seen = {member.id: member.revision for member in mechanism.members}
         if verdict == Verdict.REJECT:
             places = mechanisms_of_steps(writer.connection, list(seen))

@@ -1,13 +1,13 @@
 """Putting imported steps into the mechanisms that their records name."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
 from ...curate.describe.identity import digest
-from ...curate.mechanisms.numbering import in_order
+from ...curate.mechanisms.numbering import in_order, numbered_names
 from ...curate.metadata import MechanismPlace
 from ...curate.rows import Row
 from ..records import ImportSummary
@@ -57,7 +57,7 @@ class Placer:
                 if earlier and _fits(earlier, [arrival for arrival in own if not arrival.is_repeat], keys):
                     mechanism = earlier
             if mechanism is None:
-                free = next(n for n in _names_like(name) if n not in named or _fits(named[n], own, keys))
+                free = next(n for n in numbered_names(name) if n not in named or _fits(named[n], own, keys))
                 if free not in named:
                     uid = digest(name, *(arrival.fingerprint for arrival in own))
                     named[free] = {"id": next(fresh_ids), "uid": uid, "name": free, "step_ids": [], "numbers": []}
@@ -109,11 +109,6 @@ def _numbered(arrivals: list[Arrival]) -> list[Arrival]:
     if len(arrivals) == 1 or any(arrival.place.number for arrival in arrivals):
         return arrivals
     return [arrival._replace(place=replace(arrival.place, number=str(n))) for n, arrival in enumerate(arrivals, 1)]
-
-
-def _names_like(name: str) -> Iterator[str]:
-    yield name
-    yield from (f"{name} ({number})" for number in count(2))
 
 
 def _members_by_number(mechanism: Row, keys: dict[int, str | None]) -> dict[str, set[int | str]]:

@@ -71,20 +71,28 @@ def _read(project: Project, condition: str, parameters: dict[str, object]) -> li
         sources, places = fetch_frame(connection, sql).to_dicts(), mechanisms_of_steps(connection, ids)
         sql = "SELECT mechanism_id, list(tag ORDER BY id) FROM tags WHERE NOT removed AND mechanism_id > 0 GROUP BY 1"
         tags, twins = dict(connection.execute(sql).fetchall()), fetch_rows(connection, _DUPLICATES)
-    said: dict[tuple[int, int], list[Row]] = defaultdict(list)  # by mechanism and step
+    sources_by_place: dict[tuple[int, int], list[Row]] = defaultdict(list)  # by mechanism and step
     for source in sources:
-        own = places[source["step_id"]]
-        for mechanism in [source["mechanism_id"]] if source["mechanism_id"] in own else own:
-            said[mechanism, source["step_id"]].append(source)
-    twin_of = {n: group["names"][int(n == group["ids"][0])] for group in twins for n in group["ids"]}
+        speaks_for = places[source["step_id"]]
+        if source["mechanism_id"] in speaks_for:
+            speaks_for = {source["mechanism_id"]}
+        for mechanism in speaks_for:
+            sources_by_place[mechanism, source["step_id"]].append(source)
+    twin_of: dict[int, str] = {}
+    for group in twins:
+        (oldest, *others), names = group["ids"], group["names"]
+        twin_of |= {oldest: names[1]} | dict.fromkeys(others, names[0])
     off = project.rules.off
-    return [_mechanism(row, steps, said, tags.get(row["id"], ()), twin_of.get(row["id"]), off) for row in mechanisms]
+    return [
+        _mechanism(row, steps, sources_by_place, tags.get(row["id"], ()), twin_of.get(row["id"]), off)
+        for row in mechanisms
+    ]
 
 
 def _mechanism(
     row: Row,
     steps: dict[int, Row],
-    said: dict[tuple[int, int], list[Row]],
+    sources_by_place: dict[tuple[int, int], list[Row]],
     tags: Sequence[str],
     twin: str | None,
     off: Sequence[str],
@@ -93,7 +101,7 @@ def _mechanism(
     findings = check_mechanism(members, row["overall"])
     if twin:
         findings.append(MechanismFinding("duplicate-mechanism", f"The mechanism '{twin}' has the same steps."))
-    sources = [row, *(source for step in row["step_ids"] for source in said.get((row["id"], step), ()))]
+    sources = [row, *(source for step in row["step_ids"] for source in sources_by_place.get((row["id"], step), ()))]
     conditions, citations = (
         tuple(dict.fromkeys(source[name] for source in sources if source[name])) for name in ("conditions", "citation")
     )

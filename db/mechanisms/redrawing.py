@@ -11,14 +11,14 @@ from ...curate.mechanisms.checks import Member
 from ...curate.mechanisms.numbering import counted_from_one, unused_name
 from ...curate.spectators.edit import molecule_named
 from ...curate.steps.step import Step
-from ..editing import Chemistry, insert_offshoots, redrawn
+from ..editing import Chemistry, insert_variants, redrawn
 from ..project import Project
 from ..records import Mechanism, Outcome
 from ..spectators import nothing_changed, spectator_change, with_spectator
 from ..store import among, fetch_frame, fetch_rows
 from ..tables import LIVE_MECHANISMS, MECHANISMS, SOURCES, STEPS
 from ..writer import Change, Writer
-from .arranging import add_mechanism, changing, require_position, set_steps
+from .arranging import add_mechanism, mechanism_transaction, require_position, set_steps
 from .reading import mechanism_names, mechanisms_of_steps
 
 
@@ -33,7 +33,7 @@ def edit_step(project: Project, who: str, mechanism: Mechanism, position: int, n
             if step is not old:
                 edits[position + offset] = Chemistry(str(step))
     revised = {n: redrawn(project, _seen([mechanism.members[n - 1]]), [chemistry]) for n, chemistry in edits.items()}
-    with changing(project, mechanism, who, "edit") as writer:
+    with mechanism_transaction(project, mechanism, who, "edit") as writer:
         _apply(writer, mechanism, revised)
     return writer.outcome()
 
@@ -58,8 +58,10 @@ def carry_spectator(
             revised[position] = with_spectator(project, _seen([member]), molecule, remove)
     if not any(map(len, revised.values())):
         raise nothing_changed(molecule, remove)
-    _, action, smiles, _ = spectator_change(who, molecule, remove)
-    with changing(project, mechanism, who, action, f"{smiles}, through {mechanism.name}") as writer:
+    change = spectator_change(who, molecule, remove)
+    with mechanism_transaction(
+        project, mechanism, who, change.action, f"{change.why}, through {mechanism.name}"
+    ) as writer:
         _apply(writer, mechanism, revised)
     return writer.outcome()
 
@@ -80,7 +82,7 @@ def _apply(writer: Writer, mechanism: Mechanism, revised: dict[int, pl.DataFrame
             writer.revise(STEPS, row)
             continue
         writer.require_unchanged(STEPS, row)
-        (steps[position - 1],) = insert_offshoots(writer, row, mechanism.id)
+        (steps[position - 1],) = insert_variants(writer, row, mechanism.id)
         if step not in steps:
             _release_sources(writer, step, mechanism.id)
     if steps != [member.id for member in mechanism.members]:
@@ -103,8 +105,9 @@ def split_step(project: Project, who: str, step: int, revision: int, texts: Sequ
     if len(parts) < 2 or not all(map(len, parts)):
         raise InvalidError("A step is split into two or more others, each different from it.")
     with Writer(project, Change(who, "split step", f"into {len(parts)}")).transaction() as writer:
+        writer.standing_steps({step: revision}, "it was not split")
         writer.revise(STEPS, parts[0])
-        run = [step, *insert_offshoots(writer, pl.concat(parts[1:]))]
+        run = [step, *insert_variants(writer, pl.concat(parts[1:]))]
         own = among(writer.connection, "id", mechanisms_of_steps(writer.connection, [step]).get(step, ()))
         mechanisms = fetch_rows(writer.connection, f"SELECT id, revision, step_ids FROM {LIVE_MECHANISMS} WHERE {own}")
         for mechanism in mechanisms:

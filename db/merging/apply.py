@@ -7,14 +7,14 @@ from pathlib import Path
 from ...curate.errors import InvalidError
 from ...curate.rows import Row, to_frame
 from ...curate.vocabulary import Status
-from ..duplicates import hand_over
+from ..duplicates import redirect_to_keepers
 from ..project import Project
 from ..rechecking import ASSESSED_FROM, reassessed, recheck
 from ..store import fetch_rows
 from ..tables import CHEMISTRY, CHEMISTRY_COLUMNS, MECHANISMS, SOURCES, STEPS, TABLES, VOTES, Table, chemistry_of
 from ..undoing import MERGE_PROJECT
 from ..writer import Change, Writer
-from .plan import Plan, Side, plan_merge, translated
+from .plan import MergeSide, Plan, plan_merge, translated
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,12 @@ def merge_project(project: Project, folder: Path, who: str, preview: bool) -> Me
 def _merge(project: Project, other: Project, change: Change) -> MergeReport:
     writer = Writer(project, change)
     with other.store.transaction() as theirs, project.store.transaction() as ours:
-        plan = plan_merge(Side(ours), Side(theirs))
+        plan = plan_merge(MergeSide(ours), MergeSide(theirs))
     assessed = _assessments(project, plan)
     with writer.transaction():
         _save(writer, plan, assessed)
     statuses = writer.outcome().statuses
-    new = {table.name: sum(map(_shows, plan.new[table])) for table in TABLES}
+    new = {table.name: sum(map(_is_visible, plan.new[table])) for table in TABLES}
     arrived = (row for table in TABLES for row in (*plan.new[table], *plan.revised[table]))
     return MergeReport(
         {name: number for name, number in new.items() if number},
@@ -65,7 +65,7 @@ def _merge(project: Project, other: Project, change: Change) -> MergeReport:
     )
 
 
-def _shows(row: Row) -> bool:
+def _is_visible(row: Row) -> bool:
     return not row["removed"] and not row.get("merged_into") and row.get("status") != Status.REMOVED
 
 
@@ -77,7 +77,10 @@ def _assessments(project: Project, plan: Plan) -> dict[str, Row]:
 
 
 def _save(writer: Writer, plan: Plan, assessed: dict[str, Row]) -> None:
-    ids = {table: {uid: number for number, uid in uids.items()} for table, uids in Side(writer.connection).uids.items()}
+    ids = {
+        table: {uid: number for number, uid in uids.items()}
+        for table, uids in MergeSide(writer.connection).uids.items()
+    }
     for table, known in ids.items():
         if any(row["uid"] in known for row in plan.new[table]):
             raise InvalidError("Someone added the same records meanwhile, so nothing was saved: merge again.")
@@ -101,7 +104,7 @@ def _save(writer: Writer, plan: Plan, assessed: dict[str, Row]) -> None:
         if row.get("needs_source")
     ]
     writer.insert(SOURCES, [{"mechanism_id": number, "file": writer.change.why, "line": 0} for number in sourceless])
-    hand_over(writer, _keepers(writer))
+    redirect_to_keepers(writer, _keepers(writer))
 
 
 def _columns(table: Table, row: Row, ids: dict[Table, dict[str, int]]) -> Row:

@@ -15,7 +15,17 @@ from ...curate.mechanisms.numbering import unused_name
 from ...curate.rows import Row
 from ..mechanisms.reading import mechanism_names
 from ..store import Connection, among, fetch_frame, fetch_rows
-from ..tables import CHEMISTRY_COLUMNS, LIVE_MECHANISMS, MECHANISMS, SAID_COLUMNS, SOURCES, STEPS, TABLES, TAGS, Table
+from ..tables import (
+    CHEMISTRY_COLUMNS,
+    LIVE_MECHANISMS,
+    MECHANISMS,
+    SOURCE_FIELD_COLUMNS,
+    SOURCES,
+    STEPS,
+    TABLES,
+    TAGS,
+    Table,
+)
 
 REFERENCES = {"merged_into": STEPS, "step_id": STEPS, "step_ids": STEPS, "mechanism_id": MECHANISMS}
 # Columns that only make sense together are merged as one.
@@ -31,7 +41,7 @@ class Plan:
     renamed: dict[str, str] = field(default_factory=dict)
 
 
-class Side:
+class MergeSide:
     """One project's rows, with each reference as a uid."""
 
     def __init__(self, connection: Connection) -> None:
@@ -60,7 +70,7 @@ def translated(row: Row, names: dict[Table, dict[Any, Any]]) -> Row:
     return row
 
 
-def plan_merge(ours: Side, theirs: Side) -> Plan:
+def plan_merge(ours: MergeSide, theirs: MergeSide) -> Plan:
     plan = Plan()
     for table in TABLES:
         both = theirs.lineages(table).join(ours.lineages(table), "uid", "left", suffix="_ours")
@@ -97,14 +107,14 @@ def _reconcile(plan: Plan, table: Table, ours: Row, theirs: Row, past: list[Row]
     if table is STEPS and "text" in clashes:
         merged["rival"] = json.dumps({name: theirs[name] for name in ("author", *CHEMISTRY_COLUMNS)})
         plan.rival_steps.append(ours["id"])
-    elif (table is MECHANISMS and set(clashes) - {"name"}) or (table is SOURCES and set(clashes) & set(SAID_COLUMNS)):
-        plan.new[table].append(theirs | {"uid": digest(theirs["uid"], *theirs["lineage"]), "needs_source": True})
-    if (
-        table is MECHANISMS
-        and ours["removed"] != theirs["removed"]
-        and _content(table, base) != _content(table, theirs if ours["removed"] else ours)
+    elif (table is MECHANISMS and set(clashes) - {"name"}) or (
+        table is SOURCES and set(clashes) & set(SOURCE_FIELD_COLUMNS)
     ):
-        merged |= {"removed": False, "needs_source": True}  # one side deleted what the other was working on
+        plan.new[table].append(theirs | {"uid": digest(theirs["uid"], *theirs["lineage"]), "needs_source": True})
+    if table is MECHANISMS and ours["removed"] != theirs["removed"]:
+        survivor = theirs if ours["removed"] else ours
+        if _content(table, base) != _content(table, survivor):  # one side deleted what the other was working on
+            merged |= {"removed": False, "needs_source": True}
     changed = any(merged[column] != ours[column] for column in table.columns)
     merged["lineage"] = list(dict.fromkeys(ours["lineage"] + theirs["lineage"]))
     merged["author"] = theirs["author"] if changed else ours["author"]
@@ -122,7 +132,7 @@ def _units(table: Table) -> list[tuple[str, ...]]:
     return grouped + [(column,) for column in table.columns if not any(column in unit for unit in grouped)]
 
 
-def _find_twin_steps(plan: Plan, ours: Side) -> dict[str, str]:
+def _find_twin_steps(plan: Plan, ours: MergeSide) -> dict[str, str]:
     """A step that came to them in another form, such as from our export, is merged into ours as it arrives."""
     arriving = [row for row in plan.new[STEPS] if not row["merged_into"]]
     sql = f"""
@@ -135,7 +145,7 @@ def _find_twin_steps(plan: Plan, ours: Side) -> dict[str, str]:
     return twins
 
 
-def _find_twin_mechanisms(plan: Plan, ours: Side, twin_steps: dict[str, str]) -> None:
+def _find_twin_mechanisms(plan: Plan, ours: MergeSide, twin_steps: dict[str, str]) -> None:
     """One that we have under the same name with the same steps hands its sources and tags to ours."""
     rows = fetch_rows(ours.connection, f"SELECT uid, name, step_ids FROM {LIVE_MECHANISMS}")
     stored = {(row["name"], *translated(row, ours.uids)["step_ids"]): row["uid"] for row in rows}
@@ -148,7 +158,7 @@ def _find_twin_mechanisms(plan: Plan, ours: Side, twin_steps: dict[str, str]) ->
         row["mechanism_id"] = twins.get(row["mechanism_id"], row["mechanism_id"])
 
 
-def _keep_names_apart(plan: Plan, ours: Side) -> None:
+def _keep_names_apart(plan: Plan, ours: MergeSide) -> None:
     taken = set(mechanism_names(ours.connection))
     renamed = [
         row for row in plan.revised[MECHANISMS] if row["name"] != row["before"]["name"] or row["before"]["removed"]

@@ -18,6 +18,8 @@ _OLD_COLUMNS = ("status", "kept_distinct", "text", "given_source", "given_sink",
 _GOING_BACK = ("undo", "redo", "revert", "restore")
 _VERDICTS = {"accepted": "accept", "rejected": "reject"}
 
+_Member = tuple[int, MechanismPlace]  # a step, and its place in a mechanism
+
 
 @dataclass(frozen=True)
 class _State:
@@ -62,9 +64,7 @@ class Replay:
             self._sources_and_tags([(old, old, state, number) for old, state in timeline], revisions[0])
 
     def finish(self) -> None:
-        members: dict[str, dict[int, dict[int, tuple[int, MechanismPlace] | None]]] = defaultdict(
-            lambda: defaultdict(dict)
-        )
+        members: dict[str, dict[int, dict[int, _Member | None]]] = defaultdict(lambda: defaultdict(dict))
         for number, timeline in self._waiting.items():
             moments = self._moments(number)
             self._sources_and_tags(moments, timeline[0][0])
@@ -147,8 +147,8 @@ class Replay:
             rows = [(change, {"step_id": step, "tag": tag} if tag in own else None) for change, own, step in tags]
             self._emit("tags", rows, name=f"{first['id']} {tag}")
 
-    def _mechanism(self, name: str, by_change: dict[int, dict[int, tuple[int, MechanismPlace] | None]]) -> None:
-        members: dict[int, tuple[int, MechanismPlace] | None] = {}
+    def _mechanism(self, name: str, by_change: dict[int, dict[int, _Member | None]]) -> None:
+        members: dict[int, _Member | None] = {}
         timeline: list[tuple[Row, Row | None]] = []
         for change in sorted(by_change):
             members |= by_change[change]
@@ -187,7 +187,7 @@ class Replay:
             self._rows[f"{table}_history"].append(row | identity)
 
 
-def _present(members: dict[int, tuple[int, MechanismPlace] | None]) -> list[tuple[int, tuple[int, MechanismPlace]]]:
+def _present(members: dict[int, _Member | None]) -> list[tuple[int, _Member]]:
     return [(number, member) for number in sorted(members) if (member := members[number])]
 
 

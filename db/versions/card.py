@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterable
-from typing import Any
 
 import polars as pl
 
+from ...curate.vocabulary import GENERATED, MODEL_MADE
 from ...curate.wording import counted, listed
+from .manifest import Manifest
 from .snapshot import Snapshot
 
 _MECHANISM_REMARKS = {
@@ -31,9 +32,10 @@ def dataset_card(snapshot: Snapshot) -> str:
         "Holds": "accepted steps only" if manifest["filter"]["accepted_only"] else "all sound steps not rejected",
         "Split by": manifest["filter"]["scheme"],
     }
-    parts = {f"{kind}: {name}": n for kind in ("mode", "split", "status") for name, n in counts[kind].items()}
-    parts["arrows inferred, not drawn"] = steps["inferred"].sum()
-    parts |= {origin: steps["origin"].eq_missing(origin).sum() for origin in ("model-made", "generated")}
+    tallies = {"mode": counts["mode"], "split": counts["split"], "status": counts["status"]}
+    parts = {f"{column}: {name}": n for column, tally in tallies.items() for name, n in tally.items()}
+    parts["arrows inferred, not drawn"] = int(steps["inferred"].sum())
+    parts |= {origin: int(steps["origin"].eq_missing(origin).sum()) for origin in (MODEL_MADE, GENERATED)}
     sources = [(s["file"], s["steps"], s["origin"] or "", s["licence"] or "not stated") for s in manifest["sources"]]
     left_out = [(reason.replace("_", " "), count) for reason, count in manifest["left_out"].items()]
     leaks = [(split, *found.values()) for split, found in manifest["leaks"].items()]
@@ -71,7 +73,7 @@ def _citations(sources: pl.DataFrame) -> list[tuple[str, int]]:
     return by_step.drop_nulls().unique().group_by("citation").len().sort("citation").rows()
 
 
-def _mechanism_rows(manifest: dict[str, Any], whole: list[str]) -> Iterable[tuple[str, int, str]]:
+def _mechanism_rows(manifest: Manifest, whole: list[str]) -> Iterable[tuple[str, int, str]]:
     yield "Whole", len(whole), ", ".join(whole)
     for kind, names in manifest.get("mechanisms", {}).items():
         yield _MECHANISM_REMARKS[kind], len(names), ", ".join(names)

@@ -3,24 +3,41 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from ...curate.metadata import unpack
+from ...curate.rows import Row
 from ...curate.vocabulary import SplitScheme
 from ..project import Project
 from .contents import SnapshotFilter, current_contents
 from .create import freeze_splits
-from .snapshot import CONTENT_COLUMNS, Snapshot, list_snapshots, mechanisms_in
+from .snapshot import CONTENT_COLUMNS, Snapshot, SnapshotMechanism, list_snapshots, mechanisms_in
 
 _COMPARED = (*CONTENT_COLUMNS, "other_places", "status")
 
 
+ChangeType = Literal["added", "removed", "changed"]
+
+
+class FieldChange(NamedTuple):
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class StepChange:
+    change: ChangeType
+    id: int
+    step: str
+    fields: dict[str, FieldChange] = field(default_factory=dict)  # of a changed step, those that differ
+
+
 @dataclass(frozen=True)
 class MechanismChange:
-    change: str  # added, removed or changed
+    change: ChangeType
     name: str
     before: tuple[int, ...]  # its steps
     after: tuple[int, ...]
@@ -33,25 +50,24 @@ class Diff:
     changed: pl.DataFrame  # each compared column, and the same with `_after`
     mechanisms: tuple[MechanismChange, ...]
 
-    def entries(self) -> Iterator[dict[str, Any]]:
-        """The steps, as JSON."""
+    def entries(self) -> Iterator[StepChange]:
         for row in self.changed.iter_rows(named=True):
-            yield {"change": "changed", "id": row["id"], "step": row["step_after"], "fields": _changed_fields(row)}
-        for change, steps in (("added", self.added), ("removed", self.removed)):
-            yield from ({"change": change, **row} for row in steps.select("id", "step").iter_rows(named=True))
+            yield StepChange("changed", row["id"], row["step_after"], _changed_fields(row))
+        yield from (StepChange("added", *step) for step in self.added.select("id", "step").iter_rows())
+        yield from (StepChange("removed", *step) for step in self.removed.select("id", "step").iter_rows())
 
 
-def _changed_fields(row: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _changed_fields(row: Row) -> dict[str, FieldChange]:
     before, after = (
-        _said([row[f"metadata{suffix}"], *(row[f"other_places{suffix}"] or ())])
+        _field_values([row[f"metadata{suffix}"], *(row[f"other_places{suffix}"] or ())])
         | {name: row[name + suffix] for name in _COMPARED if name not in ("metadata", "other_places")}
         for suffix in ("", "_after")
     )
     names = [name for name in before | after if before.get(name) != after.get(name)]
-    return {name: {"before": before.get(name), "after": after.get(name)} for name in names}
+    return {name: FieldChange(before.get(name), after.get(name)) for name in names}
 
 
-def _said(rows: list[str]) -> dict[str, str]:
+def _field_values(rows: list[str]) -> dict[str, str]:
     """Each field's values over all of a step's sources and places in mechanisms, one a line."""
     values: dict[str, dict[str, None]] = defaultdict(dict)
     for unpacked in (unpack(json.loads(row)) for row in rows):
@@ -62,10 +78,9 @@ def _said(rows: list[str]) -> dict[str, str]:
     return {name: "\n".join(sorted(own)) for name, own in values.items()}
 
 
-def selection_of(snapshot: Snapshot) -> SnapshotFilter:
-    return SnapshotFilter(
-        **snapshot.manifest["filter"] | {"scheme": SplitScheme(snapshot.manifest["filter"]["scheme"])}
-    )
+def filter_of(snapshot: Snapshot) -> SnapshotFilter:
+    stored = snapshot.manifest["filter"]
+    return SnapshotFilter(stored["accepted_only"], SplitScheme(stored["scheme"]), stored["generated"])
 
 
 def diff(project: Project, old: Snapshot, new: Snapshot | None) -> Diff:
@@ -74,7 +89,7 @@ def diff(project: Project, old: Snapshot, new: Snapshot | None) -> Diff:
         after, store = new.steps(["id", *_COMPARED]), new.manifest["store"]
     else:
         freeze_splits(project, list_snapshots(project.snapshots))
-        contents = current_contents(project, selection_of(old))
+        contents = current_contents(project, filter_of(old))
         after, store = contents.steps.select("id", *_COMPARED), contents.store
         del contents
     before = old.steps(["id", *_COMPARED])
@@ -88,17 +103,19 @@ def diff(project: Project, old: Snapshot, new: Snapshot | None) -> Diff:
 
 
 def _mechanism_changes(before: pl.DataFrame, after: pl.DataFrame) -> Iterator[MechanismChange]:
-    old, new = ({mechanism.about.name: mechanism for mechanism in mechanisms_in(steps)} for steps in (before, after))
-    old_texts, new_texts = (
-        dict(steps.filter(pl.col("id").is_in([n for m in own.values() for n in m.steps])).select("id", "step").rows())
-        for steps, own in ((before, old), (after, new))
-    )
+    (old, old_texts), (new, new_texts) = _mechanisms_and_texts(before), _mechanisms_and_texts(after)
     for name in old | new:
         if name not in old:
             yield MechanismChange("added", name, (), new[name].steps)
         elif name not in new:
             yield MechanismChange("removed", name, old[name].steps, ())
-        elif old[name].about != new[name].about or [old_texts[n] for n in old[name].steps] != [
-            new_texts[n] for n in new[name].steps
-        ]:
+        elif old[name].about != new[name].about or old_texts[name] != new_texts[name]:
             yield MechanismChange("changed", name, old[name].steps, new[name].steps)
+
+
+def _mechanisms_and_texts(steps: pl.DataFrame) -> tuple[dict[str, SnapshotMechanism], dict[str, list[str]]]:
+    """By name: each mechanism, and its steps as text."""
+    mechanisms = {mechanism.about.name: mechanism for mechanism in mechanisms_in(steps)}
+    members = [step for mechanism in mechanisms.values() for step in mechanism.steps]
+    texts = dict(steps.filter(pl.col("id").is_in(members)).select("id", "step").rows())
+    return mechanisms, {name: [texts[step] for step in mechanism.steps] for name, mechanism in mechanisms.items()}

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import cast
 
 import polars as pl
 
@@ -18,6 +18,7 @@ from ..project import Project
 from ..rechecking import recheck
 from ..store import Connection, fetch_frame, fetch_rows
 from .benchmarks import recheck_benchmarks
+from .manifest import Leaks, StorePosition
 from .splits import assign_splits, is_generated, join_groups, leak_report
 
 COLUMNS = (
@@ -37,7 +38,7 @@ _CARRIED = (
     # These are only compared with one another, and a number takes a fifth of a key's memory.
     *(f"hash({name}) AS {name}" for name in ("transformation_key", "reverse_key", "resonance_key")),
 )
-_POINT = """
+_STORE_POSITION = """
     SELECT (FROM project) AS project, max(id) AS change, arg_max(uid, id) AS change_uid,
            (SELECT max(id) FROM steps) AS step
     FROM changes"""
@@ -55,9 +56,9 @@ class Contents:
     steps: pl.DataFrame  # has `COLUMNS`
     sources: pl.DataFrame  # of those steps, and of the exact duplicates that they stand for
     mechanisms: list[Outline]  # those with any step here
-    store: dict[str, Any]  # the point in the store's history
+    store: StorePosition
     left_out: dict[str, int]  # by reason
-    leaks: dict[str, Any]
+    leaks: Leaks
 
 
 def current_contents(project: Project, selection: SnapshotFilter) -> Contents:
@@ -66,7 +67,8 @@ def current_contents(project: Project, selection: SnapshotFilter) -> Contents:
     with TemporaryDirectory(prefix="curlyarrow-") as folder:
         spool = Path(folder, "carried.parquet")
         with project.store.transaction() as connection:
-            known, store = _read_steps(connection, selection), fetch_rows(connection, _POINT)[0]
+            known = _read_steps(connection, selection)
+            store = cast(StorePosition, fetch_rows(connection, _STORE_POSITION)[0])
             sources, tags = read_sources(connection, None), read_tags(connection, None)
             outlines = read_outlines(connection)
             connection.sql(f"SELECT {', '.join(_CARRIED)} FROM steps").to_parquet(str(spool))
@@ -126,9 +128,8 @@ def _choose(known: pl.DataFrame, outlines: list[Outline]) -> tuple[pl.DataFrame,
     extra = generated.filter(~pl.col("benchmark")).join(held_out, "family_key", "anti")
     left_out["generated"] += len(generated) - len(extra)
     steps = pl.concat([real, extra.with_columns(split=pl.lit("train"))], rechunk=False)
-    return steps.select("id", "split", "family_key", "origin", "group").sort("id"), {
-        reason: left_out[reason] for reason in REASONS
-    }
+    chosen = steps.select("id", "split", "family_key", "origin", "group").sort("id")
+    return chosen, {reason: left_out[reason] for reason in REASONS}
 
 
 def _groups(known: pl.DataFrame, carried: pl.LazyFrame, scheme: SplitScheme) -> pl.Expr:

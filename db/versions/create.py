@@ -2,10 +2,9 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import cast
 
 import polars as pl
 from filelock import FileLock
@@ -18,6 +17,7 @@ from ...curate.vocabulary import MODEL_MADE, SplitScheme
 from ..project import Project
 from ..writer import require_name
 from .contents import Contents, SnapshotFilter, current_contents
+from .manifest import Counts, Manifest, SourceFile
 from .snapshot import (
     FORMAT,
     MANIFEST_FILE,
@@ -44,9 +44,7 @@ def project_scheme(project: Project) -> SplitScheme:
     return SplitScheme(earlier[-1].manifest["filter"]["scheme"]) if earlier else SplitScheme.FAMILY
 
 
-def create_snapshot(
-    project: Project, name: str | None, author: str, message: str, selection: SnapshotFilter
-) -> Snapshot:
+def create_snapshot(project: Project, name: str | None, author: str, message: str, wanted: SnapshotFilter) -> Snapshot:
     """With no name, an existing snapshot of the same content is used, or one is named after its hash."""
     require_name(author)
     project.require_writable()
@@ -57,20 +55,32 @@ def create_snapshot(
             raise ConflictError(f"There is already a snapshot '{name}', and it cannot change: choose another name.")
         earlier = list_snapshots(project.snapshots)
         freeze_splits(project, earlier)
-        contents = current_contents(project, selection)
+        contents = current_contents(project, wanted)
         _refuse_empty(contents)
         digest = content_hash(contents.steps)
         if name is None and (same := [snapshot for snapshot in earlier if snapshot.hash == digest]):
             return same[-1]
-        about = {
-            "hash": digest,
-            "author": author,
-            "message": message,
-            "parent": {"name": earlier[-1].name, "hash": earlier[-1].hash} if earlier else None,
-            "filter": asdict(selection),
-            "curators": project.store.value(_CURATORS),
-        }
-        made = _write(project, name or f"auto-{digest[:8]}", contents, about)
+        manifest = Manifest(
+            format=FORMAT,
+            file_hash="",  # these three once the files are written
+            sources_hash="",
+            seal="",
+            created=datetime.now(UTC).isoformat(),
+            curlyarrow=version("curlyarrow"),
+            hash=digest,
+            author=author,
+            message=message,
+            parent={"name": earlier[-1].name, "hash": earlier[-1].hash} if earlier else None,
+            filter={"accepted_only": wanted.accepted_only, "scheme": wanted.scheme, "generated": wanted.generated},
+            curators=project.store.value(_CURATORS),
+            store=contents.store,
+            counts=_counts(contents),
+            left_out=contents.left_out,
+            sources=_source_files(contents),
+            leaks=contents.leaks,
+            mechanisms=_flawed_mechanisms(contents),
+        )
+        made = _write(project, name or f"auto-{digest[:8]}", contents, manifest)
         del contents
         with suppress(StorageError):  # the snapshot stands, and the next one will catch up
             freeze_splits(project, [made])
@@ -87,23 +97,15 @@ def _refuse_empty(contents: Contents) -> None:
     raise ConflictError("The snapshot would be empty, as no step qualifies: import or mend some.")
 
 
-def _write(project: Project, name: str, contents: Contents, about: dict[str, Any]) -> Snapshot:
+def _write(project: Project, name: str, contents: Contents, manifest: Manifest) -> Snapshot:
     project.snapshots.mkdir(exist_ok=True)
     with atomic_write(project.snapshots / name) as draft:
         draft.mkdir()
         write_parquet(contents.steps, draft / STEPS_FILE)
         write_parquet(contents.sources.select("id", "file", "line", "fields"), draft / SOURCES_FILE)
-        manifest = {
-            "format": FORMAT,
-            "file_hash": file_hash(draft / STEPS_FILE),
-            "sources_hash": file_hash(draft / SOURCES_FILE),
-            "created": datetime.now(UTC).isoformat(),
-            "curlyarrow": version("curlyarrow"),
-            **about,
-            **_description(contents),
-        }
-        text = json.dumps(manifest | {"seal": manifest_seal(manifest)}, indent=2, ensure_ascii=False)
-        (draft / MANIFEST_FILE).write_text(text + "\n", "utf-8")
+        manifest["file_hash"], manifest["sources_hash"] = file_hash(draft / STEPS_FILE), file_hash(draft / SOURCES_FILE)
+        manifest["seal"] = manifest_seal(manifest)
+        (draft / MANIFEST_FILE).write_text(json.dumps(manifest, indent=2, ensure_ascii=False) + "\n", "utf-8")
     return Snapshot.open(project.snapshots / name)
 
 
@@ -125,32 +127,35 @@ def freeze_splits(project: Project, snapshots: list[Snapshot]) -> None:
             connection.execute("INSERT INTO frozen_snapshots VALUES (?)", [snapshot.manifest["seal"]])
 
 
-def _description(contents: Contents) -> dict[str, Any]:
+def _counts(contents: Contents) -> Counts:
     steps = contents.steps
 
     def tally(column: str) -> dict[str, int]:
         return dict(steps.group_by(column).len().sort(column).iter_rows())
 
+    return Counts(
+        steps=len(steps),
+        mechanisms=sum(mechanism.is_whole for mechanism in contents.mechanisms),
+        inferred=int(steps["inferred"].sum()),
+        model_made=int(steps["origin"].eq_missing(MODEL_MADE).sum()),
+        generated=steps.select(is_generated().sum()).item(),
+        split=tally("split"),
+        mode=tally("mode"),
+        status=tally("status"),
+    )
+
+
+def _source_files(contents: Contents) -> list[SourceFile]:
+    files = contents.sources.group_by("file", "licence", "origin").agg(steps=pl.col("id").n_unique())
+    return cast(list[SourceFile], files.sort(pl.all()).to_dicts())
+
+
+def _flawed_mechanisms(contents: Contents) -> dict[str, list[str]]:
     whole = [mechanism for mechanism in contents.mechanisms if mechanism.is_whole]
-    members = steps.filter(pl.col("id").is_in([step for mechanism in whole for step in mechanism.steps]))
+    members = contents.steps.filter(pl.col("id").is_in([step for mechanism in whole for step in mechanism.steps]))
     splits = dict(members.select("id", "split").rows())
-    sources = contents.sources.group_by("file", "licence", "origin").agg(steps=pl.col("id").n_unique())
     return {
-        "store": contents.store,
-        "counts": {
-            "steps": len(steps),
-            "mechanisms": len(whole),
-            "inferred": steps["inferred"].sum(),
-            "model_made": steps["origin"].eq_missing(MODEL_MADE).sum(),
-            "generated": steps.select(is_generated().sum()).item(),
-            **{name: tally(name) for name in ("split", "mode", "status")},
-        },
-        "left_out": contents.left_out,
-        "sources": sources.sort(pl.all()).to_dicts(),
-        "leaks": contents.leaks,
-        "mechanisms": {
-            "incomplete": [mechanism.about.name for mechanism in contents.mechanisms if not mechanism.is_whole],
-            "with_numbers_missing": [mechanism.about.name for mechanism in whole if gaps(mechanism.numbers)],
-            "parted": [m.about.name for m in whole if len({splits[step] for step in m.steps}) > 1],
-        },
+        "incomplete": [mechanism.about.name for mechanism in contents.mechanisms if not mechanism.is_whole],
+        "with_numbers_missing": [mechanism.about.name for mechanism in whole if gaps(mechanism.numbers)],
+        "parted": [m.about.name for m in whole if len({splits[step] for step in m.steps}) > 1],
     }

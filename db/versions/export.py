@@ -12,7 +12,7 @@ from ...curate.formats.write import format_of, write_steps
 from ...curate.metadata import as_incomplete, metadata_text
 from ...curate.vocabulary import Format, Mode, Split
 from .card import dataset_card
-from .snapshot import Snapshot, flat, mechanisms_in
+from .snapshot import Snapshot, mechanisms_in, with_a_row_per_place
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def in_reading_order(steps: pl.DataFrame) -> pl.DataFrame:
         for position, (step, metadata) in enumerate(zip(mechanism.steps, mechanism.rows, strict=True))
     ]
     schema = {"id": pl.Int64, "metadata": pl.String, "mechanism": pl.String, "start": pl.Int64, "position": pl.Int64}
-    rows = flat(steps).join(
+    rows = with_a_row_per_place(steps).join(
         pl.DataFrame(places, schema, orient="row").unique(["id", "metadata"]), ["id", "metadata"], "left"
     )
     return rows.sort(pl.coalesce("start", "id"), "mechanism", "position", "metadata").drop("start", "position")

@@ -20,7 +20,7 @@ from ..tables import LIVE_MECHANISMS, LOCKS, MECHANISMS, PLACES, SOURCES, TABLES
 from ..undoing import return_to
 from ..votes import cast_votes
 from ..writer import Change, Writer
-from .compare import selection_of
+from .compare import filter_of
 from .export import in_reading_order
 from .snapshot import Snapshot
 
@@ -65,7 +65,7 @@ def _history_reaches(project: Project, snapshot: Snapshot) -> bool:
 
 def _from_rows(writer: Writer, snapshot: Snapshot) -> Restored:
     """The snapshot's steps take the place of those that it would have held. The rest, such as errors, stay."""
-    project, steps, selection = writer.project, snapshot.steps(), selection_of(snapshot)
+    project, steps, selection = writer.project, snapshot.steps(), filter_of(snapshot)
     fit = f"(SELECT id FROM steps WHERE {why_not_curated(False, selection.generated)} IS NULL)"
     replaced = {
         SOURCES: f"FROM sources WHERE NOT removed AND step_id IN {fit}",

@@ -7,7 +7,6 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -15,24 +14,26 @@ from ...curate.errors import ConflictError, CurlyarrowError, InvalidError, NotFo
 from ...curate.mechanisms.numbering import in_order
 from ...curate.metadata import MechanismPlace, unpack
 from ...curate.vocabulary import GENERATED, MODEL_MADE
+from .manifest import Manifest
 
 FORMAT = 2
 STEPS_FILE = "steps.parquet"
 SOURCES_FILE = "sources.parquet"
 MANIFEST_FILE = "manifest.json"
-# Numbers, file names and review status depend on how the steps were entered, so they stay out of the hash.
+# Numbers, file names and statuses depend on how the steps were entered, so those columns stay out of the hash.
 CONTENT_COLUMNS = ("step", "source", "sink", "split", "metadata")
-_HASHED_AT_ONCE = 50_000
+_HASHED_AT_ONCE = 50_000  # rows
+_SHORTEST_HASH = 6  # characters by which a snapshot may be named
 
 
-def flat(steps: pl.DataFrame) -> pl.DataFrame:
+def with_a_row_per_place(steps: pl.DataFrame) -> pl.DataFrame:
     """A row for each place that a step has in a mechanism, or one if it has none."""
     others = steps.drop_nulls("other_places").explode("other_places").with_columns(metadata="other_places")
     return pl.concat([steps.drop("other_places"), others.drop("other_places")], rechunk=False)
 
 
 def content_hash(steps: pl.DataFrame) -> str:
-    total, rows = hashlib.sha256(), flat(steps.select(*CONTENT_COLUMNS, "other_places"))
+    total, rows = hashlib.sha256(), with_a_row_per_place(steps.select(*CONTENT_COLUMNS, "other_places"))
     fields = [pl.col(name).fill_null("") for name in CONTENT_COLUMNS]
     order = rows.select(pl.arg_sort_by(fields)).to_series()
     for start in range(0, len(rows), _HASHED_AT_ONCE):
@@ -46,8 +47,8 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def manifest_seal(manifest: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(manifest | {"seal": None}, sort_keys=True).encode()).hexdigest()
+def manifest_seal(manifest: Manifest) -> str:
+    return hashlib.sha256(json.dumps({**manifest, "seal": None}, sort_keys=True).encode()).hexdigest()
 
 
 def check_name(name: str) -> None:
@@ -64,7 +65,7 @@ class SnapshotMechanism:
 
 
 def mechanisms_in(steps: pl.DataFrame) -> list[SnapshotMechanism]:
-    rows = flat(steps.select("id", "metadata", "other_places"))
+    rows = with_a_row_per_place(steps.select("id", "metadata", "other_places"))
     by_name = defaultdict(list)
     for step, metadata in rows.filter(pl.col("metadata").str.contains('"mechanism": ', literal=True)).sort("id").rows():
         if place := unpack(json.loads(metadata)).place:
@@ -80,7 +81,7 @@ def mechanisms_in(steps: pl.DataFrame) -> list[SnapshotMechanism]:
 @dataclass(frozen=True)
 class Snapshot:
     folder: Path
-    manifest: dict[str, Any]
+    manifest: Manifest
 
     @classmethod
     def open(cls, folder: Path) -> "Snapshot":
@@ -101,14 +102,14 @@ class Snapshot:
 
     @property
     def hash(self) -> str:
-        return str(self.manifest["hash"])
+        return self.manifest["hash"]
 
     def steps(self, columns: list[str] | None = None) -> pl.DataFrame:
         """A row for each step. `metadata` has its fields, and `other_places` those for its other mechanisms."""
         if self.manifest["format"] > 1:
-            return self._read(STEPS_FILE, "file_hash", columns)
+            return self._read(STEPS_FILE, self.manifest["file_hash"], columns)
         origin = pl.col("metadata").str.json_path_match("$.origin")
-        steps = self._read(STEPS_FILE, "file_hash").with_columns(
+        steps = self._read(STEPS_FILE, self.manifest["file_hash"]).with_columns(
             other_places=pl.lit(None, pl.List(pl.String)),
             origin=pl.when(origin.is_in([GENERATED, MODEL_MADE])).then(origin),
         )
@@ -117,7 +118,7 @@ class Snapshot:
     def sources(self) -> pl.DataFrame:
         """The `file`, `line` and JSON `fields` of each source, with its step's `id`."""
         if self.manifest["format"] > 1:
-            return self._read(SOURCES_FILE, "sources_hash").unique(maintain_order=True)
+            return self._read(SOURCES_FILE, self.manifest["sources_hash"]).unique(maintain_order=True)
         return self.steps().select("id", "file", "line", fields="metadata")
 
     def mechanisms(self) -> list[SnapshotMechanism]:
@@ -127,7 +128,7 @@ class Snapshot:
     def _read(self, file: str, checksum: str, columns: list[str] | None = None) -> pl.DataFrame:
         """Checked on every read, so that nothing is trained on or exported under a hash that is not its own."""
         path = self.folder / file
-        if not path.is_file() or file_hash(path) != self.manifest[checksum]:
+        if not path.is_file() or file_hash(path) != checksum:
             raise _damaged(self.folder, f"{file} is missing or altered")
         return pl.read_parquet(path, columns=columns, glob=False)
 
@@ -158,9 +159,12 @@ def find_snapshot(root: Path, name: str | None) -> Snapshot:
     """By name or by the start of its hash; the latest if no name is given."""
     if name in snapshot_names(root):
         return Snapshot.open(root / name)
-    found = [s for s in list_snapshots(root) if name is None or (len(str(name)) >= 6 and s.hash.startswith(str(name)))]
-    if found:
-        return found[-1]
+    newest_first = list_snapshots(root)[::-1]
     if name is None:
-        raise NotFoundError("There is no snapshot yet.", Remedy.MAKE_SNAPSHOT)
+        if not newest_first:
+            raise NotFoundError("There is no snapshot yet.", Remedy.MAKE_SNAPSHOT)
+        return newest_first[0]
+    for snapshot in newest_first:
+        if len(str(name)) >= _SHORTEST_HASH and snapshot.hash.startswith(str(name)):
+            return snapshot
     raise NotFoundError(f"There is no snapshot '{name}'.", Remedy.LIST_SNAPSHOTS)

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import polars as pl
 
 from ...curate.describe.identity import digest
 from ...curate.vocabulary import GENERATED, HELD_OUT_FIRST
+from .manifest import Leaks
 
 # A family in more mechanisms than this, such as the proton transfer from hydronium to water, does not tie them
 # together, or they would all be one group. Variants of a named reaction, which share their opening steps, are fewer.
@@ -86,7 +86,7 @@ LEAKS = {
 }
 
 
-def leak_report(steps: pl.DataFrame) -> dict[str, Any]:
+def leak_report(steps: pl.DataFrame) -> Leaks:
     """For each held-out split, how many steps have a relative of each kind in `train`."""
 
     def keys(split: str, name: str) -> pl.DataFrame:

@@ -125,6 +125,30 @@ def test_undo_neither_overwrites_nor_voids_a_colleagues_work(bench, later):
     assert bench.undo(bench.undo_and_redo()[1]).outcome.statuses == {1: "pending"}
 
 
+@pytest.mark.parametrize("status", ["merged", "removed"])
+def test_work_on_a_step_that_is_gone_is_refused_and_not_lost(bench, status):
+    bench.add(SN2)
+    imported = bench.add(respelled(SN2, 1)).change
+    bench.merge_steps([1, 2]) if status == "merged" else bench.undo(imported)
+    writes = [
+        lambda: bench.edit(2, PROTONATION),
+        lambda: bench.tag(2, "exam"),
+        lambda: bench.split_step(2, [PROTONATION, PRIMARY_CATION]),
+        lambda: bench.accept(2),
+        lambda: bench.create_mechanism("Hydrolysis", [2]),
+    ]
+    for write in writes:
+        with pytest.raises(ConflictError, match=f"Step 2 has been {status}"):
+            write()
+    assert len(bench.history()) == 3
+
+
+def test_files_are_imported_even_if_nobody_reads_the_summaries(bench, tmp_path):
+    (tmp_path / "a.txt").write_text(SN2)
+    bench.import_files([tmp_path / "a.txt"])
+    assert len(bench.steps()) == 1
+
+
 def test_changed_rules_reach_the_stored_steps_of_an_open_project(bench):
     bench.add(PRIMARY_CATION)
     (bench.folder / "curlyarrow.toml").write_text('[checks]\noff = ["primary-cation"]')

@@ -5,6 +5,7 @@ import pytest
 
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.errors import CurlyarrowError
+from curlyarrow.db.versions.compare import StepChange
 from support import MISSING_ARROW, PRIMARY_CATION, PROTONATION, SN1, SN2, respelled, substitution
 
 REVERSE = "CO.[Br-]>>CBr.[OH-]"
@@ -105,9 +106,9 @@ def test_diff_and_restore(bench):
     bench.reject([2, 3])
     bench.add(PRIMARY_CATION)
     expected = [
-        {"change": "changed", "id": 1, "step": SN2, "fields": {"notes": {"before": None, "after": "new"}}},
-        {"change": "added", "id": 4, "step": PRIMARY_CATION},
-        {"change": "removed", "id": 2, "step": PROTONATION},
+        StepChange("changed", 1, SN2, {"notes": (None, "new")}),
+        StepChange("added", 4, PRIMARY_CATION),
+        StepChange("removed", 2, PROTONATION),
     ]
     assert list(bench.diff(old, None).entries()) == expected
     new = bench.create_snapshot("v2")
@@ -210,6 +211,6 @@ def test_a_diff_lists_new_sources_and_mechanisms_in_plain_words(bench):
     bench.add(SN2, citation="Paper A")
     bench.create_mechanism("Another", [1])
     (entry,) = bench.diff("v1").entries()
-    assert entry["fields"]["citation"] == {"before": "Paper B", "after": "Paper A\nPaper B"}
-    assert entry["fields"]["mechanism"] == {"before": "Hydrolysis", "after": "Another\nHydrolysis"}
-    assert "{" not in "".join(values["after"] for values in entry["fields"].values())
+    assert entry.fields["citation"] == ("Paper B", "Paper A\nPaper B")
+    assert entry.fields["mechanism"] == ("Hydrolysis", "Another\nHydrolysis")
+    assert "{" not in "".join(values.after for values in entry.fields.values())

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from ....curate.draw.differences import differing_atoms
-from ....curate.duplicates import RELATIONS, Group
+from ....curate.duplicates import RELATIONS, DuplicateGroup
 from ....curate.steps.step import parse_reaction
 from ....curate.vocabulary import Status
 from ....curate.wording import counted, named
@@ -52,11 +52,11 @@ def page(visit: Visit) -> None:
         _resolve_all(visit, groups)
     actions = st.container(horizontal=True, vertical_alignment="center")
     with actions:
-        queue.buttons(visit, "Group")
+        queue.buttons(visit, "DuplicateGroup")
     _group(visit, by_first_step[queue.shown], actions)
 
 
-def _group(visit: Visit, group: Group, actions: DeltaGenerator) -> None:
+def _group(visit: Visit, group: DuplicateGroup, actions: DeltaGenerator) -> None:
     found = visit.bench.stored(group.ids)
     steps, key = found[:_MOST_DRAWN], str([(step.id, step.revision) for step in found])
 
@@ -102,7 +102,7 @@ def _group(visit: Visit, group: Group, actions: DeltaGenerator) -> None:
     show.legend("where they differ")
 
 
-def _resolve_all(visit: Visit, groups: list[Group]) -> None:
+def _resolve_all(visit: Visit, groups: list[DuplicateGroup]) -> None:
     surplus = sum(len(group.ids) - 1 for group in groups)
     if not st.toggle(f"Preview merging all {counted(len(groups), 'exact group')}"):
         return

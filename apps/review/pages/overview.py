@@ -9,7 +9,7 @@ from ....curate.describe.classify import ORBITAL_PAIRS, REACTION_TYPES
 from ....curate.duplicates import RELATIONS
 from ....curate.vocabulary import Mode
 from ....curate.wording import counted
-from ...workbench import Overview, Score
+from ...workbench import AgreementScore, Overview
 from .. import show
 from ..visit import Visit
 
@@ -82,7 +82,7 @@ def _reviewers(visit: Visit, counts: Overview) -> None:
         _scores("Finding", agreement.by_finding)
 
 
-def _scores(title: str, scores: Mapping[str, Score]) -> None:
+def _scores(title: str, scores: Mapping[str, AgreementScore]) -> None:
     rows = (
         (name, f"{score.steps:,}", f"{score.agreed:,}", "–" if score.alpha is None else f"{score.alpha:.2f}")
         for name, score in scores.items()

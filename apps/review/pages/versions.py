@@ -155,15 +155,14 @@ def _differences(visit: Visit, old: Snapshot, new: Snapshot | None) -> None:
         part = pager(visit, total, _PAGE_SIZE, names)
     for entry in islice(found.entries(), part.start, part.stop):
         with st.container(border=True):
-            visit.link("step", f"Step {entry['id']}: {entry['change']}", step=entry["id"])
-            fields = entry.get("fields", {})
-            if not fields:
-                show.text(f"Only in {titles[1] if entry['change'] == 'added' else titles[0]}", muted=True)
-                show.step(entry["step"], small=True)
+            visit.link("step", f"Step {entry.id}: {entry.change}", step=entry.id)
+            if not entry.fields:
+                show.text(f"Only in {titles[1] if entry.change == 'added' else titles[0]}", muted=True)
+                show.step(entry.step, small=True)
                 continue
             for pane, title, when in zip(st.columns(2), titles, ("before", "after"), strict=True):
                 with pane:
-                    own = {name: values[when] for name, values in fields.items()}
+                    own = {name: getattr(values, when) for name, values in entry.fields.items()}
                     show.text(title, muted=True)
-                    show.step(own.get("step", entry["step"]), small=True, narrow=True)
+                    show.step(own.get("step", entry.step), small=True, narrow=True)
                     show.facts(own, own)
