@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import streamlit as st
 
 from ...curate.checks.findings import Finding
-from ...curate.inference.arrows import named
+from ...curate.inference.arrows import as_formulas
 from ..workbench import Workbench
 from . import show
 from .visit import Visit
@@ -18,7 +18,7 @@ def offer_run(
     if not (finding := next((finding for finding in findings if finding.split_into or finding.added), None)):
         return
     steps = finding.split_into or (finding.fix or "",)
-    added = f", with {named(finding.added)} added" if finding.added else ""
+    added = f", with {as_formulas(finding.added)} added" if finding.added else ""
     with st.container(border=True):
         show.text(f"Found {len(steps)} steps{added}:" if finding.split_into else f"Found one step{added}:")
         show.mechanism(steps)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
+from ..molecules.elements import CARBON, HYDROGEN, OXYGEN
 from ..molecules.smiles import pin_hydrogens
 from ..molecules.stereo import defined_centres
-from .molecule import Group, Molecule
+from .molecule import GroupName, Molecule
 
 _METHYL = "Me"
 _NITRO = "NO2"  # the only group whose name includes charges
@@ -56,14 +57,16 @@ def abbreviated(molecule: Molecule, keep: Container[int]) -> Molecule:
             if first not in joined:
                 hidden.remove(first)
                 if abbreviation.name != molecule.atoms[first].GetSymbol():
-                    groups[molecule.ids[first]] = Group(abbreviation.name, abbreviation.mirrored or abbreviation.name)
+                    groups[molecule.ids[first]] = GroupName(
+                        abbreviation.name, abbreviation.mirrored or abbreviation.name
+                    )
     ids = [atom_id for index, atom_id in enumerate(molecule.ids) if index not in hidden]
     return Molecule(_without(molecule, hidden, groups), ids, groups, substituents)
 
 
 def _is_kept_end(molecule: Molecule, index: int, keep: Container[int]) -> bool:
     atom = molecule.atoms[index]
-    return molecule.ids[index] in keep and atom.GetAtomicNum() == 6 and atom.GetTotalNumHs(True) == 3
+    return molecule.ids[index] in keep and atom.GetAtomicNum() == CARBON and atom.GetTotalNumHs(True) == 3
 
 
 def _can_hide(molecule: Molecule, index: int, keep: Container[int], abbreviation: Abbreviation) -> bool:
@@ -82,8 +85,8 @@ def _joining(molecule: Molecule, stem: int, found: dict[int, Abbreviation]) -> l
     commonest = max(kinds, key=kinds.count)
     alike = [first for first, abbreviation in found.items() if abbreviation == commonest]
     bonds_left = atom.GetDegree() - len(alike)
-    heteroatom = atom.GetAtomicNum() not in (0, 1, 6) and not atom.GetIsAromatic()
-    protonated_ether = atom.GetAtomicNum() == 8 and atom.GetTotalNumHs() and bonds_left  # no one writes OHMe
+    heteroatom = atom.GetAtomicNum() not in (0, HYDROGEN, CARBON) and not atom.GetIsAromatic()
+    protonated_ether = atom.GetAtomicNum() == OXYGEN and atom.GetTotalNumHs() and bonds_left  # no one writes OHMe
     if commonest.joins and heteroatom and not protonated_ether and bonds_left <= min(len(alike), 2):
         return alike
     return []

@@ -12,7 +12,7 @@ from .marks import RING_MARGIN, SINK_MARGIN, SOURCE_MARGIN, mark_source_and_sink
 from .molecule import Molecule
 from .options import Marks, Style
 from .panel import Panel
-from .redraw import Place, places_of
+from .redraw import LastDrawn, places_of
 from .stages import Stage
 
 ARROW_COLOUR = "#d6336c"
@@ -36,7 +36,7 @@ class Artist:
         # Where the arrows do not say what changes, nothing is hidden.
         untraced = [molecule for stage in stages if not stage.traced for molecule in stage.reactants + stage.products]
         self.in_full = reacting.union(*(molecule.ids for molecule in untraced))
-        self.places: dict[int, Place] = {}
+        self.places: dict[int, LastDrawn] = {}
         self.double_bonds: set[frozenset[int]] = set()
         self._shown: dict[Molecule, Molecule] = {}
 

@@ -11,7 +11,7 @@ from .molecule import Molecule
 from .shapes import pair
 from .space import Box
 
-Style = Literal["plain", "wedge", "hash", "dative", "crossed"]
+BondStyle = Literal["plain", "wedge", "hash", "dative", "crossed"]
 
 _SPACING = 0.17 * BOND  # between the lines of a double bond
 _WEDGE_HALF_WIDTH = 3.2
@@ -19,7 +19,7 @@ _HASH_SPACING = 3.8
 _BREAK = 5  # on each side of a bond that passes in front
 _LABEL_GAP = 2.2
 _MOST_HIDDEN = 0.55 * BOND
-_WEDGES: dict[Chem.BondDir, Style] = {Chem.BondDir.BEGINWEDGE: "wedge", Chem.BondDir.BEGINDASH: "hash"}
+_WEDGES: dict[Chem.BondDir, BondStyle] = {Chem.BondDir.BEGINWEDGE: "wedge", Chem.BondDir.BEGINDASH: "hash"}
 # Not titanium, iron or zinc, whose adducts are drawn with the charges that show why a Lewis acid activates.
 _LIGAND_ON_METAL = "[#7,#8,#15,#16,#33;+]-[Cr,Mo,W,Mn,Re,Ru,Os,Co,Rh,Ir,Ni,Pd,Pt,Cu,Ag,Au]"
 
@@ -30,7 +30,7 @@ class Bond(NamedTuple):
     start: int
     end: int
     order: int
-    style: Style = "plain"
+    style: BondStyle = "plain"
 
 
 def lewis_structure(

@@ -14,7 +14,8 @@ _T = np.linspace(0, 1, 21)[:, None]
 _BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T), _T**3])
 _LEANS = np.exp(1j * np.radians([-25, 0, 25]))  # from square on to a bond
 _BULGES = np.array([1, 1.6])[:, None, None]
-_SHORTLIST = 150
+_SHORTLIST = 150  # curves whose whole length is tested for crowding
+_TIP_GAP, _TAIL_GAP, _ELECTRONS_GAP = 4.5, 4, 8.5  # pixels from an atom or bond; a tail leaves room for its electrons
 _HEAD, _NOTCH = 7.5, 5.4  # pixels from the tip
 _BOWS = BOND * np.array([0, 0.5, -0.5, 1, -1, 1.6, -1.6, 2.4, -2.4])[:, None]
 _DOTTED = "fill='none' stroke='currentColor' stroke-linecap='round' stroke-dasharray='.5 3.5' opacity='.7'"
@@ -92,7 +93,7 @@ def _ends(panel: Panel, site: Site, gap: float) -> tuple[Points, Points]:
 def _target_ends(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], Meeting]) -> tuple[Points, Points]:
     target = arrow.target
     if len(target) == 1 or frozenset(target) in panel.orders:
-        spots, ways = _ends(panel, target, 4.5)
+        spots, ways = _ends(panel, target, _TIP_GAP)
     elif frozenset(target) in meetings:
         spots, ways = _beside(*meetings[frozenset(target)], 2.5)
         for other in panel.curls:
@@ -100,7 +101,7 @@ def _target_ends(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], Meet
                 alike = (ways / (other.controls[2] - other.controls[3])).real > 0
                 spots, ways = spots[alike], ways[alike]
     else:  # a new bond's arrow points at the atom attacked
-        return _ends(panel, (far_end(target, _own_end(arrow)),), 4.5)
+        return _ends(panel, (far_end(target, _own_end(arrow)),), _TIP_GAP)
     if arrow.electrons == 1 and len(target) == 2:  # two fish-hooks share the bond, each at its own end
         towards = panel.atoms[_own_end(arrow)] - spots.mean()
         spots = spots + 3 * towards / abs(towards)
@@ -114,7 +115,9 @@ def _own_end(arrow: Arrow) -> int:
 def _route(panel: Panel, arrow: Arrow, meetings: dict[frozenset[int], Meeting]) -> Points:
     """The control points of the best curve, which then counts as ink."""
     from_atom = len(arrow.source) == 1
-    starts, outs = (values[:, None] for values in _ends(panel, arrow.source, 8.5 if from_atom else 4))
+    starts, outs = (
+        values[:, None] for values in _ends(panel, arrow.source, _ELECTRONS_GAP if from_atom else _TAIL_GAP)
+    )
     ends, ins = _target_ends(panel, arrow, meetings)
     chord = abs(ends - starts)
     reach = _BULGES * np.clip(0.33 * chord, 12, 60)

@@ -14,6 +14,7 @@ from .options import Caption, Style
 from .panel import Curl, Panel, Structure, shown_radicals
 from .scheme import DrawnStep, lay_out
 
+_PAGE_MARGIN = 45  # pixels; editors draw their own labels, which may be wider
 _SECOND_ROW = ("B", "C", "N", "O")
 _HALOGENS_AND_HYDROGEN = ("H", "F", "Cl", "Br", "I")
 
@@ -51,7 +52,7 @@ class EditableScheme(NamedTuple):
 
 def editable_scheme(steps: Sequence[Reaction], max_width: int, caption: Caption | None = None) -> EditableScheme:
     page, drawn = lay_out(steps, Style(max_width, plain=True, abbreviate=False, complete=True), caption=caption)
-    page = page.padded(margin=45)
+    page = page.padded(_PAGE_MARGIN)
     fragments: dict[Molecule, Fragment] = {}
     curls = []
     for panel, origin, *_ in page.parts:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..molecules.elements import CARBON, HYDROGEN
 from .lettering import CAPITAL_HEIGHT, formula_markup, formula_width, superscript
 from .molecule import Molecule
 from .space import Box, Space
@@ -16,7 +17,7 @@ _SUBSCRIPT_DROP = 3.3
 _LINE_HEIGHT = 14
 _HALOGENS = ("F", "Cl", "Br", "I")
 _HYDROGEN_FIRST = ("O", "S", "Se", *_HALOGENS)  # H2O and HCl, but NH3
-_ISOTOPES = {(1, 2): "D", (1, 3): "T"}
+_ISOTOPES = {(HYDROGEN, 2): "D", (HYDROGEN, 3): "T"}
 
 
 class Wording(NamedTuple):
@@ -62,16 +63,16 @@ def overhang(molecule: Molecule, index: int) -> float:
 def is_labelled(molecule: Molecule, index: int, reacting: Container[int]) -> bool:
     """A carbon is a bare corner, unless that would be hard to see or to read."""
     atom, neighbours = molecule.atoms[index], molecule.neighbours[index]
-    if atom.GetAtomicNum() != 6 or atom.GetIsotope() or molecule.ids[index] in molecule.groups:
+    if atom.GetAtomicNum() != CARBON or atom.GetIsotope() or molecule.ids[index] in molecule.groups:
         return True
     elements = [molecule.atoms[other].GetAtomicNum() for other in neighbours]
-    skeleton = [element for element in elements if element != 1]
+    skeleton = [element for element in elements if element != HYDROGEN]
     if skeleton and len(neighbours) > 1:
         cumulated = index in molecule.linear_atoms and (index,) in molecule.matches("[$(C(=*)=*)]")
         return cumulated or atom.GetNumRadicalElectrons() > 1
     if atom.GetFormalCharge() or atom.GetNumRadicalElectrons() or molecule.mol.GetNumHeavyAtoms() < 3:
         return True
-    return molecule.ids[index] in reacting and skeleton != [6]
+    return molecule.ids[index] in reacting and skeleton != [CARBON]
 
 
 def _wordings(molecule: Molecule, index: int) -> dict[complex, Wording]:

@@ -1,7 +1,4 @@
-"""Where the atoms of a molecule go when it is first drawn.
-
-Throughout this package a position is a complex number, in pixels, with y downwards.
-"""
+"""Where the atoms of a molecule go when it is first drawn."""
 
 import math
 from collections.abc import Iterator
@@ -27,6 +24,9 @@ _TOO_CLOSE_TO_BOND = 0.35 * BOND
 _MOST_ATOMS_TO_MEND = 100  # mending takes time as the square of the size
 _MOST_ATOMS_TO_MODEL = 45
 _CROSSING = 0.2  # as a flaw
+_MOST_STRETCH = 0.35 * BOND
+_EASING_ROUNDS = 40
+# Directions from which a model of a cage is seen.
 _FRAMES = np.linalg.qr(np.random.default_rng(0).normal(size=(200, 3, 3))).Q
 _VIEWS, _VIEWS_TRIED = _FRAMES[:, 0] + 1j * _FRAMES[:, 1], 12
 
@@ -99,7 +99,7 @@ def flaws(molecule: Molecule, points: Points) -> float:
         return 0
     first, second = np.array(list(molecule.bonds)).T
     apart = abs(points[:, None] - points) + BOND * np.eye(len(points))
-    stretch = abs(apart[first, second] - BOND) - 0.35 * BOND
+    stretch = abs(apart[first, second] - BOND) - _MOST_STRETCH
     apart[first, second] = apart[second, first] = BOND
     off_bonds = abs(_from_bonds(points, first, second))
     excesses = (_TOO_CLOSE - apart, stretch, _TOO_CLOSE_TO_BOND - off_bonds)
@@ -122,7 +122,7 @@ def _eased(molecule: Molecule, points: Points) -> Points:
     rest = np.where(separation == 1, BOND, abs(points[:, None] - points).clip(1.1 * BOND))
     stiffness = np.select([separation == 1, separation == 2], [0.2, 0.05])
     points = points + 1j ** np.arange(len(points))  # atoms on one spot need a direction to part in
-    for _ in range(40):
+    for _ in range(_EASING_ROUNDS):
         offsets = points[:, None] - points
         apart = abs(offsets) + 1e-9
         push = stiffness * (rest - apart) + 0.3 * (separation > 1) * np.maximum(0, 0.9 * BOND - apart)

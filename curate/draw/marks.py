@@ -12,6 +12,7 @@ _NUMBER_COLOUR = "#2b9cb0"  # legible on white and on black
 _SOURCE = f"class='source' fill='{SOURCE_COLOUR}' opacity='.45'"
 _SINK = f"class='sink' fill='{SINK_COLOUR}' opacity='.4'"
 _FINDING = f"class='finding' fill='none' stroke='{FINDING_COLOUR}' stroke-width='1.3' stroke-dasharray='3 2'"
+_LEAST_SCORE_SHOWN = 0.02
 _BOND_MARK = 5  # its radius
 SOURCE_MARGIN, SINK_MARGIN, RING_MARGIN = 3.5, 2.5, 5.5  # pixels outside a label
 
@@ -59,7 +60,7 @@ def mark_scores(panel: Panel, sources: Mapping[int, float], sinks: Mapping[int, 
     """Scores from 0 to 1 as marks of that area, with the percentage beside them."""
     for scores, mark, colour in ((sinks, _SINK, SINK_COLOUR), (sources, _SOURCE, SOURCE_COLOUR)):
         for atom, score in scores.items():
-            if score >= 0.02 and atom in panel.atoms:
+            if score >= _LEAST_SCORE_SHOWN and atom in panel.atoms:
                 size = 5 + 9 * score**0.5
                 _underlay(panel, Box(panel.atoms[atom], size * (1 + 1j)), size if mark is _SOURCE else 1, mark)
                 ink = f"style='fill:color-mix(in srgb, {colour} 60%, currentColor)' font-weight='bold'"

@@ -17,7 +17,7 @@ def _query(pattern: str) -> tuple[Chem.Mol, int]:
     return smarts(pattern), smarts(pattern).GetNumAtoms()
 
 
-class Group(NamedTuple):
+class GroupName(NamedTuple):
     """An abbreviation, as it reads with its bond on the left and on the right: CO2Et and EtO2C."""
 
     name: str
@@ -28,7 +28,7 @@ class Group(NamedTuple):
 class Molecule:
     mol: Chem.Mol
     ids: list[int]
-    groups: Mapping[int, Group] = field(default_factory=dict)  # by id: atoms that stand for a whole group
+    groups: Mapping[int, GroupName] = field(default_factory=dict)  # by id: atoms that stand for a whole group
     substituents: Mapping[int, str] = field(default_factory=dict)  # by id: what is written with a symbol, as in Ph3P
 
     def __len__(self) -> int:

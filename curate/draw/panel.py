@@ -8,6 +8,7 @@ import numpy as np
 from rdkit import Chem
 
 from ..molecules.electrons import NON_METALS
+from ..molecules.elements import atomic_numbers
 from ..molecules.stereo_groups import groups_of
 from ..steps.arrows import Arrow, Arrows, Site, touched_atoms
 from .bonds import Bond, bond_lines, broken_at, lewis_structure, passing_behind, wedge_svg
@@ -24,7 +25,7 @@ _CHARGE_RADIUS = 4.8
 _BARE_ATOM = 4.5 + 4.5j  # half the size that a mark gives to a bare corner
 _FURTHER = np.array([[0], [2.5], [5], [8], [13]])  # pixels that a note may back away from a crowded atom
 _NOTE_SIZE = 10
-_SHOWS_RADICALS = NON_METALS | {50, 82}  # and tin and lead; any other bare metal stands for its ion
+_SHOWS_RADICALS = NON_METALS | atomic_numbers("Sn Pb")  # any other bare metal stands for its ion
 _ALONG_BOND = np.linspace(0, 1, 10)
 _THIN = "fill='none' stroke='currentColor' stroke-width='.9'"
 

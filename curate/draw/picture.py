@@ -1,4 +1,4 @@
-"""The one renderer: steps, mechanisms and molecules as SVG."""
+"""A step, or some molecules, as SVG. `drawing.py` has whole schemes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -16,7 +16,7 @@ from .curls import draw_arrows
 from .layout import BOND, Points, upright
 from .marks import mark_scores
 from .molecule import Molecule
-from .options import Caption, Marks, Style
+from .options import Marks, Style
 from .panel import Panel
 from .scheme import lay_out
 from .shapes import dot
@@ -32,29 +32,13 @@ def draw_step(
     ringed: Iterable[AtomRef] = (),
     *,
     numbers: bool = True,
-    max_width: int = 1100,
+    max_width: int = Style.max_width,
     plain: bool = False,
     abbreviate: bool = True,
 ) -> str:
     """`source` and `sink` are map numbers. A step with faults is drawn as far as it can be."""
     marks = Marks(source, sink, list(ringed), numbers)
     return lay_out([step], Style(max_width, plain, abbreviate), marks).page.svg()
-
-
-def draw_mechanism(
-    steps: Sequence[Reaction],
-    *,
-    title: str = "",
-    conditions: str = "",
-    citation: str = "",
-    notes: Mapping[int, str] | None = None,
-    max_width: int = 1100,
-    plain: bool = False,
-    abbreviate: bool = True,
-) -> str:
-    """One continuous scheme. `notes[i]` is written under the structures from which `steps[i]` starts."""
-    caption = Caption(title, conditions, citation, notes or {})
-    return lay_out(steps, Style(max_width, plain, abbreviate), caption=caption).page.svg()
 
 
 def draw_molecules(mol: Chem.Mol) -> str:

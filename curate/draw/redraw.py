@@ -27,7 +27,7 @@ _SLIGHT_FLAWS = 0.15  # not worth turning a molecule for
 _NEW = object()  # stands for the drawing that an atom comes from, if it has never been drawn
 
 
-class Place(NamedTuple):
+class LastDrawn(NamedTuple):
     """Where an atom was last drawn, and what gave it its angles."""
 
     point: complex
@@ -37,7 +37,7 @@ class Place(NamedTuple):
     ring_sizes: tuple[int, ...]
 
 
-def places_of(molecule: Molecule, points: Points) -> dict[int, Place]:
+def places_of(molecule: Molecule, points: Points) -> dict[int, LastDrawn]:
     """By id."""
     drawing = object()
     ring_sizes: list[tuple[int, ...]] = [()] * len(molecule)
@@ -45,7 +45,7 @@ def places_of(molecule: Molecule, points: Points) -> dict[int, Place]:
         for index in ring:
             ring_sizes[index] += (len(ring),)
     return {
-        molecule.ids[index]: Place(
+        molecule.ids[index]: LastDrawn(
             point,
             drawing,
             frozenset(molecule.ids[other] for other in molecule.neighbours[index]),
@@ -56,7 +56,7 @@ def places_of(molecule: Molecule, points: Points) -> dict[int, Place]:
     }
 
 
-def redraw(molecule: Molecule, places: Mapping[int, Place]) -> Points | None:
+def redraw(molecule: Molecule, places: Mapping[int, LastDrawn]) -> Points | None:
     """None if too little of the molecule has been drawn before."""
     drawings = Counter(places[atom_id].drawing for atom_id in molecule.ids if atom_id in places)
     if not drawings or max(drawings.values()) < 2:
@@ -81,7 +81,7 @@ class _Piece(NamedTuple):
 
 
 class _Redrawing:
-    def __init__(self, molecule: Molecule, places: Mapping[int, Place]) -> None:
+    def __init__(self, molecule: Molecule, places: Mapping[int, LastDrawn]) -> None:
         self.molecule = molecule
         self.then = [places.get(atom_id) for atom_id in molecule.ids]
         self.now = list(places_of(molecule, np.zeros(len(molecule), complex)).values())

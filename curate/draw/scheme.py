@@ -13,6 +13,7 @@ from .stages import Link, stages_of
 
 _NOTE_COLOUR = "#c77700"  # legible on white and on black
 _NOTE_WIDTH = 240
+_TITLE_SIZE, _CAPTION_SIZE, _NOTE_SIZE = 16, 13, 11
 _ROW_GAP = 16
 _BOLD_WIDENING = 1.12
 
@@ -53,7 +54,9 @@ def lay_out(
             passages.append([])
         if note := caption.notes.get(number):
             ink = "class='note'" if style.plain else f"class='note' fill='{_NOTE_COLOUR}'"
-            reactants[0] = Block.column([reactants[0], Block.text(note, 11, max(_NOTE_WIDTH, reactants[0].width), ink)])
+            reactants[0] = Block.column(
+                [reactants[0], Block.text(note, _NOTE_SIZE, max(_NOTE_WIDTH, reactants[0].width), ink)]
+            )
         cells = passages[-1]
         label = str(number + 1) if len(stages) > 1 and not style.plain and not style.complete else ""
         spectators = stage.spectators if len(stages) == 1 or style.complete else []
@@ -90,9 +93,9 @@ def _with_arrow(blocks: list[Block], arrow: Block, width: float) -> list[Block]:
 def _captioned(body: Block, caption: Caption, width: float) -> Block:
     blocks = [body]
     if caption.title:
-        title = Block.text(caption.title, 16, width / _BOLD_WIDENING, "font-weight='bold'")
+        title = Block.text(caption.title, _TITLE_SIZE, width / _BOLD_WIDENING, "font-weight='bold'")
         blocks.insert(0, replace(title, width=title.width * _BOLD_WIDENING))
     lines = [(caption.conditions, ""), (caption.citation, "font-style='italic'")]
-    if below := [Block.text(text, 13, width, attributes) for text, attributes in lines if text]:
+    if below := [Block.text(text, _CAPTION_SIZE, width, attributes) for text, attributes in lines if text]:
         blocks.append(Block.column(below, centred=False))
     return Block.column(blocks, gap=10, centred=False)

@@ -19,7 +19,7 @@ from ..steps.step import OverallReaction, Reaction, Step
 from .molecule import Molecule
 from .skeleton import shared_skeleton
 
-_MOST_OF_A_MOLECULE = 0.7
+_MOST_OF_A_MOLECULE = 0.7  # the share of atoms that makes one molecule a relative of another
 _LARGEST_TRIVIAL_MOLECULE = 2  # heavy atoms: water, methanol, a halide
 
 

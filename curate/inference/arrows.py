@@ -71,17 +71,17 @@ def _better_run(reaction: Reaction, step: Step, rules: Rules, conditions: str) -
     return run if sum(penalty(part, rules, conditions) for part in run.steps) < _DOUBTFUL else None
 
 
-def named(molecules: Iterable[str]) -> str:
+def as_formulas(molecules: Iterable[str]) -> str:
     return listed(_FORMULAS.get(smiles, smiles) for smiles in molecules)
 
 
 def _offer(run: Run) -> str:
     steps = "one step does" if len(run.steps) == 1 else f"{len(run.steps)} steps do"
     shuttles = [smiles for smiles in run.added_reactants if smiles in run.added_products]
-    parts = [f"{named(shuttles)} as a proton shuttle"] if shuttles else []
+    parts = [f"{as_formulas(shuttles)} as a proton shuttle"] if shuttles else []
     for side, added in (("reactants", run.added_reactants), ("products", run.added_products)):
         if others := [smiles for smiles in added if smiles not in shuttles]:
-            parts.append(f"{named(others)} added to the {side}")
+            parts.append(f"{as_formulas(others)} added to the {side}")
     return f"{steps} it, with {listed(parts)}" if parts else f"{steps} it"
 
 

@@ -10,6 +10,7 @@ from rdkit import Chem
 from ..checks.plausibility.judge import weigh
 from ..checks.species import Rules, default_rules
 from ..molecules.electrons import has_unpaired_electron
+from ..molecules.elements import HYDROGEN
 from ..molecules.smiles import flat_spelling, read_smiles, remapped, smarts
 from ..molecules.stereo import has_stereo
 from ..steps.engine import ArrowError
@@ -18,8 +19,8 @@ from ..steps.moves import Move
 from ..steps.paths import ElectronPath
 from ..steps.step import Reaction, Step
 from .completion import Completion, completions
-from .guided import Centre, Goal
-from .habits import awkwardness, charge_cost, is_far_uphill, reluctance
+from .guided import Goal, ReactionCentre
+from .habits import alkyl_cleavage_cost, charge_cost, drawing_cost, is_far_uphill
 from .mapping import likely_mappings
 from .sides import as_steps, maps_of, partners, readings, spelling
 
@@ -84,7 +85,7 @@ def bridge(reaction: Reaction, rules: Rules | None = None, conditions: str = "")
 
 def _without_hydrogen_maps(mol: Chem.Mol) -> Chem.Mol:
     """A shuttle swaps one proton for another, so a proton's map cannot be obeyed."""
-    return remapped(mol, {i: n for i, n in maps_of(mol).items() if mol.GetAtomWithIdx(i).GetAtomicNum() > 1})
+    return remapped(mol, {i: n for i, n in maps_of(mol).items() if mol.GetAtomWithIdx(i).GetAtomicNum() > HYDROGEN})
 
 
 def _mixed(mol: Chem.Mol, added: tuple[str, ...]) -> Chem.Mol:
@@ -119,10 +120,10 @@ class _Search:
     def between(self, before: Chem.Mol, after: Chem.Mol) -> Run | None:
         for place, added in enumerate(completions(before, after)):
             reactants, products = _mixed(before, added.reactants), _mixed(after, added.products)
-            self._pose(reactants, products, added, _RIVAL_COST * place)
+            self._add_problems(reactants, products, added, _RIVAL_COST * place)
         return self._best_run()
 
-    def _pose(self, reactants: Chem.Mol, products: Chem.Mol, added: Completion, cost: float) -> None:
+    def _add_problems(self, reactants: Chem.Mol, products: Chem.Mol, added: Completion, cost: float) -> None:
         is_unchanged = flat_spelling(reactants)[0] == flat_spelling(products)[0]
         if is_unchanged or is_far_uphill(reactants, products, self.rules.tables):
             return
@@ -130,9 +131,11 @@ class _Search:
         for place, mapping in enumerate(likely_mappings(reactants, products)):
             goal = Goal.of(reactants, products, mapping)
             problem = _Problem(added, goal, products, flat_spelling(products)[0], 0, radical)
-            base_cost = cost + _RIVAL_COST * place + reluctance(reactants, mapping)
+            base_cost = cost + _RIVAL_COST * place + alkyl_cleavage_cost(reactants, mapping)
             self._start(problem, reactants, base_cost)
-            for order, shuttle in enumerate([] if radical else _shuttles(reactants, products)):
+            if radical:
+                continue
+            for order, shuttle in enumerate(_shuttles(reactants, products)):
                 with_shuttle, ended = _mixed(reactants, (shuttle,)), _mixed(products, (shuttle,))
                 oxygen = with_shuttle.GetAtomWithIdx(reactants.GetNumAtoms())
                 problem = _Problem(
@@ -147,7 +150,7 @@ class _Search:
 
     def _start(self, problem: _Problem, reactants: Chem.Mol, cost: float) -> None:
         mol = problem.goal.exposed(reactants)
-        to_do = Centre(mol, problem.goal).to_do
+        to_do = ReactionCentre(mol, problem.goal).to_do
         if to_do <= _MOST_PER_STEP * MAX_STEPS:
             heappush(
                 self.queue, _Node(cost + to_do / _USUAL_PER_STEP, next(self.serials), cost, problem, (), mol, None)
@@ -175,27 +178,25 @@ class _Search:
             move = Move.by(node.mol, path.arrows())
         except ArrowError:
             return
-        verdict = weigh(move, self.rules, self.conditions)
-        if verdict.plausible and (total := node.penalty + verdict.penalty) < _MOST_PENALTY:
-            extra = _PENALTY_WEIGHT * verdict.penalty + charge_cost(move, node.problem.medium)
+        judgement = weigh(move, self.rules, self.conditions)
+        if judgement.plausible and (total := node.penalty + judgement.penalty) < _MOST_PENALTY:
+            extra = _PENALTY_WEIGHT * judgement.penalty + charge_cost(move, node.problem.medium)
             moves = (*node.moves, move)
             estimate, cost = node.estimate + extra, node.cost + extra
             heappush(self.queue, _Node(estimate, node.serial, cost, node.problem, moves, move.products, None, total))
 
     def _expand(self, node: _Node) -> None:
-        centre = Centre(node.mol, node.problem.goal)
+        centre = ReactionCentre(node.mol, node.problem.goal)
         steps_left = MAX_STEPS - len(node.moves) - 1
         tried = set()
-        for radical in (False, True) if node.problem.radical else (False,):
-            for path, to_do in centre.candidates(radical):
-                if to_do > _MOST_PER_STEP * steps_left or (extra := awkwardness(centre, path)) is None:
-                    continue
-                if (arrows := frozenset(arrow.ordered() for arrow in path.arrows())) not in tried:
-                    tried.add(arrows)
-                    cost = node.cost + 1 + extra
-                    estimate = cost + to_do / _USUAL_PER_STEP
-                    onward = replace(node, estimate=estimate, serial=next(self.serials), cost=cost, path=path)
-                    heappush(self.queue, onward)
+        for path, to_do in centre.polar_and_radical_candidates(node.problem.radical):
+            if to_do > _MOST_PER_STEP * steps_left or (extra := drawing_cost(centre, path)) is None:
+                continue
+            if (arrows := frozenset(arrow.ordered() for arrow in path.arrows())) not in tried:
+                tried.add(arrows)
+                cost = node.cost + 1 + extra
+                estimate = cost + to_do / _USUAL_PER_STEP
+                heappush(self.queue, replace(node, estimate=estimate, serial=next(self.serials), cost=cost, path=path))
 
 
 def _as_run(node: _Node) -> Run:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from ..molecules.acidity import pka_by_atom
+from ..molecules.elements import HYDROGEN
 from ..molecules.smiles import molecules_of, perceive, plain_smiles, read_smiles, remapped, set_charge, smarts
 
 PROTON = "[H+]"
@@ -21,8 +22,8 @@ _METAL_BOND = "[Li,Na,K,Mg,Zn,Cu,Al]-!@[#1,#6,#7,#8]"
 _PHOSPHORUS_OR_SULFUR_OXIDE = "[OX1-]-[P+,$([S+](C)C)]"
 _MAX_PROTONS = 2
 _MAX_BY_PRODUCTS = 2
-_MAX_CANDIDATES = 120
-_KEPT = 3
+_MAX_CANDIDATES = 120  # by-products that are tried in pairs
+_KEPT = 3  # completions, each of which starts a search
 
 
 class Completion(NamedTuple):
@@ -64,7 +65,7 @@ def _unlikeliness(completion: Completion) -> tuple[int, bool, int]:
 
 def _formula(mol: Chem.Mol) -> _Formula:
     atoms = Counter((atom.GetAtomicNum(), atom.GetIsotope()) for atom in Chem.AddHs(mol).GetAtoms())
-    hydrogens = atoms.pop((1, 0), 0)
+    hydrogens = atoms.pop((HYDROGEN, 0), 0)
     return _Formula(atoms, hydrogens, Chem.GetFormalCharge(mol))
 
 
@@ -118,10 +119,8 @@ def _leaving_groups(molecule: Chem.Mol, most_atoms: int) -> Iterator[Chem.Mol]:
 
 def _conjugates(molecule: Chem.Mol) -> Iterator[str]:
     bases, acids = pka_by_atom(molecule, "bases"), pka_by_atom(molecule, "acids")
-    best_base, best_acid = (
-        max(bases, key=bases.__getitem__, default=None),
-        min(acids, key=acids.__getitem__, default=None),
-    )
+    best_base = max(bases, key=bases.__getitem__, default=None)
+    best_acid = min(acids, key=acids.__getitem__, default=None)
     for index, protons in ((best_base, 1), (best_acid, -1)):
         if index is not None:
             conjugate = Chem.Mol(molecule)

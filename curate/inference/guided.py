@@ -7,25 +7,27 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from ..molecules.electrons import free_electrons, shell_capacity, shell_electrons
+from ..molecules.elements import CARBON, atomic_numbers
 from ..molecules.smiles import smarts
 from ..steps.arrows import Site, far_end
 from ..steps.paths import ElectronPath
 from .concerted import is_concerted
-from .mapping import Mapping, hydrogens_on, is_plain_hydrogen
+from .mapping import AtomMapping, hydrogens_on, is_plain_hydrogen
 
 _LONGEST = 10  # atoms on a path
 _MAX_VISITS = 20_000  # a large conjugated system has more paths than are worth trying
 _BRIDGES_ALKENES = "[$([Cl,Br,I;X1][!#6;!#1]),$([S,Se;X2][Cl,Br,N])]"
-_OCTET = 8
-_KEEPS_TO_OCTET = {16, 17, 34, 35, 53}  # unless it starts or ends with more
-_TRADES_PROTONS = {7, 8, 16}  # for a while, whatever they end with
+OCTET = 8
+_KEEPS_TO_OCTET = atomic_numbers("S Cl Se Br I")  # unless it starts or ends with more
+_TRADES_PROTONS = atomic_numbers("N O S")  # for a while, whatever they end with
+_NEVER_LEFT_A_SEXTET = atomic_numbers("N O F Cl Br")
 
 
 @dataclass(frozen=True)
 class Goal:
     """What a mapping asks of the reactants, by their atom indices."""
 
-    mapping: Mapping
+    mapping: AtomMapping
     hydrogens: dict[int, int]  # how many each atom of the reaction centre ends with
     charges: dict[int, int]
     hypervalent: frozenset[int]  # the atoms that end with more than an octet
@@ -33,7 +35,7 @@ class Goal:
     frees_protons: bool  # the record has a bare proton, so it names no base
 
     @classmethod
-    def of(cls, reactants: Chem.Mol, products: Chem.Mol, mapping: Mapping) -> "Goal":
+    def of(cls, reactants: Chem.Mol, products: Chem.Mol, mapping: AtomMapping) -> "Goal":
         def state(atom: Chem.Atom) -> tuple[object, ...]:
             return hydrogens_on(atom), atom.GetFormalCharge(), atom.GetTotalValence(), atom.GetIsAromatic()
 
@@ -50,7 +52,7 @@ class Goal:
             mapping,
             {index: hydrogens_on(ends[index]) for index in centre},
             {index: ends[index].GetFormalCharge() for index in centre},
-            frozenset(index for index in centre if shell_electrons(ends[index]) > _OCTET),
+            frozenset(index for index in centre if shell_electrons(ends[index]) > OCTET),
             frozenset(_bridges(reactants, mapping)),
             any(side.HasSubstructMatch(smarts("[#1+]")) for side in (reactants, products)),
         )
@@ -63,7 +65,7 @@ class Goal:
         return Chem.AddHs(reactants, onlyOnAtoms=list(self.hydrogens)) if self.hydrogens else reactants
 
 
-def _bridges(mol: Chem.Mol, mapping: Mapping) -> Iterator[Site]:
+def _bridges(mol: Chem.Mol, mapping: AtomMapping) -> Iterator[Site]:
     for (halogen,) in mol.GetSubstructMatches(smarts(_BRIDGES_ALKENES)):
         for carbons in mol.GetSubstructMatches(smarts("C=C")):
             bonds = {(min(halogen, carbon), max(halogen, carbon)) for carbon in carbons}
@@ -76,11 +78,11 @@ def _with_helpers(mol: Chem.Mol, changed: set[int]) -> set[int]:
     helpers = set()
     for index in changed:
         for atom in mol.GetAtomWithIdx(index).GetNeighbors():
-            if atom.GetAtomicNum() != 6 or atom.GetTotalDegree() < 4:
+            if atom.GetAtomicNum() != CARBON or atom.GetTotalDegree() < 4:
                 helpers.add(atom.GetIdx())
                 for bond in atom.GetBonds():
                     other = bond.GetOtherAtom(atom)
-                    if bond.GetBondTypeAsDouble() > 1 and other.GetAtomicNum() != 6:
+                    if bond.GetBondTypeAsDouble() > 1 and other.GetAtomicNum() != CARBON:
                         helpers.add(other.GetIdx())
     return changed | helpers
 
@@ -90,7 +92,7 @@ class Candidate(NamedTuple):
     to_do: int  # σ bonds, those to hydrogen included, that are still to be made or broken after it
 
 
-class Centre:
+class ReactionCentre:
     """The reaction centre of one mixture, on its way to a goal."""
 
     def __init__(self, mol: Chem.Mol, goal: Goal) -> None:
@@ -166,6 +168,11 @@ class Centre:
                         if self._can_end(path) and is_concerted(self, path):
                             yield Candidate(path, self._to_do_after(path))
 
+    def polar_and_radical_candidates(self, has_radical: bool) -> Iterator[Candidate]:
+        yield from self.candidates(radical=False)
+        if has_radical:
+            yield from self.candidates(radical=True)
+
     def _walk(self, atoms: tuple[int, ...], making: bool) -> Iterator[tuple[int, ...]]:
         self._visits += 1
         if len(atoms) == _LONGEST or self._visits > _MAX_VISITS:
@@ -203,14 +210,14 @@ class Centre:
             return not path.radical and (path.breaks_first or ends_by_making)
         if path.radical:
             return not ends_by_making or self.free[last] >= 1
-        if path.breaks_first and self.elements[first] in (7, 8, 9, 17, 35) and self.shells[first] <= _OCTET:
+        if path.breaks_first and self.elements[first] in _NEVER_LEFT_A_SEXTET and self.shells[first] <= OCTET:
             return False
         if ends_by_making:
             return self._has_empty_orbital(last) or last in path.atoms[:-1]
         return not self.is_hydrogen(last)
 
     def _has_empty_orbital(self, index: int) -> bool:
-        if self.elements[index] in _KEEPS_TO_OCTET and self.shells[index] == _OCTET:
+        if self.elements[index] in _KEEPS_TO_OCTET and self.shells[index] == OCTET:
             return index in self.goal.hypervalent
         return self.shells[index] + 2 <= shell_capacity(self.elements[index])
 

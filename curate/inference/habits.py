@@ -5,14 +5,15 @@ from rdkit import Chem
 from ..checks.plausibility.case import WARNING_PENALTY
 from ..molecules.acidity import pka_by_atom
 from ..molecules.electrons import NON_METALS
+from ..molecules.elements import BORON, CARBON, HYDROGEN, NITROGEN, OXYGEN
 from ..molecules.smiles import smarts
 from ..molecules.tables import Tables
 from ..steps.flow import Flow
 from ..steps.moves import Move
 from ..steps.paths import ElectronPath
 from .concerted import sigma_changes
-from .guided import Centre
-from .mapping import Mapping
+from .guided import OCTET, ReactionCentre
+from .mapping import AtomMapping
 
 # Costs, against 1 for a step.
 _PER_ATOM = 0.01
@@ -31,17 +32,17 @@ _ANION, _CATION = "[-]", "[+;#1,#6,#7,#8,#15,#16]"
 _ALKYL_BOND = "[CX4;!$(*([#7,#8])[#7,#8,#16]);!r3][#7,#8;+0;!$(*[S,P])]"
 
 
-def awkwardness(centre: Centre, path: ElectronPath) -> float | None:
+def drawing_cost(centre: ReactionCentre, path: ElectronPath) -> float | None:
     """What a chemist would hold against drawing this as a step. None if no chemist would draw it so."""
     atoms, cost = path.atoms, _PER_ATOM * len(path.atoms)
     if path.radical:
         splits_pi_bond = path.breaks_first and centre.bonds[atoms[0]][atoms[1]] > 1
         return None if splits_pi_bond or sigma_changes(centre, path) > 2 else cost
-    if atoms[0] == atoms[-1] and len(atoms) == 4 and path.breaks_first and centre.elements[atoms[0]] == 6:
+    if atoms[0] == atoms[-1] and len(atoms) == 4 and path.breaks_first and centre.elements[atoms[0]] == CARBON:
         return None  # a carbene falls out
     made = [bond for bond, makes in path.bonds() if makes and bond[1] not in centre.bonds[bond[0]]]
     if len(set(atoms)) < len(atoms):
-        through_water = any(centre.elements[atom] == 8 and not _heavy_neighbours(centre, atom) for atom in atoms)
+        through_water = any(centre.elements[atom] == OXYGEN and not _heavy_neighbours(centre, atom) for atom in atoms)
         if not sigma_changes(centre, path) or (atoms[0] != atoms[-1] and any(map(centre.is_hydrogen, atoms))):
             return None
         is_busy_ring = atoms[0] == atoms[-1] and sigma_changes(centre, path) > 2
@@ -49,7 +50,7 @@ def awkwardness(centre: Centre, path: ElectronPath) -> float | None:
     is_dipolar_cycloaddition = len(atoms) == 5 and atoms[-1] in centre.bonds[atoms[0]]
     if len(made) > 1 and not (is_dipolar_cycloaddition and not any(map(centre.is_hydrogen, atoms))):
         return None
-    if centre.elements[atoms[0]] == 1 and path.breaks_first:  # a proton falls off, with no base to take it
+    if centre.elements[atoms[0]] == HYDROGEN and path.breaks_first:  # a proton falls off, with no base to take it
         return cost + _BARE_PROTON if centre.goal.frees_protons and not made else None
     if not sigma_changes(centre, path):
         separates_charges = centre.charges[atoms[0]] >= 0 and centre.charges[atoms[-1]] <= 0
@@ -60,33 +61,37 @@ def awkwardness(centre: Centre, path: ElectronPath) -> float | None:
     if _is_unprovoked_shift(centre, atoms, giver):
         return None
     position = atoms.index(taker)
-    if centre.elements[taker] == 1:
+    if centre.elements[taker] == HYDROGEN:
         extra = _proton_transfer(centre, path, position)
         return None if extra is None else cost + extra
-    unsaturated = centre.elements[taker] in (6, 7) and any(order > 1 for order in centre.bonds[taker].values())
-    could_add = unsaturated or (centre.elements[taker] in (5, 6) and centre.shells[taker] < 8)
+    unsaturated = centre.elements[taker] in (CARBON, NITROGEN) and any(
+        order > 1 for order in centre.bonds[taker].values()
+    )
+    could_add = unsaturated or (centre.elements[taker] in (BORON, CARBON) and centre.shells[taker] < OCTET)
     if could_add and position + 1 < len(atoms) and centre.bonds[taker][atoms[position + 1]] == 1:
         return cost + (0 if centre.elements[giver] not in NON_METALS else _SHORTCUT)
     return cost
 
 
-def _is_unprovoked_shift(centre: Centre, atoms: tuple[int, ...], giver: int) -> bool:
+def _is_unprovoked_shift(centre: ReactionCentre, atoms: tuple[int, ...], giver: int) -> bool:
     """A group leaves carbon with its pair, though no anion pushes it, no cation draws it and nothing is displaced."""
     origin = atoms[atoms.index(giver) - 1]
-    if giver == atoms[0] or centre.elements[origin] != 6 or centre.bonds[origin][giver] != 1:
+    if giver == atoms[0] or centre.elements[origin] != CARBON or centre.bonds[origin][giver] != 1:
         return False
     is_drawn = (
-        centre.shells[atoms[-1]] < 8 or centre.charges[atoms[-1]] > 0 or centre.elements[atoms[-1]] not in NON_METALS
+        centre.shells[atoms[-1]] < OCTET
+        or centre.charges[atoms[-1]] > 0
+        or centre.elements[atoms[-1]] not in NON_METALS
     )
     displaces = centre.bonds[atoms[-2]].get(atoms[-1]) == 1 and not any(map(centre.is_hydrogen, atoms[-2:]))
     return centre.charges[atoms[0]] >= 0 and not is_drawn and not displaces
 
 
-def _heavy_neighbours(centre: Centre, atom: int) -> set[int]:
+def _heavy_neighbours(centre: ReactionCentre, atom: int) -> set[int]:
     return {other for other in centre.bonds[atom] if other in centre.surplus}
 
 
-def _proton_transfer(centre: Centre, path: ElectronPath, position: int) -> float | None:
+def _proton_transfer(centre: ReactionCentre, path: ElectronPath, position: int) -> float | None:
     atoms = path.atoms
     base = atoms[position - 1]
     for (a, b), makes in path.bonds()[: position - 1]:
@@ -100,7 +105,7 @@ def _proton_transfer(centre: Centre, path: ElectronPath, position: int) -> float
         return 0
     # A proton that moves to a neighbour, or the next but one, is carried by the solvent. It is drawn as one step
     # only where it passes between heteroatoms and one of them is charged.
-    between_heteroatoms = len(atoms) == 3 and 6 not in (centre.elements[base], centre.elements[acid])
+    between_heteroatoms = len(atoms) == 3 and CARBON not in (centre.elements[base], centre.elements[acid])
     return _WITHIN_MOLECULE if between_heteroatoms and (centre.charges[base] < 0 or centre.charges[acid] > 0) else None
 
 
@@ -120,7 +125,7 @@ def _gain(move: Move, pattern: str) -> int:
     return len(move.products.GetSubstructMatches(query)) - len(move.reactants.GetSubstructMatches(query))
 
 
-def reluctance(reactants: Chem.Mol, mapping: Mapping) -> float:
+def alkyl_cleavage_cost(reactants: Chem.Mol, mapping: AtomMapping) -> float:
     """Where either would explain the products, an acyl group changes partners and an alkyl group does not."""
     firm = {tuple(sorted(match[:2])) for match in reactants.GetSubstructMatches(smarts(_ALKYL_BOND))}
     return _ALKYL_CLEAVAGE * len(firm & mapping.broken)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from heapq import nsmallest
-from itertools import islice, product
+from itertools import islice
+from math import inf
 
 from rdkit import Chem
 
@@ -23,13 +24,16 @@ from .skeleton import Changes, Skeleton
 from .unusual import unusual_steps
 
 _LONGEST = 12  # atoms on the path
+_LONGEST_ANYWHERE, _LONGEST_THROUGH_SPECTATORS = 9, 6  # where the path need not lie near a change
+_NEARNESS = ((4, inf), (7, 3), (_LONGEST, 2))  # up to this length, a path's atoms lie within so many bonds of a change
+_RING_SIZES = (3, 5, 6, 8, 10, 12)
 _BUDGET = 1_000_000  # atoms tried: about a second
 _MAX_TRIALS = 100  # paths of one length put to the engine, those with the fewest σ changes first
 _FURTHER_ROUNDS = 6  # enough for paths two atoms longer
 _RIVALS = 6  # equally short answers among which the recorded stereo may choose
 
 Trials = Iterable[Callable[[], Move]]
-Attempt = tuple[PathType, int, list[int]]  # the kind of path, its length, and the nodes that it may use
+Attempt = tuple[PathType, int, list[int]]  # the type of path, its length, and the nodes that it may use
 
 
 def infer_step(step: Reaction) -> Step | None:
@@ -113,21 +117,23 @@ class _Attempts:
         self.everywhere = sorted(range(len(distance)), key=distance.__getitem__)
         self.inside = [node for node in self.everywhere if before.places[node].atom in reacting]
         unpaired = any(count % 2 for count in before.free + after.free)
-        self.kinds: list[PathType] = ["radical", "polar"] if unpaired or 2 in before.free else ["polar"]
+        self.path_types: list[PathType] = ["radical", "polar"] if unpaired or 2 in before.free else ["polar"]
 
     def near_changes(self) -> Iterator[Attempt]:
         """The longer the path, the nearer to a visible change its atoms must lie."""
         for length in range(2, _LONGEST + 1):
-            near = [node for node in self.inside if length <= 4 or self.distance[node] <= (3 if length <= 7 else 2)]
-            for kind in self.kinds:
-                yield kind, length, near
-            if length in (3, 5, 6, 8, 10, 12):
+            furthest = next(distance for longest, distance in _NEARNESS if length <= longest)
+            near = [node for node in self.inside if self.distance[node] <= furthest]
+            for path_type in self.path_types:
+                yield path_type, length, near
+            if length in _RING_SIZES:
                 yield "ring", length, near
             if length == 6:  # four electrons in a ring are forbidden thermally, so six are preferred
                 yield "ring", 4, self.inside
 
     def anywhere(self) -> Iterator[Attempt]:
         """Changes can cancel, as an enolate's do in a Michael addition, and a proton shuttle is given back whole."""
-        for length, nodes in [*product(range(2, 7), [self.everywhere]), *product((7, 8, 9), [self.inside])]:
-            for kind in self.kinds:
-                yield kind, length, nodes
+        for length in range(2, _LONGEST_ANYWHERE + 1):
+            nodes = self.everywhere if length <= _LONGEST_THROUGH_SPECTATORS else self.inside
+            for path_type in self.path_types:
+                yield path_type, length, nodes

@@ -8,27 +8,28 @@ from operator import eq
 
 from rdkit import Chem
 
+from ..molecules.elements import HYDROGEN
 from ..steps.arrows import Site
 
 _RADIUS = 6  # how far out two atoms' surroundings are compared
 _CONSERVED = 4  # an atom whose surroundings recur this far out is no part of the reaction centre
 _BOND_COST, _HYDROGEN_COST = 5, 2  # against 1 for a charge, a π bond or a neighbour of another element
 _SLACK = 6  # how much worse than the best a mapping may be, since the cheapest is not always the chemical one
-_BRANCHES = 6
-_BEAM = 160
+_BRANCHES = 6  # product atoms tried for each reactant atom
+_BEAM = 160  # partial mappings
 _DETOUR = 16  # how far behind the best a partial mapping may fall
-_KEPT = 4
+_KEPT = 4  # mappings, each of which starts a search
 
 
 @dataclass(frozen=True)
-class Mapping:
+class AtomMapping:
     partner: dict[int, int]  # reactant index to product index
     made: frozenset[Site]  # σ bonds, by sorted reactant indices
     broken: frozenset[Site]
 
 
 def is_plain_hydrogen(atom: Chem.Atom) -> bool:
-    return atom.GetAtomicNum() == 1 and not atom.GetIsotope()
+    return atom.GetAtomicNum() == HYDROGEN and not atom.GetIsotope()
 
 
 def hydrogens_on(atom: Chem.Atom) -> int:
@@ -53,7 +54,7 @@ class _Graph:
                 self.surroundings[i].append(layer[i])
 
 
-def likely_mappings(reactants: Chem.Mol, products: Chem.Mol) -> list[Mapping]:
+def likely_mappings(reactants: Chem.Mol, products: Chem.Mol) -> list[AtomMapping]:
     """The few best, cheapest first. Atoms with a map number keep it. The sides must hold the same heavy atoms."""
     before, after = _Graph(reactants), _Graph(products)
     if Counter(before.kind.values()) != Counter(after.kind.values()):
@@ -90,7 +91,7 @@ class _Matcher:
                         if self.depth[other] >= min(_CONSERVED, self.depth[seed]):
                             heappush(frontier, doubt(other))
 
-    def run(self) -> list[Mapping]:
+    def run(self) -> list[AtomMapping]:
         beam: list[tuple[int, dict[int, int]]] = [(0, {})]
         for atom in self.order:
             choices = [
@@ -102,7 +103,7 @@ class _Matcher:
             beam = [
                 (cost, beam[place][1] | {atom: image}) for cost, place, image in best if cost <= best[0][0] + _DETOUR
             ]
-        found: dict[object, Mapping] = {}
+        found: dict[object, AtomMapping] = {}
         for cost, partner in beam:
             if cost <= beam[0][0] + _SLACK:
                 mapping = self._mapping(partner)
@@ -139,13 +140,13 @@ class _Matcher:
             self._differences[atom, image] = _HYDROGEN_COST * hydrogens + charge + pi + neighbours, likeness
         return self._differences[atom, image]
 
-    def _mapping(self, partner: dict[int, int]) -> Mapping:
+    def _mapping(self, partner: dict[int, int]) -> AtomMapping:
         origin = {image: atom for atom, image in partner.items()}
         old = {(a, b) for a, others in self.before.neighbours.items() for b in others if a < b}
         pairs = ((origin[a], origin[b]) for a, others in self.after.neighbours.items() for b in others)
         new = {(a, b) for a, b in pairs if a < b}
-        return Mapping(partner, frozenset(new - old), frozenset(old - new))
+        return AtomMapping(partner, frozenset(new - old), frozenset(old - new))
 
-    def _symmetry_class(self, mapping: Mapping) -> object:
+    def _symmetry_class(self, mapping: AtomMapping) -> object:
         pairs = ((self.before.surroundings[a][-1], self.after.surroundings[b][-1]) for a, b in mapping.partner.items())
         return frozenset(Counter(pairs).items()), len(mapping.made), len(mapping.broken)

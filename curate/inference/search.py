@@ -13,29 +13,29 @@ PathType = Literal["polar", "radical", "ring"]
 Nodes = tuple[int, ...]
 
 
-class Ledger:
+class SignatureGap:
     """The signatures that the products have more of (or fewer, if negative) than the atoms as they now stand."""
 
     def __init__(self, before: Skeleton, after: Skeleton) -> None:
-        self._owed = Counter(after.census)
-        self._owed.subtract(before.census)
-        self.distance = sum(map(abs, self._owed.values()))
+        self._missing = Counter(after.census)
+        self._missing.subtract(before.census)
+        self.distance = sum(map(abs, self._missing.values()))
 
-    def book(self, old: int, new: int) -> None:
-        """One atom's signature changes. Booking the reverse undoes it."""
-        owed = self._owed
-        self.distance += 1 if owed[old] >= 0 else -1
-        owed[old] += 1
-        self.distance += 1 if owed[new] <= 0 else -1
-        owed[new] -= 1
+    def change(self, old: int, new: int) -> None:
+        """One atom's signature changes. The reverse change undoes it."""
+        missing = self._missing
+        self.distance += 1 if missing[old] >= 0 else -1
+        missing[old] += 1
+        self.distance += 1 if missing[new] <= 0 else -1
+        missing[new] -= 1
 
-    def is_settled_by(self, changes: list[tuple[int, int]]) -> bool:
+    def is_closed_by(self, changes: list[tuple[int, int]]) -> bool:
         for old, new in changes:
-            self.book(old, new)
-        settled = self.distance == 0
+            self.change(old, new)
+        closed = self.distance == 0
         for old, new in changes:
-            self.book(new, old)
-        return settled
+            self.change(new, old)
+        return closed
 
 
 @dataclass
@@ -44,27 +44,32 @@ class PathSearch:
     after: Skeleton
     budget: int  # atoms that may still be tried, over all calls
 
-    def paths(self, kind: PathType, length: int, nodes: list[int]) -> Iterator[ElectronPath]:
+    def paths(self, path_type: PathType, length: int, nodes: list[int]) -> Iterator[ElectronPath]:
         """Paths of `length` distinct nodes."""
-        ledger = Ledger(self.before, self.after)
-        if ledger.distance <= 2 * length:  # an atom's change settles two entries at most
-            yield from _Walk(self, ledger, kind, length, nodes).paths()
+        gap = SignatureGap(self.before, self.after)
+        if gap.distance <= 2 * length:  # an atom's change closes two entries at most
+            yield from _Walk(self, gap, path_type, length, nodes).paths()
 
 
 class _Walk:
     """Grows paths atom by atom. An atom that is left behind has its final signature, which the products must hold."""
 
-    def __init__(self, search: PathSearch, ledger: Ledger, kind: PathType, length: int, nodes: list[int]) -> None:
-        self.search, self.ledger, self.length, self.nodes = search, ledger, length, nodes
-        self.is_ring, self.is_radical = kind == "ring", kind == "radical"
-        self.charge = CHARGE if kind == "polar" else 0  # gained by the first atom, and lost by the last
+    def __init__(
+        self, search: PathSearch, gap: SignatureGap, path_type: PathType, length: int, nodes: list[int]
+    ) -> None:
+        self.search, self.gap, self.length, self.nodes = search, gap, length, nodes
+        self.is_ring, self.is_radical = path_type == "ring", path_type == "radical"
+        self.charge = CHARGE if path_type == "polar" else 0  # gained by the first atom, and lost by the last
         self.signatures, self.bonds = search.before.signatures, search.before.bonds
         self.weights = list(map(weight, search.before.elements))
         self.allowed = set(nodes)
 
     def paths(self) -> Iterator[ElectronPath]:
         # An even ring can start at any bond. An odd one starts where a pair is given or gained, as at a carbene.
-        for breaks in (True,) if self.is_ring and self.length % 2 == 0 else (False, True):
+        is_even_ring = self.is_ring and self.length % 2 == 0
+        for breaks in (False, True):
+            if is_even_ring and not breaks:
+                continue
             for start in self.nodes:
                 if breaks or self.search.before.free[start] >= (1 if self.is_radical else 2):
                     for path in self._grow((start,), self.signatures[start] + self.charge, breaks, sigma_changes=0):
@@ -83,7 +88,7 @@ class _Walk:
             if self._ends_at_products(path, signature, breaks):
                 yield path
             return
-        atom, ledger, wanted = path[-1], self.ledger, self.search.after.census
+        atom, gap, wanted = path[-1], self.gap, self.search.after.census
         old = self.signatures[atom]
         changes_again = self.is_ring and len(path) == 1  # when the ring closes
         reach = 2 * (self.length - len(path) + self.is_ring)
@@ -92,11 +97,11 @@ class _Walk:
             changed = sigma_changes + (self.bonds[atom].get(node, 0) == (1 if breaks else 0))
             if node in path or changed > MAX_SIGMA_CHANGES or not (changes_again or new in wanted):
                 continue
-            ledger.book(old, new)
-            if ledger.distance <= reach:
+            gap.change(old, new)
+            if gap.distance <= reach:
                 arrived = self.signatures[node] + self._change(node, atom, breaks)
                 yield from self._grow((*path, node), arrived, not breaks, changed)
-            ledger.book(new, old)
+            gap.change(new, old)
 
     def _onward(self, atom: int, bonded_only: bool) -> list[int]:
         nodes = [node for node in self.bonds[atom] if node in self.allowed] if bonded_only else self.nodes
@@ -106,10 +111,10 @@ class _Walk:
     def _ends_at_products(self, path: Nodes, signature: int, breaks: bool) -> bool:
         first, last = path[0], path[-1]
         if not self.is_ring:
-            return self.ledger.is_settled_by([(self.signatures[last], signature - self.charge)])
+            return self.gap.is_closed_by([(self.signatures[last], signature - self.charge)])
         if breaks and first not in self.bonds[last]:
             return False
         broke_first = breaks == (self.length % 2 == 1)
         closed = self.signatures[first] + self._change(first, path[1], broke_first) + self._change(first, last, breaks)
         ended = signature + self._change(last, first, breaks)
-        return self.ledger.is_settled_by([(self.signatures[last], ended), (self.signatures[first], closed)])
+        return self.gap.is_closed_by([(self.signatures[last], ended), (self.signatures[first], closed)])

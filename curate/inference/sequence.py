@@ -25,7 +25,7 @@ _BEAM = 6  # ways kept of having used each number of arrows
 _OUT_OF_TURN = 0.05  # the cost of each arrow passed over, against 1 for a step
 _IDLE_STEP = 0.6  # and of a step that is mere resonance
 
-Group = tuple[int, ...]  # positions in the list of arrows
+Positions = tuple[int, ...]  # in the list of arrows
 
 
 class _Progress(NamedTuple):
@@ -61,11 +61,11 @@ def _flat(mol: Chem.Mol) -> str:
 
 
 def _best_split(
-    step: Step, groups: Callable[[Arrows, Group], Iterator[Group]], target: str, rules: Rules
+    step: Step, groups: Callable[[Arrows, Positions], Iterator[Positions]], target: str, rules: Rules
 ) -> _Progress | None:
     arrows = step.indexed_arrows
     # By how many arrows are left, then by which.
-    reached: list[dict[Group, _Progress]] = [{} for _ in range(len(arrows) + 1)]
+    reached: list[dict[Positions, _Progress]] = [{} for _ in range(len(arrows) + 1)]
     reached[-1][tuple(range(len(arrows)))] = _Progress(0, (), step.reactant_mol)
     for level in reversed(reached[1:]):
         for left, progress in nsmallest(_BEAM, level.items(), key=lambda item: item[1].cost):
@@ -86,14 +86,14 @@ def _best_split(
     return reached[0].get(())
 
 
-def _in_written_order(arrows: Arrows, left: Group) -> Iterator[Group]:
+def _in_written_order(arrows: Arrows, left: Positions) -> Iterator[Positions]:
     for size in range(1, min(len(left), _LONGEST_STEP) + 1):
         yield left[:size]
 
 
-def _in_any_order(arrows: Arrows, left: Group) -> Iterator[Group]:
+def _in_any_order(arrows: Arrows, left: Positions) -> Iterator[Positions]:
     """Chains in which each arrow leaves the atom that the one before it reached."""
-    chains: list[Group] = [(position,) for position in left]
+    chains: list[Positions] = [(position,) for position in left]
     seen = {frozenset(chain) for chain in chains}
     for chain in chains:  # it grows while it is read
         yield chain

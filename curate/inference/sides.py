@@ -15,12 +15,13 @@ def readings(reactants: Chem.Mol, products: Chem.Mol) -> Iterator[tuple[Chem.Mol
     """The sides with the maps that both have, then, in case those are wrong, with none."""
     counts = [Counter(maps_of(side).values()) for side in (reactants, products)]
     shared = {number for number, times in counts[0].items() if times == counts[1][number] == 1}
-    for keep in [shared, set()] if shared else [shared]:
-        before, after = (
-            remapped(side, {index: number for index, number in maps_of(side).items() if number in keep})
-            for side in (reactants, products)
-        )
-        yield before, after
+    if shared:
+        yield _with_only_maps(reactants, shared), _with_only_maps(products, shared)
+    yield remapped(reactants, {}), remapped(products, {})
+
+
+def _with_only_maps(mol: Chem.Mol, numbers: set[int]) -> Chem.Mol:
+    return remapped(mol, {index: number for index, number in maps_of(mol).items() if number in numbers})
 
 
 def maps_of(mol: Chem.Mol) -> dict[int, int]:

@@ -7,23 +7,29 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from ..molecules.electrons import free_electrons
+from ..molecules.elements import HYDROGEN
 from ..steps.moves import Place
 
-# An atom's signature packs its own state and a count of its neighbours by element, four bits to a field.
-VALENCE = 1
-CHARGE = 1 << 5
-_NEIGHBOURS = 10
-_IDENTITY = _NEIGHBOURS + 4 * 120
-_RADIUS = 3
+# An atom's signature is one integer. From the lowest bits up, it packs the atom's valence, its charge, a count of its
+# neighbours of each element, and then its element, isotope and map number.
+_VALENCE_BITS, _CHARGE_BITS, _COUNT_BITS, _ELEMENT_BITS, _ISOTOPE_BITS = 5, 5, 4, 8, 12
+_ELEMENTS = 120
+_NEIGHBOURS = _VALENCE_BITS + _CHARGE_BITS
+_IDENTITY = _NEIGHBOURS + _COUNT_BITS * _ELEMENTS
+_NEUTRAL = 1 << (_CHARGE_BITS - 1)  # so that a negative charge borrows from no other field
+_SIGNATURE_BYTES = 80
+VALENCE, CHARGE = 1, 1 << _VALENCE_BITS
+_RADIUS = 3  # bonds, out to which atoms' surroundings are compared
 
 
 def weight(element: int) -> int:
     """What an atom adds to a neighbour's signature."""
-    return 1 << (_NEIGHBOURS + 4 * element)
+    return 1 << (_NEIGHBOURS + _COUNT_BITS * element)
 
 
 def _own(element: int, isotope: int, number: int, charge: int, valence: int) -> int:
-    return ((number << 20 | isotope << 8 | element) << _IDENTITY) + (charge + 16) * CHARGE + valence * VALENCE
+    identity = (number << _ISOTOPE_BITS | isotope) << _ELEMENT_BITS | element
+    return (identity << _IDENTITY) + (_NEUTRAL + charge) * CHARGE + valence * VALENCE
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Skeleton:
         signatures = [
             _own(a.GetAtomicNum(), a.GetIsotope(), a.GetAtomMapNum(), a.GetFormalCharge(), a.GetTotalValence())
             + sum(weight(elements[other]) for other in bonds[index])
-            + a.GetTotalNumHs() * weight(1)
+            + a.GetTotalNumHs() * weight(HYDROGEN)
             for index, a in enumerate(atoms)
         ]
         census = Counter(signatures)
@@ -59,8 +65,8 @@ class Skeleton:
                 bonds[index][len(places)] = 1
                 bonds.append({index: 1})
                 places.append(Place(index, hydrogen=True))
-                signatures.append(_own(1, 0, 0, 0, 1) + weight(elements[index]))
-                elements.append(1)
+                signatures.append(_own(HYDROGEN, isotope=0, number=0, charge=0, valence=1) + weight(elements[index]))
+                elements.append(HYDROGEN)
                 free.append(0)
                 census[signatures[-1]] += count
         return cls(places, signatures, elements, free, bonds, census)
@@ -68,7 +74,7 @@ class Skeleton:
     def environments(self) -> list[list[int]]:
         """Hashes of each atom's surroundings, by radius."""
         size = sum(not place.hydrogen for place in self.places)
-        layers = [[hash((self.signatures[node].to_bytes(80),)) for node in range(size)]]
+        layers = [[hash((self.signatures[node].to_bytes(_SIGNATURE_BYTES),)) for node in range(size)]]
         for _ in range(_RADIUS):
             last = layers[-1]
             layers.append([hash((last[n], *sorted(last[m] for m in self.bonds[n] if m < size))) for n in range(size)])

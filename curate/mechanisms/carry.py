@@ -7,6 +7,7 @@ from rdkit import Chem
 from rdkit.Chem import rdFMCS
 
 from ..errors import InvalidError, UnreadableError
+from ..molecules.elements import HYDROGEN
 from ..molecules.smiles import mapped_atoms, molecules_of, plain_smiles, read_smiles, remapped, write_smiles
 from ..steps.engine import ArrowError
 from ..steps.step import Step
@@ -88,10 +89,10 @@ def _placed(reacting: Sequence[Chem.Atom], pairing: dict[int, int], new: Chem.Mo
     maps: dict[int, int] = {}
     for atom in reacting:
         index = pairing.get(atom.GetIdx())
-        if index is None and atom.GetAtomicNum() == 1 and atom.GetDegree() == 1:
+        if index is None and atom.GetAtomicNum() == HYDROGEN and atom.GetDegree() == 1:
             parent = pairing.get(atom.GetNeighbors()[0].GetIdx())
             around = () if parent is None else new.GetAtomWithIdx(parent).GetNeighbors()
-            index = next((a.GetIdx() for a in around if a.GetAtomicNum() == 1 and a.GetIdx() not in maps), None)
+            index = next((a.GetIdx() for a in around if a.GetAtomicNum() == HYDROGEN and a.GetIdx() not in maps), None)
         if index is None or new.GetAtomWithIdx(index).GetFormalCharge() != atom.GetFormalCharge():
             return None
         maps[index] = atom.GetAtomMapNum()

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..checks.findings import Severity
 from ..errors import UnreadableError
+from ..molecules.electrons import NON_METALS
 from ..molecules.smiles import plain_smiles, read_smiles
 from ..steps.step import parse_reaction
 from ..vocabulary import Mode, Status
@@ -40,7 +41,6 @@ _BY_STATUS = {
     Status.REMOVED: ("step-removed", "has been removed from the project"),
     Status.DISPUTED: ("step-disputed", "is disputed"),
 }
-_NON_METALS = {5, 6, 7, 8, 9, 14, 15, 16, 17, 34, 35, 53}
 
 
 @dataclass(frozen=True)
@@ -191,7 +191,7 @@ def _check_ends(steps: Sequence[Sides], uses: Sequence[Sequence[Use]], overall: 
 
 
 def _is_plain_organic(molecule: str) -> bool:
-    return is_organic(molecule) and heavy_atoms(molecule).keys() <= _NON_METALS
+    return is_organic(molecule) and heavy_atoms(molecule).keys() <= NON_METALS
 
 
 def _among(molecule: str, others: Sequence[str]) -> bool:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from rdkit import Chem, rdBase
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
+from ..molecules.elements import CARBON, HYDROGEN
 from ..molecules.likeness import species_key, stereo_agreement
 from ..molecules.smiles import plain_smiles, read_smiles, smarts
 
@@ -34,7 +35,7 @@ _SPENT_REAGENTS = (
 def heavy_atoms(smiles: str) -> Counter[int]:
     mol = Chem.MolFromSmiles(smiles, sanitize=False)
     elements = (mol.GetAtomWithIdx(index).GetAtomicNum() for index in range(mol.GetNumAtoms()))
-    return Counter(element for element in elements if element != 1)
+    return Counter(element for element in elements if element != HYDROGEN)
 
 
 def size(smiles: str) -> int:
@@ -42,7 +43,7 @@ def size(smiles: str) -> int:
 
 
 def is_organic(smiles: str) -> bool:
-    return 6 in heavy_atoms(smiles)
+    return CARBON in heavy_atoms(smiles)
 
 
 def other_drawings(smiles: str, candidates: Iterable[str]) -> list[str]:

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curlyarrow.apps.pictures import row_picture
 from curlyarrow.curate.checks.findings import AtomRef
 from curlyarrow.curate.checks.species import default_rules
+from curlyarrow.curate.describe.labels import labelled_atom
 from curlyarrow.curate.draw.layout import BOND, flaws, upright, wrong_double_bonds
-from curlyarrow.curate.draw.options import Marks, Style
+from curlyarrow.curate.draw.options import Caption, Marks, Style
 from curlyarrow.curate.draw.panel import Panel
-from curlyarrow.curate.draw.picture import draw_clickable, draw_mechanism, draw_molecules, draw_step
+from curlyarrow.curate.draw.picture import draw_clickable, draw_molecules, draw_step
 from curlyarrow.curate.draw.scheme import lay_out
 from curlyarrow.curate.draw.stages import molecules_in
 from curlyarrow.curate.molecules.smiles import read_smiles
@@ -24,9 +24,14 @@ from curlyarrow.curate.steps.step import Step, parse_reaction
 from support import respelled, starter_steps
 
 
+def draw_mechanism(steps, max_width=1100, **caption):
+    return lay_out(steps, Style(max_width), caption=Caption(**caption)).page.svg()
+
+
 def drawn(record):
     row = assessed_row(record, default_rules())
-    svg = row_picture(row, [atom for finding in findings_of(row) for atom in finding.atoms])
+    ringed = [atom for finding in findings_of(row) for atom in finding.atoms]
+    svg = draw_step(parse_reaction(row["step"]), labelled_atom(row["source"]), labelled_atom(row["sink"]), ringed)
     assert "nan" not in svg
     return row, ElementTree.fromstring(svg)
 

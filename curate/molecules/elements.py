@@ -1,0 +1,10 @@
+"""Atomic numbers by name."""
+
+from rdkit import Chem
+
+HYDROGEN, BORON, CARBON, NITROGEN, OXYGEN, SULFUR = 1, 5, 6, 7, 8, 16
+
+
+def atomic_numbers(symbols: str) -> frozenset[int]:
+    """Of symbols with spaces between them, such as `N O Cl`."""
+    return frozenset(map(Chem.GetPeriodicTable().GetAtomicNumber, symbols.split()))
