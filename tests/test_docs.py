@@ -52,10 +52,21 @@ def test_every_finding_and_format_is_documented():
         assert [name for name in names if f"`{name}`" not in (DOCS / page).read_text("utf-8")] == []
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
-        for target in re.findall(r"\]\(([\w./]+\.\w+)(?:#[\w-]+)?\)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    links = [
+        (page, target, anchor)
+        for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS.glob("*.md")]
+        for target, anchor in re.findall(r"\]\(([\w./]+\.\w+)?(?:#([\w-]+))?\)", page.read_text("utf-8"))
+    ]
+    assert len(links) > 20
+    for page, target, anchor in links:
+        linked = page.parent / target if target else page
+        assert linked.exists() and (not anchor or anchor in anchors_of(linked)), f"{page.name}: {target}#{anchor}"
 
 
 if __name__ == "__main__":

@@ -79,6 +79,7 @@ def test_jobs_outlive_the_command_and_mail_their_reports(demo, tmp_path, authori
         jobs = rows_of(run("jobs", "list", "--wait", "--json", *project, timeout=120))
     assert [(job["state"], job["mail"]) for job in jobs] == [("done", "sent")] * 2
     assert json.loads((demo.project.jobs / "1" / "answer.json").read_text())["routes"]
+    assert len(received) == 2
     for recipients, message in received:
         assert recipients == ["ana@example.org"] and not message["Bcc"]
         assert "<svg" in next(message.iter_attachments()).get_content()

@@ -46,10 +46,9 @@ def test_every_arrow_label_and_spectator_is_drawn(text):
 
 
 def test_flawed_steps_are_drawn_with_their_atoms_ringed():
-    for record in flawed_records():
-        if assessed_row(record, default_rules())["step"]:
-            row, picture = drawn(record)
-            assert bool(picture.findall(".//*[@class='finding']")) == any(f.atoms for f in findings_of(row))
+    pictures = [drawn(record) for record in flawed_records() if assessed_row(record, default_rules())["step"]]
+    ringed = [bool(picture.findall(".//*[@class='finding']")) for _, picture in pictures]
+    assert ringed == [any(f.atoms for f in findings_of(row)) for row, _ in pictures] and sum(ringed) >= 3
 
 
 def step(line):
@@ -88,11 +87,13 @@ MITSUNOBU = "CCOC(=O)[N:2]=[N:3]C(=O)OCC.[P:1](c1ccccc1)(c1ccccc1)c1ccccc1 1=2;2
 @settings(max_examples=80)
 @given(st.sampled_from(starter_steps()), st.integers(0, 99))
 def test_however_a_step_is_spelled_its_molecules_are_drawn_apart_and_with_their_geometry(text, seed):
-    for part in lay_out([Step.parse(respelled(text, seed))], Style()).page.parts:
-        if isinstance(part.item, Panel):
-            points = np.array(list(part.item.atoms.values()))
-            assert (abs(points[:, None] - points) + BOND * np.eye(len(points))).min() > BOND / 2
-            assert not any(any(wrong_double_bonds(*structure[:2])) for structure in part.item.structures)
+    parts = lay_out([Step.parse(respelled(text, seed))], Style()).page.parts
+    drawn_panels = [part.item for part in parts if isinstance(part.item, Panel)]
+    assert len(drawn_panels) >= 2
+    for panel in drawn_panels:
+        points = np.array(list(panel.atoms.values()))
+        assert (abs(points[:, None] - points) + BOND * np.eye(len(points))).min() > BOND / 2
+        assert not any(any(wrong_double_bonds(*structure[:2])) for structure in panel.structures)
 
 
 def test_a_scheme_draws_each_intermediate_once_and_holds_it_still():

@@ -36,7 +36,8 @@ def test_the_demo_has_something_in_every_queue(bench):
 )
 def test_each_relation_is_found_and_only_that(bench, kind, first, second):
     bench.add([first, PROTONATION, second])
-    assert [(group.relation.name, set(group.ids)) for group in bench.duplicates()] == [(kind, {1, 3})] * bool(kind)
+    expected = [(kind, {1, 3})] if kind else []
+    assert [(group.relation.name, set(group.ids)) for group in bench.duplicates()] == expected
 
 
 def test_keeping_distinct_is_remembered_until_another_joins(bench):

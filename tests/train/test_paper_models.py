@@ -30,8 +30,9 @@ def test_a_saved_model_has_learnt_its_steps_and_predicts_sound_ones(demo, schedu
     )
     found = figures(evaluate_steps(predictor.model("polar"), own, own, print).with_columns(seen=False))
     assert found["sites"]["top5"] > 0.7 and found["top5"] > 0.45
-    for outcome in predictor.predict(["CC(=O)Cl.C[O-].[Na+]", "[He]", "[H][H]", "[H+].[2H]O", "c1ccccc1.BrBr"]):
-        assert all(assess(found.step).severity != "error" for found in outcome.predictions)
+    outcomes = predictor.predict(["CC(=O)Cl.C[O-].[Na+]", "[He]", "[H][H]", "[H+].[2H]O", "c1ccccc1.BrBr"])
+    steps = [prediction.step for outcome in outcomes for prediction in outcome.predictions]
+    assert steps and all(assess(step).severity != "error" for step in steps)
     one, other = predictor.model("polar").score_sites(["CC=O.N.[Na+]", "[Na+].N.O=CC"])
     assert one.source == pytest.approx(other.source, abs=1e-4) and one.sink == pytest.approx(other.sink, abs=1e-4)
     strict = Predictor(demo.project.models, kind, threshold=1.0)
