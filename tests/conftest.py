@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from curlyarrow.apps.api import Workbench
-from curlyarrow.train.presets import KINDS, Preset
+from curlyarrow.train.presets import MODEL_KINDS, Preset
 from support import DATA, run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -49,7 +49,7 @@ def schedule(monkeypatch):
     """Sets how long the `quick` preset is."""
 
     def shorten(kind, updates, **others):
-        quick = replace(KINDS[kind].schedules[Preset.QUICK], epochs=10**6, max_updates=updates, **others)
-        monkeypatch.setitem(KINDS[kind].schedules, Preset.QUICK, quick)
+        quick = replace(MODEL_KINDS[kind].schedules[Preset.QUICK], epochs=10**6, max_updates=updates, **others)
+        monkeypatch.setitem(MODEL_KINDS[kind].schedules, Preset.QUICK, quick)
 
     return shorten

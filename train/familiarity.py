@@ -1,10 +1,10 @@
 """Telling when an input is unlike anything that a model was trained on."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from ..curate.molecules.tokens import elements_in
 from ..curate.wording import listed
+from .card import Card, Scope
 
 
 def _heavy_atoms(text: str) -> list[str]:
@@ -12,12 +12,12 @@ def _heavy_atoms(text: str) -> list[str]:
     return [element for element in elements_in(text.rsplit(">", 1)[0]) if element != "H"]
 
 
-def scope_of(steps: Iterable[str], inherited: dict[str, Any] | None = None) -> dict[str, Any]:
-    atoms, parent = list(map(_heavy_atoms, steps)), inherited or {"elements": [], "atoms": 0}
+def scope_of(steps: Iterable[str], inherited: Scope | None = None) -> Scope:
+    atoms, parent = list(map(_heavy_atoms, steps)), inherited or Scope(elements=[], atoms=0)
     return {"elements": sorted(set(parent["elements"]).union(*atoms)), "atoms": max(parent["atoms"], *map(len, atoms))}
 
 
-def cautions(card: dict[str, Any], mixture: str) -> list[str]:
+def cautions(card: Card, mixture: str) -> list[str]:
     if not (scope := card.get("scope")):
         return []
     atoms, found = _heavy_atoms(mixture + ">"), []

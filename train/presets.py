@@ -8,6 +8,10 @@ from typing import Any
 from ..curate.errors import InvalidError
 from ..curate.vocabulary import ELEMENTARY_MODES, Mode
 
+_WARM_UP = 0.05  # the share of the updates in which the learning rate rises
+_DECAY = 30  # how many times an exponential schedule's rate falls
+_MOST_EPOCHS = 100  # that a small dataset gets in order to reach `min_updates`
+
 
 class Preset(StrEnum):
     QUICK = "quick"
@@ -25,20 +29,20 @@ class Schedule:
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
     muon: bool = False  # in place of AdamW, for the hidden layers
-    exponential: bool = False  # the rate falls to a thirtieth, as in the papers; otherwise in a line to zero
+    exponential: bool = False  # as in the papers; otherwise the rate falls in a line to zero
 
     def updates(self, examples: int) -> int:
         batches = math.ceil(examples / self.batch_size)
-        wanted = max(self.epochs * batches, min(self.min_updates, 100 * batches))
+        wanted = max(self.epochs * batches, min(self.min_updates, _MOST_EPOCHS * batches))
         return min(wanted, self.max_updates or wanted)
 
     def rate(self, done: float) -> float:
-        falling = 30**-done if self.exponential else (1 - done) / 0.95
-        return self.learning_rate * min(done / 0.05, falling)
+        falling = _DECAY**-done if self.exponential else (1 - done) / (1 - _WARM_UP)
+        return self.learning_rate * min(done / _WARM_UP, falling)
 
 
 @dataclass(frozen=True)
-class Kind:
+class ModelKind:
     modes: tuple[Mode, ...]
     schedules: dict[Preset, Schedule]
     stopping_share: float  # of the training steps, for early stopping and calibration
@@ -52,8 +56,8 @@ _CHAIN = Schedule(epochs=6, min_updates=150, batch_size=64, learning_rate=3e-3, 
 _PAPER = Schedule(epochs=30, batch_size=64, learning_rate=3e-3, weight_decay=0, exponential=True)
 _TRANSLATION = Schedule(epochs=12, min_updates=1500, max_updates=5000, batch_size=64, learning_rate=4e-3)
 
-KINDS = {
-    "chain": Kind(
+MODEL_KINDS = {
+    "chain": ModelKind(
         ELEMENTARY_MODES,
         _schedules(
             replace(_CHAIN, epochs=3),
@@ -62,9 +66,11 @@ KINDS = {
         ),
         0.03,
     ),
-    "two-stage": Kind((Mode.POLAR,), _schedules(replace(_PAPER, epochs=4), _PAPER, replace(_PAPER, epochs=100)), 0.1),
-    "lstm": Kind((Mode.POLAR,), _schedules(*(replace(_PAPER, epochs=n, batch_size=32) for n in (2, 12, 60))), 0.1),
-    "seq2seq": Kind(
+    "two-stage": ModelKind(
+        (Mode.POLAR,), _schedules(replace(_PAPER, epochs=4), _PAPER, replace(_PAPER, epochs=100)), 0.1
+    ),
+    "lstm": ModelKind((Mode.POLAR,), _schedules(*(replace(_PAPER, epochs=n, batch_size=32) for n in (2, 12, 60))), 0.1),
+    "seq2seq": ModelKind(
         (Mode.OVERALL,),
         _schedules(
             replace(_TRANSLATION, epochs=2, min_updates=300, max_updates=1000),
@@ -98,9 +104,11 @@ class Run:
     start: str | None = None  # the model to fine-tune, or SCRATCH; by default the built-in one, for its kind
 
     def __post_init__(self) -> None:
-        if self.model not in KINDS:
-            raise InvalidError(f"There is no kind of model called '{self.model}': choose from {', '.join(KINDS)}.")
-        if self.mode and self.mode not in (known := KINDS[self.model].modes):
+        if self.model not in MODEL_KINDS:
+            raise InvalidError(
+                f"There is no kind of model called '{self.model}': choose from {', '.join(MODEL_KINDS)}."
+            )
+        if self.mode and self.mode not in (known := MODEL_KINDS[self.model].modes):
             raise InvalidError(f"{self.model} cannot learn {self.mode} steps, only {' or '.join(known)} ones.")
 
         if self.start not in (None, SCRATCH) and self.model != DEFAULT_KIND:
@@ -114,11 +122,11 @@ class Run:
 
     @property
     def modes(self) -> tuple[Mode, ...]:
-        return (self.mode,) if self.mode else KINDS[self.model].modes
+        return (self.mode,) if self.mode else MODEL_KINDS[self.model].modes
 
     @property
     def schedule(self) -> Schedule:
-        usual = KINDS[self.model].schedules[self.preset]
+        usual = MODEL_KINDS[self.model].schedules[self.preset]
         if self.model == DEFAULT_KIND and not self.parent:  # it has all to learn
             return replace(usual, epochs=2 * usual.epochs, min_updates=3 * usual.min_updates)
         return usual

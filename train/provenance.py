@@ -2,17 +2,17 @@
 
 import platform
 from importlib.metadata import version
-from typing import Any
 
 import torch
 
 from ..curate.parallel import core_count
 from .cache import FEATURES_VERSION
+from .card import Provenance
 from .fitting.devices import cpu_capabilities, world_size
 from .model import Model
 
 
-def provenance(model: Model) -> dict[str, Any]:
+def provenance(model: Model) -> Provenance:
     device = model.device
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else cpu_capabilities().get("cpu_name")
     return {

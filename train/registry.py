@@ -9,14 +9,15 @@ from functools import cache
 from importlib import import_module
 from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from ..curate.errors import ConflictError, CurlyarrowError, NotFoundError, Remedy, StorageError
 from ..curate.formats.atomic import atomic_write
 from ..curate.vocabulary import ELEMENTARY_MODES, Level, Mode
-from .presets import BUILTIN, DEFAULT_KIND, KINDS
+from .card import Card, TrainingRecord
+from .presets import BUILTIN, DEFAULT_KIND, MODEL_KINDS
 
 if TYPE_CHECKING:
     from .model import Model
@@ -38,7 +39,7 @@ def model_class(kind: str) -> type["Model"]:
 @dataclass(frozen=True)
 class SavedModel:
     folder: Path
-    card: dict[str, Any] = field(hash=False)
+    card: Card = field(hash=False)
 
     @property
     def name(self) -> str:
@@ -60,7 +61,7 @@ class SavedModel:
     @property
     def without(self) -> str | None:
         """What was left out of its training, as an experiment."""
-        return self.card["settings"].get("without")  # type: ignore[no-any-return]
+        return self.card["settings"].get("without")
 
     @property
     def title(self) -> str:
@@ -95,11 +96,12 @@ def _damaged(folder: Path) -> CurlyarrowError:
     return StorageError(f"The model in {folder} is damaged: delete that folder, and train again.")
 
 
-def write_model(folder: Path, model: "Model", card: dict[str, Any], half: bool = False) -> dict[str, Any]:
+def write_model(folder: Path, model: "Model", record: TrainingRecord, half: bool = False) -> Card:
     """Returns the whole card. `half` stores the weights in 16 bits."""
     from safetensors.torch import save
 
-    card = {"format": FORMAT, "created": datetime.now(UTC).isoformat(), **card, "architecture": model.architecture}
+    created = datetime.now(UTC).isoformat()
+    card: Card = {"format": FORMAT, "created": created, **record, "architecture": model.architecture}
     tensors = {name: weights.half() if half else weights for name, weights in model.networks.state_dict().items()}
     tensors |= {_TABLE + name: table for name, table in model.tables.items()}
     (folder / _WEIGHTS).write_bytes(save({name: tensor.cpu().clone() for name, tensor in tensors.items()}))
@@ -107,14 +109,14 @@ def write_model(folder: Path, model: "Model", card: dict[str, Any], half: bool =
     return card
 
 
-def save_model(root: Path, model: "Model", card: dict[str, Any], report: Callable[[SavedModel], str]) -> SavedModel:
-    stem = f"{card['model']}-{card['mode']}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+def save_model(root: Path, model: "Model", record: TrainingRecord, report: Callable[[SavedModel], str]) -> SavedModel:
+    stem = f"{record['model']}-{record['mode']}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
     with _locked(root):
         names = chain([stem], (f"{stem}-{n}" for n in count(2)))
         folder = next(root / name for name in names if not (root / name).exists())
         with atomic_write(folder) as draft:
             draft.mkdir()
-            saved = SavedModel(folder, write_model(draft, model, card))
+            saved = SavedModel(folder, write_model(draft, model, record))
             (draft / REPORT_FILE).write_text(report(saved), "utf-8")
     return saved
 
@@ -161,7 +163,7 @@ def find_model(root: Path | None, name: str) -> SavedModel:
 
 def current_models(root: Path | None, name: str = DEFAULT_KIND) -> dict[str, SavedModel]:
     """By mode: the current models of this kind, or else the one model with this folder name."""
-    if name not in KINDS:
+    if name not in MODEL_KINDS:
         model = find_model(root, name)
         return dict.fromkeys(model.modes, model)
     if found := {mode: model for (kind, mode), model in current_by_role(root).items() if kind == name}:

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Final
 
 import polars as pl
 import torch
@@ -21,6 +21,7 @@ from ..curate.spectators.edit import without_spectators
 from ..curate.vocabulary import Level
 from ..db.versions.snapshot import Snapshot
 from .cache import FEATURES_VERSION
+from .card import Contest, TrainingRecord
 from .data_split import SCORED_COLUMNS, DataSplit, left_by_ablation, split_off_stopping, training_steps
 from .evaluation.results import evaluate_steps, figures, unseen
 from .evaluation.tables import Evaluation
@@ -29,12 +30,12 @@ from .families import step_keys
 from .fitting.devices import choose_device, meet, rank
 from .fitting.loop import Fitter
 from .model import SEEN, Model, Report, TrainingSet
-from .presets import DEFAULT_KIND, KINDS, Run, Schedule, Without
+from .presets import DEFAULT_KIND, MODEL_KINDS, Run, Schedule, Without
 from .provenance import provenance
 from .registry import SavedModel, builtin_model, current_by_role, find_model, model_class, promote, save_model
 
 MIN_STEPS = 10
-_DECIDING = ("top1", "reciprocal_rank", "probability")
+_DECIDING: Final = ("top1", "reciprocal_rank", "probability")
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Trainer:
     def training_set(self, train: pl.DataFrame, others: pl.DataFrame, schedule: Schedule) -> Iterator[TrainingSet]:
         """Its checkpoints last until it ends well, so the same run resumes after a kill."""
         run, device = self.run, choose_device(self.run.device)
-        fitted, stopping = split_off_stopping(train.sort("step"), KINDS[run.model].stopping_share)
+        fitted, stopping = split_off_stopping(train.sort("step"), MODEL_KINDS[run.model].stopping_share)
         # A step is also shown without its spectators, unless that is a step on which it is scored.
         scored = pl.concat([others["core_key"], stopping["core_key"]]).implode()
         bare = fitted.filter(pl.col("key") != pl.col("core_key"), ~pl.col("core_key").is_in(scored))["step"].to_list()
@@ -102,7 +103,7 @@ class Trainer:
     ) -> Evaluation:
         from .evaluation.report import model_report
 
-        run, parent = self.run, find_model(self.models, self.run.parent).card if self.run.parent else {}
+        run, parent = self.run, find_model(self.models, self.run.parent).card if self.run.parent else None
         inherited = [data.parent.tables[SEEN]] if data.parent else []
         model.tables[SEEN] = torch.cat([torch.as_tensor(step_keys(split.train["step"])), *inherited]).unique()
         results = evaluate_steps(model, split.scored, split.train, partial(self.report, "Evaluating"))
@@ -110,20 +111,21 @@ class Trainer:
         comparison = self._against_rivals(unseen(results), snapshot.folder.parent) if candidate else None
         # With nothing to compare on, a network that started from nothing is no match for the built-in one.
         is_better = not comparison["worse"] if comparison else run.model != DEFAULT_KIND or bool(parent)
-        card = {
+        card: TrainingRecord = {
             "model": run.model,
             "mode": data.mode or Level.ELEMENTARY,
             "snapshot": {"name": snapshot.name, "hash": snapshot.hash},
             "parent": run.parent,
-            "licences": sorted({*parent.get("licences", ()), *_licences(snapshot)}),
+            "licences": sorted(_licences(snapshot).union(parent.get("licences", ()) if parent else ())),
             "seed": run.seed,
             "settings": {"preset": run.preset, "without": run.without, **asdict(run.schedule)},
             **provenance(model),
             "trained_on": len(data.steps),
             "carved_out": len(data.stopping),
-            "scope": scope_of(data.steps, parent.get("scope")),
+            "scope": scope_of(data.steps, parent["scope"] if parent else None),
             "notes": data.notes,
-            "evaluation": {"on": split.scored_on, **figures(results)} if len(unseen(results)) else None,
+            "by_products": {},
+            "evaluation": {**figures(results), "on": split.scored_on} if len(unseen(results)) else None,
             "comparison": comparison,
             "promoted": candidate and is_better,
             "seconds": round(time.monotonic() - started, 1),
@@ -140,7 +142,7 @@ class Trainer:
             promote(self.models, saved.name)
         return evaluation(saved)
 
-    def _against_rivals(self, results: pl.DataFrame, snapshots: Path) -> dict[str, Any] | None:
+    def _against_rivals(self, results: pl.DataFrame, snapshots: Path) -> Contest | None:
         """With the current models and the built-in one: the first comparison that is lost, or else the first."""
         current, comparisons = current_by_role(self.models), []
         rivals = [current.get((self.run.model, mode)) for mode in self.run.modes]
@@ -151,7 +153,7 @@ class Trainer:
                 comparisons.append(comparison)
         return max(comparisons, key=lambda comparison: comparison["worse"], default=None)
 
-    def _against(self, rival: SavedModel, results: pl.DataFrame, snapshots: Path) -> dict[str, Any] | None:
+    def _against(self, rival: SavedModel, results: pl.DataFrame, snapshots: Path) -> Contest | None:
         """On the held-out steps that neither model was trained on. Top-1 decides, and the other figures break a tie."""
         steps = results.filter(pl.col("mode").is_in(list(map(str, rival.modes)))).select(SCORED_COLUMNS)
         model, train = rival.load(self.run.device), training_steps(rival, snapshots)

@@ -17,6 +17,7 @@ from .registry import builtin_model, model_class
 
 _FILE = "suspects.parquet"
 _FOLDS = 3
+_BUCKETS = 999  # the splits take ranges of the same hash, so each fold takes every third of many small ranges
 
 
 def find_suspects(
@@ -45,7 +46,7 @@ def _by_the_rest(steps: pl.DataFrame, fold: int, models: Path, cache: Path, run:
     def report_fold(stage: str, done: float) -> None:
         report(f"{stage}, fold {fold + 1} of {_FOLDS}", done)
 
-    in_fold = (hashed_share("family_key") * 999).cast(pl.Int32) % _FOLDS == fold
+    in_fold = (hashed_share("family_key") * _BUCKETS).cast(pl.Int32) % _FOLDS == fold
     train, scored, model = steps.filter(~in_fold, split="train"), steps.filter(in_fold, ~is_generated()), None
     if len(train) >= MIN_STEPS:
         with Trainer(models, cache, run, report_fold).training_set(train, scored, run.schedule) as data:

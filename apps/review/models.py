@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from ...curate.wording import named
-from ...train.presets import KINDS
+from ...train.presets import MODEL_KINDS
 from ..workbench import Job, Workbench
 from . import address, show
 from .sketch import sketched
@@ -19,7 +19,7 @@ _TARGETS = {"structures": "", "formulas": "", "mzs": "m/z ", "masses": "mass "}
 def model_names(visit: Visit, overall: bool = True) -> list[str]:
     """The kinds that have a current model, then each saved one."""
     models = visit.bench.models()
-    kinds = [kind for kind in KINDS if any(model.current and model.model == kind for model in models)]
+    kinds = [kind for kind in MODEL_KINDS if any(model.current and model.model == kind for model in models)]
     names = [*kinds, *(model.name for model in reversed(models))]
     return [name for name in names if overall or not name.startswith("seq2seq")]
 

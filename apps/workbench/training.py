@@ -91,7 +91,9 @@ class Training(Versions, Checking):
         result = self._retrain(chosen_snapshot, run, no_report if rank() else report)
         if not result:
             return None
-        return Trained(tuple(_described(result.saved)), result.saved, result.saved.folder / registry.REPORT_FILE)
+        return Trained(
+            tuple(_described(result.saved, chosen_snapshot)), result.saved, result.saved.folder / registry.REPORT_FILE
+        )
 
     def _retrain(self, snapshot: Snapshot, run: Run, report: Report) -> "Evaluation | None":
         from ...train.retrain import Trainer
@@ -195,12 +197,12 @@ class Training(Versions, Checking):
                 current=model.name in current,
                 model=model.card["model"],
                 mode=model.card["mode"],
-                snapshot=(model.card["snapshot"] or {}).get("name"),
+                snapshot=model.card["snapshot"]["name"] if model.card["snapshot"] else None,
                 preset=model.card["settings"]["preset"],
                 without=model.without,
                 steps=model.card["trained_on"],
-                top1=(model.card["evaluation"] or {}).get("top1"),
-                top10=(model.card["evaluation"] or {}).get("top10"),
+                top1=model.card["evaluation"]["top1"] if model.card["evaluation"] else None,
+                top10=model.card["evaluation"]["top10"] if model.card["evaluation"] else None,
                 report=report if (report := model.folder / registry.REPORT_FILE).exists() else None,
             )
             for model in registry.list_models(self.project.models)
@@ -233,15 +235,16 @@ class Training(Versions, Checking):
             return registry.roll_back(self.project.models, *role, name if seen_current is None else seen_current).name
 
 
-def _described(model: SavedModel) -> Iterator[str]:
+def _described(model: SavedModel, snapshot: Snapshot) -> Iterator[str]:
     card = model.card
     yield (
-        f"Saved {model.name}: {counted(card['trained_on'], 'step')} of snapshot {card['snapshot']['name']}, "
+        f"Saved {model.name}: {counted(card['trained_on'], 'step')} of snapshot {snapshot.name}, "
         f"{card['seconds']:.0f} s on {card['device']}."
     )
     yield from (f"  {about.capitalize()}: {value}." for about, value in card["notes"].items())
     if (scores := card["evaluation"]) and scores["top1"] is not None:
-        figures = "  ".join(f"top-{k} {scores[f'top{k}']:.1%}" for k in (1, 3, 5, 10))
+        shares = {1: scores["top1"], 3: scores["top3"], 5: scores["top5"], 10: scores["top10"]}
+        figures = "  ".join(f"top-{k} {share:.1%}" for k, share in shares.items())
         yield f"  {figures}  ({counted(scores['steps'], 'step')}, {scores['on']})"
     else:
         yield "  Not evaluated: no step new to it is held out. Import some as val, or evaluate it on a file."

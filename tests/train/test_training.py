@@ -94,9 +94,9 @@ def test_training_stops_early_and_keeps_the_best_round(tmp_path):
     fitter = Fitter(Schedule(epochs=2500, learning_rate=0.01), Noise.device, 0, tmp_path, print)
     (network,) = fitter.fit("guess", partial(Guess, 50, 1), Noise(), stopping=30)
     (curve,) = fitter.curves["guess"]
-    best = min(curve, key=lambda point: point.carved_miss)
+    best = min(curve, key=lambda point: point.stopping_miss)
     assert curve[-1].updates < 2500 and best != curve[-1]
-    assert network(Noise().batch(torch.arange(30, 60))).mean().item() == pytest.approx(best.carved_loss, 1e-4)
+    assert network(Noise().batch(torch.arange(30, 60))).mean().item() == pytest.approx(best.stopping_loss, 1e-4)
 
 
 @pytest.mark.parametrize("with_val", [True, False])
@@ -275,8 +275,8 @@ def test_an_ablation_compares_two_models_and_promotes_neither(small):
 def test_two_processes_under_torchrun_save_one_model(small, tmp_path):
     (tmp_path / "short.py").write_text(
         "from curlyarrow.apps.cli import main\n"
-        "from curlyarrow.train.presets import KINDS, Preset, Schedule\n"
-        "KINDS['chain'].schedules[Preset.QUICK] = Schedule(2, min_updates=0, batch_size=13, learning_rate=1e-4)\n"
+        "from curlyarrow.train.presets import MODEL_KINDS, Preset, Schedule\n"
+        "MODEL_KINDS['chain'].schedules[Preset.QUICK] = Schedule(2, min_updates=0, batch_size=13, learning_rate=1e-4)\n"
         "main()\n"
     )
     with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -1,6 +1,6 @@
 """The report's charts, as SVG."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from io import StringIO
 from typing import Any
 
@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from ..card import CurvePoint
 from .results import calibration
 
 _BLUE, _ORANGE = "#0072b2", "#e69f00"
@@ -34,7 +35,7 @@ def calibration_chart(results: pl.DataFrame) -> str:
     return _chart(draw, title="Calibration", xlabel="Probability of the first prediction", ylabel="Share right")
 
 
-def curve_chart(name: str, members: Sequence[Sequence[Mapping[str, float | None]]]) -> str:
+def curve_chart(name: str, members: Sequence[Sequence[CurvePoint]]) -> str:
     def draw(axes: Axes) -> None:
         for i, curve in enumerate(map(pl.DataFrame, members)):
             for column, colour, label in (("loss", _BLUE, "training"), ("carved_loss", _ORANGE, "early stopping")):

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from ..card import Figures
 from ..model import Model
 from ..registry import SavedModel
 from .results import TOP_K, TOP_SITES, figures, within
@@ -23,7 +24,7 @@ class Evaluation:
     results: pl.DataFrame
 
     @cached_property
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Figures:
         return figures(self.results)
 
 

@@ -12,9 +12,13 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from ...curate.formats.atomic import atomic_write
+from ..card import CurvePoint
 from ..presets import Schedule
 from .devices import meet, mixed_precision, rank, world_size
 from .muon import Muon, hidden_matrices
+
+_SEED_STRIDE = 1_000_003  # more than any count of updates or epochs, so that no two seeds share random numbers
+_SIZE_BLUR = 0.15  # sizes are jittered by this share before sorting, so that batches differ between epochs
 
 
 class Examples(Protocol):
@@ -29,10 +33,14 @@ class Point(NamedTuple):
 
     updates: int
     loss: float
-    carved_loss: float | None
-    carved_miss: (
-        float | None
-    )  # the mean probability of a wrong answer, which unlike the loss forgives a few bold misses
+    stopping_loss: float | None
+    # The mean probability of a wrong answer, which unlike the loss forgives a few bold misses.
+    stopping_miss: float | None
+
+    def to_json(self) -> CurvePoint:
+        return CurvePoint(
+            updates=self.updates, loss=self.loss, carved_loss=self.stopping_loss, carved_miss=self.stopping_miss
+        )
 
 
 @dataclass(frozen=True)
@@ -96,7 +104,7 @@ class Learner:
 
     def _update(self, network: nn.Module, optimisers: list[Optimizer], start: int, until: int) -> float:
         device, total = self.examples.device, self.schedule.updates(len(self.trained))
-        torch.manual_seed((self.seed * 1_000_003 + start) * world_size() + rank())
+        torch.manual_seed((self.seed * _SEED_STRIDE + start) * world_size() + rank())
         shared = nn.parallel.DistributedDataParallel(network) if world_size() > 1 else network
         losses = torch.zeros((), device=device)
         for update, rows in enumerate(islice(self._batches(start), until - start), start + 1):
@@ -126,8 +134,8 @@ class Learner:
         sizes = self.examples.sizes[self.trained]
         epoch, skip = divmod(start, math.ceil(len(sizes) / self.schedule.batch_size))
         while True:
-            generator = torch.Generator().manual_seed(self.seed * 1_000_003 + epoch)
-            blurred = sizes * (1 + 0.15 * torch.rand(len(sizes), generator=generator))
+            generator = torch.Generator().manual_seed(self.seed * _SEED_STRIDE + epoch)
+            blurred = sizes * (1 + _SIZE_BLUR * torch.rand(len(sizes), generator=generator))
             batches = self.trained[blurred.argsort()].split(self.schedule.batch_size)
             yield from (batches[i] for i in torch.randperm(len(batches), generator=generator)[skip:])
             epoch, skip = epoch + 1, 0
@@ -135,5 +143,5 @@ class Learner:
 
 def rounds_since_best(curve: list[Point]) -> int:
     """With no examples to judge by, the latest round is the best."""
-    misses = [point.carved_miss or 0 for point in reversed(curve)]
+    misses = [point.stopping_miss or 0 for point in reversed(curve)]
     return misses.index(min(misses)) if misses else 0

@@ -11,11 +11,14 @@ import torch
 from torch import nn
 
 from ...curate.parallel import core_count, process_pool
+from ..card import CurvePoint
 from ..presets import Schedule
 from .devices import meet, world_size
 from .learner import Examples, Learner, Point, rounds_since_best
 
-_ROUNDS = 25  # at most; each ends with a check on the early-stopping examples, a checkpoint and a report
+# Each round ends with a check on the early-stopping examples, a checkpoint and a report.
+_FEWEST_ROUNDS, _MOST_ROUNDS, _UPDATES_PER_ROUND = 3, 25, 100
+_MOST_THREADS = 4  # more do not help matrices of this size
 _PATIENCE = 7  # rounds without a better check
 
 
@@ -46,10 +49,10 @@ class Fitter:
         curves = self.curves[name] = [learner.curve() for learner in learners]
         meet()
         total = self.schedule.updates(len(trained))
-        rounds = min(_ROUNDS, max(3, total // 100))
+        rounds = min(_MOST_ROUNDS, max(_FEWEST_ROUNDS, total // _UPDATES_PER_ROUND))
         # These networks are too small to share out over threads, so on a CPU each member gets a process.
         workers = min(len(learners), core_count()) if self.device.type == "cpu" and world_size() == 1 else 1
-        threads = max(1, min(4, torch.get_num_threads(), core_count() // workers))
+        threads = max(1, min(_MOST_THREADS, torch.get_num_threads(), core_count() // workers))
         self.report(name, min(len(curve) for curve in curves) / rounds)
         with process_pool(workers) if workers > 1 else nullcontext() as pool:
             for until in sorted({math.ceil(total * (i + 1) / rounds) for i in range(rounds)}):
@@ -62,8 +65,8 @@ class Fitter:
         meet()
         return networks
 
-    def curves_as_json(self) -> dict[str, list[list[dict[str, float | None]]]]:
-        return {name: [[point._asdict() for point in c] for c in curves] for name, curves in self.curves.items()}
+    def curves_as_json(self) -> dict[str, list[list[CurvePoint]]]:
+        return {name: [[point.to_json() for point in c] for c in curves] for name, curves in self.curves.items()}
 
 
 def _is_due(curve: list[Point], until: int) -> bool:

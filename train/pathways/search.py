@@ -64,7 +64,7 @@ class Search:
         predictor.model(self.mode)  # loading it is not the search's time
         card = predictor.saved[self.mode].card
         # A fine-tuned model's card has no table of by-products, and an older model has no endings either.
-        self.by_products: dict[str, float] = card.get("by_products") or builtin_model().card["by_products"]
+        self.by_products = card.get("by_products") or builtin_model().card["by_products"]
         self.endings: list[str] = card["architecture"].get("endings") or builtin_model().card["architecture"]["endings"]
         if card["architecture"].get("endings"):
             stages = list(map(_as_trained_on, stages))

@@ -15,6 +15,7 @@ from ...curate.describe.identity import digest
 from ...curate.parallel import map_items
 from ...curate.vocabulary import Level
 from ..cache import FEATURES_VERSION
+from ..card import TrainingRecord
 from ..chain.batches import GraphSet
 from ..chain.examples import Example
 from ..chain.model import ChainModel
@@ -70,7 +71,7 @@ def fit_builtin(
     model = ChainModel(None, architecture, nn.ModuleList(networks), {SEEN: seen.unique()})
     model.calibrate(corpus.calibration)
     unlearnable = sum(not step.moves for mechanism in mechanisms for step in mechanism.steps)
-    card = {
+    card: TrainingRecord = {
         "model": DEFAULT_KIND,
         "mode": Level.ELEMENTARY,
         "snapshot": None,
@@ -82,9 +83,11 @@ def fit_builtin(
         "trained_on": len(examples),
         "carved_out": len(stopping),
         "scope": scope_of(f"{mixture}>>" for mixture in mixtures),
-        "notes": corpus.counts | {"steps whose arrows it cannot learn": unlearnable},
+        "notes": {**corpus.counts, "steps whose arrows it cannot learn": unlearnable},
         "by_products": usual_by_products(corpus.whole),
         "evaluation": None,
+        "comparison": None,
+        "promoted": True,
         "seconds": round(time.monotonic() - started, 1),
         "curves": fitter.curves_as_json(),
     }

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ....curate.vocabulary import Level
-from ....train.presets import BUILTIN, DEFAULT_KIND, KINDS, SCRATCH, Preset, Run
+from ....train.presets import BUILTIN, DEFAULT_KIND, MODEL_KINDS, SCRATCH, Preset, Run
 from ...workbench import Workbench
 from .. import address, show
 from ..models import follow_jobs
@@ -16,7 +16,7 @@ def page(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = [snapshot.name for snapshot in reversed(visit.bench.snapshots())]
         snapshot = address.choice("Snapshot", "snapshot", names, "The live data")
-        kind = address.one_of("Model", "model", KINDS)
+        kind = address.one_of("Model", "model", MODEL_KINDS)
         preset = Preset(address.one_of("Preset", "preset", Preset, index=1))
         run = Run(kind, preset, start=_start_model(kind, [model.name for model in models if model.model == kind]))
         generated = st.checkbox("With generated steps", disabled=bool(snapshot), key="generated", bind="query-params")
