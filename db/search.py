@@ -1,16 +1,20 @@
 """Finding stored steps."""
 
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from typing import Any, get_args
 
 import polars as pl
 
 from ..curate.assess import assess
-from ..curate.checks.findings import Severity
+from ..curate.checks.findings import ERROR_CODES, WARNING_CODES, Severity
+from ..curate.describe.classify import REACTION_TYPES
+from ..curate.describe.labels import SINK_KINDS, SOURCE_KINDS
 from ..curate.describe.structures import Scope, matching, molecule_bits, read_pattern, tanimoto
 from ..curate.errors import InvalidError
 from ..curate.formats.cells import holds_step
 from ..curate.metadata import SOURCE_FIELDS
+from ..curate.molecules.elements import SYMBOLS
 from ..curate.molecules.smiles import read_smiles
 from ..curate.vocabulary import Mode, Status, chosen_or_none
 from .derived import ACTIVE, FLAGGED, why_not_curated
@@ -24,7 +28,7 @@ _BY_VALUE = {
     "code": "list_contains(codes, $code)",
     "mode": "mode = $mode",
     "orbital_pair": "orbital_pair = replace($orbital_pair, '_', '→')",
-    "reaction_type": "reaction_type = $reaction_type",
+    "reaction_type": "reaction_type = lower($reaction_type)",
     "element": f"list_contains({REACTANT_ELEMENTS}, upper($element[1]) || lower($element[2:]))",
     "resonance_key": "resonance_key = $resonance_key",
     "tag": "id IN (SELECT step_id FROM tags WHERE NOT removed AND tag = $tag)",
@@ -121,14 +125,30 @@ def search(project: Project, query: Query) -> pl.DataFrame:
         order = f"hash(id, {query.shuffle:d}), id"
     sql = f"SELECT {', '.join(columns)} FROM steps WHERE {' AND '.join(conditions)} ORDER BY {order}"
     found = project.store.frame(sql, parameters)
+    if not len(found):
+        _refuse_mistyped(project, query)
     if query.substructure:
         found = found[matching(pattern, found["mol"].to_list(), query.scope == "centre")].drop("mol")
     if query.similar:
         found = found.with_columns(similarity=pl.Series(tanimoto(bits, found["bits"].to_list()))).drop("bits")
-        found = found.filter(pl.col("similarity") >= query.min_similarity).sort(
-            "similarity", "id", descending=[True, False]
-        )
+        found = found.filter(pl.col("similarity") >= query.min_similarity)
+        found = found.sort("similarity", "id", descending=[True, False])
     return found
+
+
+def _refuse_mistyped(project: Project, query: Query) -> None:
+    """A value that no step could have is a slip, which an empty result would hide."""
+    codes = ERROR_CODES | WARNING_CODES | {rule.code for rule in project.rules.species}
+    pairs = [f"{source}_{sink}" for source in SOURCE_KINDS for sink in SINK_KINDS]
+    for noun, value, known in (
+        ("a reaction type", (query.reaction_type or "").lower(), REACTION_TYPES),
+        ("an orbital pair", (query.orbital_pair or "").replace("→", "_"), pairs),
+        ("a finding's code", query.code, codes),
+        ("an element's symbol", (query.element or "").capitalize(), SYMBOLS),
+    ):
+        if value and value not in known:
+            alike = get_close_matches(value, known, 1)
+            raise InvalidError(f"'{value}' is not {noun}" + (f": did you mean '{alike[0]}'?" if alike else "."))
 
 
 def _fingerprint(text: str) -> tuple[str, bytes]:

@@ -63,7 +63,10 @@ def _route_in(file: Path, number: int) -> list[int | str]:
     try:
         answers = json.loads(contents) if contents.startswith(b"[") else list(map(json.loads, contents.splitlines()))
         routes = [route for answer in answers for route in answer.get("routes", [answer])]
-        return list(routes[number - 1].get("steps") or ())
+        steps = routes[number - 1].get("steps") or []
+        if not isinstance(steps, list) or not all(isinstance(step, str) for step in steps):
+            raise TypeError
+        return steps
     except IndexError:
         raise InvalidError(f"{file} has {counted(len(routes), 'route')}, so there is no route {number}.") from None
     except (ValueError, TypeError, AttributeError):

@@ -148,16 +148,16 @@ def tell_imports(summaries: Iterable[tuple[str, "ImportSummary"]], as_json: bool
         tell(f"  Flagged: {summary.errors:,} with errors, {summary.warnings:,} with warnings only.")
         if summary.codes:
             tell(f"  Findings: {tally(dict(summary.codes.most_common()))}. See them with `curlyarrow review`.")
-        remarks = {
-            "had no arrows, which were inferred": summary.inferred,
-            "that you had gained a source": summary.new_sources,
-            "that you had rejected stayed so": summary.skipped_by_status[Status.REJECTED],
-            "took the split given, having had none or one less held out": summary.split_set,
-            "already had another split, which stays": summary.split_kept,
-        }
-        for remark, count in remarks.items():
+        remarks = (
+            (summary.inferred, "step", "had no arrows, which were inferred"),
+            (summary.new_sources, "stored step", "gained a source"),
+            (summary.skipped_by_status[Status.REJECTED], "rejected step", "stayed so"),
+            (summary.split_set, "step", "took the split given, having had none or one less held out"),
+            (summary.split_kept, "step", "already had another split, which stays"),
+        )
+        for count, noun, remark in remarks:
             if count:
-                tell(f"  {counted(count, 'step')} {remark}.")
+                tell(f"  {counted(count, noun)} {remark}.")
         if summary.mechanisms:
             tell(f"  Made or extended {counted(len(summary.mechanisms), 'mechanism')}: see `curlyarrow mechanisms`.")
         for taken, used in summary.renamed.items():

@@ -60,7 +60,7 @@ def search(
     bench = workbench(project)
     given = {name: value for name, value in filters.items() if value}
     found = bench.search(Query.of(text=text, flagged=flagged, **given))
-    rows = bench.rows_of(found.head(limit or (len(found) if as_json else _SHOWN)))
+    rows = bench.rows_of(found[: limit or (None if as_json else _SHOWN)])
     if as_json:
         for chunk in rows.iter_slices(_CHUNK):
             for row, step in zip(chunk.iter_rows(named=True), bench.stored(chunk["id"]), strict=True):

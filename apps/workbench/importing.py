@@ -20,6 +20,7 @@ from ...db.importing import import_rows
 from ...db.overview import first_file
 from ...db.records import Imported, ImportSummary
 from ...db.writer import Change, Writer
+from ...train.recipe.sources import CREDITS
 from .base import AnyPath, Base, path_of, text_of, texts_of
 
 Report = Callable[[str, float], None]  # a stage, and the share of it that is done
@@ -105,7 +106,9 @@ class Importing(Base):
     def dataset(self, name: str) -> Dataset:
         """A public dataset that can be fetched, with its credit and terms."""
         if text_of(name, "A dataset's name").lower() not in DATASETS:
-            raise NotFoundError(f"There is no dataset '{name}' to fetch: choose {' or '.join(DATASETS)}.")
+            raise NotFoundError(
+                f"There is no dataset '{name}' to fetch: choose from {', '.join([*DATASETS, *CREDITS])}."
+            )
         return DATASETS[name.lower()]
 
     def fetch(

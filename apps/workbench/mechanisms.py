@@ -1,11 +1,14 @@
 """Whole mechanisms. Positions count from 1."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
+from ...curate.assess import read_step
 from ...curate.errors import InvalidError
 from ...curate.mechanisms.checks import Member
 from ...curate.record import Record
 from ...curate.rows import assessed_row
+from ...curate.steps.engine import ArrowError
 from ...curate.vocabulary import Status, chosen_or_none
 from ...db.editing import Chemistry
 from ...db.mechanisms import arranging, redrawing
@@ -96,7 +99,7 @@ class Mechanisms(Base):
         sink: str | None = None,
     ) -> Outcome:
         """Replace a step, and `carry` its new products through the later ones. Other mechanisms keep the old steps."""
-        new = Chemistry(text_of(text, "A step"), source, sink)
+        new = Chemistry(_readable(text_of(text, "A step")), source, sink)
         return redrawing.edit_step(self._checked, self.reviewer, self._as_seen(which), position, new, carry)
 
     def carry_spectator(self, which: WhichMechanism, molecule: str, start: int = 1, remove: bool = False) -> Outcome:
@@ -114,8 +117,15 @@ class Mechanisms(Base):
 
     def _new_or_stored(self, step: NewStep) -> NewOrStored:
         if isinstance(step, str | Record):
-            return assessed_row(Record(step, "python") if isinstance(step, str) else step, self.rules)
+            return assessed_row(Record(_readable(step), "python") if isinstance(step, str) else step, self.rules)
         return step.id if isinstance(step, StoredStep | Member) else number_of(step)
+
+
+def _readable(text: str) -> str:
+    """A flawed step can be stored and mended, but text that is no step at all is a slip of the hand."""
+    with suppress(ArrowError):  # of MechSMILES, whose arrows are pushed as it is read
+        read_step(text)
+    return text
 
 
 def _texts(**values: str | None) -> dict[str, str | None]:

@@ -94,6 +94,7 @@ def net_reaction(steps: Sequence[Sides], stated_products: Sequence[str] = ()) ->
             used.append(molecule)
     products = [molecule for molecule in left if other_drawings(molecule, stated_products)]
     if left and not products:
-        products = [max(left, key=lambda molecule: (not is_spent_reagent(molecule), size(molecule)))]
+        main = max(left, key=lambda molecule: (not is_spent_reagent(molecule), size(molecule)))
+        products = [main] * left.count(main)
     by_products = [molecule for molecule in left if molecule not in products]
     return NetReaction(tuple(used), tuple(products), tuple(by_products), tuple(dict.fromkeys(catalysts)))

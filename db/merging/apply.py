@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from ...curate.errors import InvalidError
+from ...curate.errors import InvalidError, NotFoundError
 from ...curate.rows import Row, to_frame
 from ...curate.vocabulary import Status
 from ..duplicates import redirect_to_keepers
@@ -36,6 +36,8 @@ def merge_project(project: Project, folder: Path, who: str, preview: bool) -> Me
     """The other project is only read, even if it is of an older schema. A preview merges into a scratch copy."""
     if folder.resolve() == project.folder.resolve():
         raise InvalidError("That is this project itself: name the other one's folder.")
+    if not Project.exists(folder):
+        raise NotFoundError(f"There is no project in {folder.resolve()} to merge.")
     with Project(folder).scratch_copy() as other:
         recheck(other)
         if not preview:

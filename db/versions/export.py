@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from ...curate.errors import ConflictError
+from ...curate.errors import ConflictError, InvalidError
 from ...curate.formats.atomic import atomic_write
 from ...curate.formats.write import format_of, write_steps
 from ...curate.metadata import as_incomplete, metadata_text
@@ -32,6 +32,8 @@ def export(
 ) -> Exported:
     """A `.md` file gets the dataset card."""
     if path.suffix.lower() == ".md" and not form:
+        if split or mode:
+            raise InvalidError("A dataset card describes the whole snapshot, and not one split or mode.")
         with atomic_write(path, overwrite) as draft:
             draft.write_text(dataset_card(snapshot), "utf-8")
         return Exported()

@@ -34,7 +34,7 @@ def test_every_search_filter_is_an_option_that_narrows_the_search(bench, command
         "similar": ("--similar", "CF.[Cl-]"),
         "status": ("--status", "accepted"),
         "mode": ("--mode", "polar", "--element", "c"),
-        "reaction_type": ("--type", "substitution"),
+        "reaction_type": ("--type", "Substitution"),
         "orbital_pair": ("--orbital-pair", "n_sigma*", "--element", "c"),
         "code": ("--code", bench.step(3).codes[0]),
         "element": ("--element", "F"),
@@ -47,6 +47,7 @@ def test_every_search_filter_is_an_option_that_narrows_the_search(bench, command
         assert [row["id"] for row in command("search", *options, "--json")] == [3], options
     assert [row["id"] for row in command("search", "--mode", "radical", "--json")] == [1]
     assert command("search", "--orbital-pair", "n_pi*", "--json") == []
+    assert len(command("search", "--limit", 10**30, "--json")) == 3
 
 
 def test_a_backup_is_a_whole_project_and_replaces_nothing(bench, command, tmp_path):

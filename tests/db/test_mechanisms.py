@@ -91,6 +91,8 @@ def test_the_net_reaction_tells_catalysts_and_by_products(bench):
     assert str(bench.mechanism("Hydration").net_reaction()) == "C=C(C)C.O>[OH3+]>CC(C)(C)O"
     net = bench.mechanism("SN1").net_reaction()
     assert (net.products, set(net.by_products)) == (("CC(C)(C)O",), {"[Br-]", "[OH3+]"})
+    bench.add("CC(C)(C)OOC(C)(C)C>>CC(C)(C)[O].CC(C)(C)[O]", mechanism="Initiation")
+    assert bench.mechanism("Initiation").net_reaction().products == ("CC(C)(C)[O]", "CC(C)(C)[O]")
 
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "jsonl", "parquet", "sqlite", "rdf"])

@@ -99,3 +99,5 @@ def test_the_dataset_card(snapshot, tmp_path):
     export(snapshot, tmp_path / "card.md")
     card = (tmp_path / "card.md").read_text()
     assert snapshot.hash in card and "| CC0 |" in card and r"For \| export \<b\>" in card
+    with pytest.raises(CurlyarrowError, match="whole snapshot"):
+        export(snapshot, tmp_path / "val.md", split=Split.VAL)
