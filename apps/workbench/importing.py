@@ -11,6 +11,7 @@ from ...curate.assess import Assessment
 from ...curate.errors import NotFoundError
 from ...curate.formats.columns import ColumnChoice
 from ...curate.formats.read import ReadAgain, bytes_reader, file_reader, records_to_import
+from ...curate.formats.typed_tables import field_text
 from ...curate.record import Record
 from ...curate.rows import Row, assessed_row, assessed_rows, assessment_fields, to_record
 from ...curate.starter import STARTER_FILE, flawed_records, starter_records
@@ -57,7 +58,8 @@ class ImportPreview:
 class Importing(Base):
     def add(self, steps: str | Iterable[str], split: str | None = None, **fields: object) -> ImportSummary:
         """Add steps given as text. Other keywords stand for a file's columns, such as `citation`."""
-        about, given = {name: str(value) for name, value in fields.items()}, chosen_or_none(Split, split or None)
+        about = {name: field_text(name, value) for name, value in fields.items() if value is not None}
+        given = chosen_or_none(Split, split or None)
         texts = enumerate(texts_of(steps, "A step"), 1)
         records = (Record(text, "python", line, split=given, metadata=about) for line, text in texts)
         return self.add_records(records, "import", "python")

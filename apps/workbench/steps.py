@@ -59,15 +59,18 @@ class Steps(Base):
         of: Source | None = None,
         split: str | None = None,
     ) -> Outcome:
-        """Replace the chemistry with `text` and its labels, and set `fields` or a `split`, in one change.
+        """Replace the chemistry with `text`, give it other labels, and set `fields` or a `split`, in one change.
 
         The fields are those `of` one source, by default the first. Votes stand unless the chemistry changes.
         """
         number, revision = self._seen_one(step)
+        if text is None and (source or sink):
+            stored = self._as_stored(step)
+            text, source, sink = stored.text, source or stored.given_source, sink or stored.given_sink
         chemistry = None if text is None else Chemistry(text_of(text, "A step"), source, sink)
         annotation = None
         if fields or split:
-            if not (sources := (step if isinstance(step, StoredStep) else self.step(number)).sources):
+            if not (sources := self._as_stored(step).sources):
                 raise ConflictError(f"Step {number} has been merged or removed, so it has no source to describe.")
             values = {name: text_of(value, f"The field {name}") for name, value in (fields or {}).items()}
             annotation = Annotation(of or sources[0], values, chosen_or_none(Split, split))
@@ -77,7 +80,7 @@ class Steps(Base):
     def apply_fix(self, step: WhichStep) -> Outcome:
         """The fix that its findings propose, which may be to split it into several steps."""
         number, revision = self._seen_one(step)
-        findings = (step if isinstance(step, StoredStep) else self.step(number)).findings
+        findings = self._as_stored(step).findings
         if fix := next((finding.fix for finding in findings if finding.fix), None):
             change = Change(self.reviewer, "apply fix")
             return editing.edit(self._checked, change, number, revision, Chemistry(fix), None)
@@ -108,9 +111,8 @@ class Steps(Base):
         (relation,) = relations_named([text_of(kind, "A kind")])
         return duplicates.keep_distinct(self._checked, self._seen(steps), relation, self.reviewer, reason)
 
-    def suggest_spectators(self, step: StoredStep | int) -> Sequence[Suggestion]:
-        stored = step if isinstance(step, StoredStep) else self.step(step)
-        return spectators.spectator_suggestions(self._checked, stored)
+    def suggest_spectators(self, step: WhichStep) -> Sequence[Suggestion]:
+        return spectators.spectator_suggestions(self._checked, self._as_stored(step))
 
     def preview_spectator(self, steps: SomeSteps, molecule: str, remove: bool = False) -> spectators.SpectatorPreview:
         return spectators.preview_spectator(self._checked, self._seen(steps), text_of(molecule, "A molecule"), remove)
@@ -119,3 +121,6 @@ class Steps(Base):
         """Add a molecule, by name or SMILES, to both sides of each step that lacks it; or take it away."""
         seen, molecule = self._seen(steps), text_of(molecule, "A molecule")
         return spectators.change_spectator(self._checked, seen, molecule, remove, self.reviewer)
+
+    def _as_stored(self, step: WhichStep) -> StoredStep:
+        return step if isinstance(step, StoredStep) else self.step(self._seen_one(step)[0])

@@ -40,10 +40,11 @@ def sqlite_records(file: InputFile) -> Iterator[Record]:
 
 def _rows(names: list[str], values: Iterator[tuple[object, ...]]) -> Iterator[TableRow]:
     yield TableRow(0, names)
-    yield from (TableRow(line, list(map(_cell, names, row))) for line, row in enumerate(values, 1))
+    yield from (TableRow(line, list(map(field_text, names, row))) for line, row in enumerate(values, 1))
 
 
-def _cell(name: str, value: object) -> str:
+def field_text(name: str, value: object) -> str:
+    """A typed value as the cell of the column of that name."""
     if isinstance(value, list) and column_name(name) in ("tags", "arrows"):
         return ("; " if column_name(name) == "tags" else ";").join(map(cell_text, value))
     return cell_text(value)
@@ -98,7 +99,7 @@ def _json_rows(entries: Callable[[], Iterator[Entry]]) -> Iterator[TableRow]:
     yield TableRow(0, names or ["step"])
     for line, entry in entries():
         if isinstance(entry, dict):
-            cells = [_cell(name, entry.get(name)) for name in names]
+            cells = [field_text(name, entry.get(name)) for name in names]
             yield TableRow(
                 line, [cell.encode(errors="replace").decode() for cell in cells]
             )  # half a character becomes ?

@@ -149,6 +149,20 @@ def test_files_are_imported_even_if_nobody_reads_the_summaries(bench, tmp_path):
     assert len(bench.steps()) == 1
 
 
+def test_fields_from_python_are_read_as_a_json_files_would_be(bench):
+    bench.add(SN2, citation=None, tags=["exam", "a;b"], temperature=25)
+    assert (bench.step(1).sources[0].fields, bench.step(1).tags) == ({"temperature": "25"}, ("exam", "a;b"))
+    bench.tag(1, "a;b", remove=True)
+    assert bench.step(1).tags == ("exam",)
+
+
+def test_a_label_can_be_edited_alone(bench):
+    bench.add(enolate := "[O-:1][CH:2]=[CH2:3].[H+:4]>>[O:1]=[CH:2][CH2:3][H:4] 1=2;2,3=3,4")
+    assert bench.step(1).source != "n:1"
+    bench.edit(1, source="n:1")
+    assert (bench.step(1).text, bench.step(1).source) == (enolate, "n:1")
+
+
 def test_changed_rules_reach_the_stored_steps_of_an_open_project(bench):
     bench.add(PRIMARY_CATION)
     (bench.folder / "curlyarrow.toml").write_text('[checks]\noff = ["primary-cation"]')
