@@ -54,18 +54,25 @@ def _for_the_sketcher(text: str) -> str:
         return ""
 
 
-def draw_back(stages: list[str]) -> None:
-    """Each ingredient under the words that it was read from. Raises `UnreadableError` for a faulty one."""
+def draw_back(stages: list[str], product: str = "") -> None:
+    """Each ingredient over the words that it was read from. Raises `UnreadableError` for a faulty one."""
     flasks = [read_flask(stage) for stage in stages]
-    groups = ("".join(_figure(each) for each in flask.contents if each.smiles) for flask in flasks)
-    markup = "<span class='muted'>then</span>".join(groups)
+    markup = "<span class='muted'>then</span>".join(_figures(flask.contents) for flask in flasks)
+    if product:
+        flasks.append(read_flask(product))
+        markup += f"<span class='muted'>gives</span>{_figures(flasks[-1].contents)}"
     st.markdown(f"<div class='flask' aria-label='The flask as it was read'>{markup}</div>", unsafe_allow_html=True)
     if remarks := dict.fromkeys(remark for flask in flasks for remark in flask.remarks):
         show.message("\n".join(remarks))
+
+
+def _figures(ingredients: list[Ingredient]) -> str:
+    return "".join(_figure(each) for each in ingredients if each.smiles)
 
 
 @lru_cache(_REMEMBERED)
 def _figure(ingredient: Ingredient) -> str:
     mol = read_smiles(ingredient.smiles)
     caption = ingredient.typed if ingredient.typed != ingredient.smiles else name_of(plain_smiles(mol)) or ""
-    return f"<figure>{draw_molecules(mol)}<figcaption class='muted'>{escape(caption)}</figcaption></figure>"
+    picture = draw_molecules(mol, abbreviate=False)  # BnOH drawn as BnOH would confirm nothing
+    return f"<figure>{picture}<figcaption class='muted'>{escape(caption)}</figcaption></figure>"

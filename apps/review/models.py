@@ -56,7 +56,7 @@ def job_card(visit: Visit, job: Job) -> None:
         if job.outcome:
             lines.append(job.outcome)
         if job.mail:
-            lines.append(f"Mail: {job.mail}")
+            lines.append("Mail: being sent" if job.mail == "due" else f"Mail: {job.mail}")
         show.text("\n".join(lines), muted=True)
         if job.state == "running":
             st.progress(min(job.done, 1.0), show.literal(job.stage or "Starting"))

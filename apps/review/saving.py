@@ -12,7 +12,7 @@ from .worksheet import Worksheet
 
 
 @dataclass(frozen=True)
-class Target:
+class Destination:
     """As the address gives it."""
 
     step: int | None = None  # to edit

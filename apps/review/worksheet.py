@@ -10,6 +10,7 @@ from ...curate.errors import CurlyarrowError
 from ...curate.formats.mechsmiles import is_mechsmiles
 from ...curate.inference.infer import infer_step
 from ...curate.molecules.smiles import read_smiles
+from ...curate.reagents.typed import read_flask
 from ...curate.record import Record
 from ...curate.steps.arrows import Arrows, Site, format_arrows, parse_arrows
 from ...curate.steps.draft import Draft, with_recorded_stereo
@@ -29,6 +30,7 @@ class Worksheet:
     text: str = ""
     draft: Draft | None = None
     problem: str | None = None  # why the text cannot be read
+    remarks: list[str] = field(default_factory=list)  # on how its names were read
     written: Step | None = None  # the step in the text, with any arrows that were inferred
     flaws: Assessment | None = None  # of that step, if it has an error
     overall: str | None = None  # an overall reaction has no arrows to draw, so its text is all there is
@@ -87,6 +89,7 @@ class Worksheet:
         drawn, written_before = self.draft or self.last_draft, self.written
         self.text, self.last_draft = text, drawn if text.strip() else None
         self.draft = self.problem = self.flaws = self.overall = None
+        self.remarks = []
         has_arrows_of_its_own = False
         try:
             has_arrows_of_its_own = self._read(text)
@@ -104,6 +107,8 @@ class Worksheet:
             self.overall = str(read_step(text))
             return False
         if text.strip() and not is_mechsmiles(text):
+            flask = read_flask(text)
+            text, self.remarks = flask.smiles, flask.remarks
             reactants = reactants_of(text)
             read_smiles(reactants)
             self.draft = Draft(reactants)

@@ -13,7 +13,7 @@ from ...curate.formats.typed_reactions import typed_reactions
 from ...curate.mechanisms.checks import stated_sides
 from ...curate.molecules.smiles import plain_smiles, read_smiles
 from ...curate.parallel import map_items
-from ...curate.reagents.typed import read_flask
+from ...curate.reagents.typed import is_reaction, read_flask
 from ...curate.record import Record
 from ...curate.steps.step import reactants_of
 from ...curate.vocabulary import MODEL_MADE, Level, Mode
@@ -93,7 +93,7 @@ def _explained(additions: Sequence[str], record: Record) -> Explained:
     from ...curate.explain.additions import with_later_additions
     from ...curate.explain.matching import explain_by_template
 
-    if ">" not in record.text and not record.problem:
+    if not is_reaction(record.text) and not record.problem:
         return Explained(record, message="This is not a reaction: write the flask, then >>, then the product.")
     try:
         reactants, reagents, products = stated_sides(read_flask(record.text.removesuffix(f" {Mode.OVERALL}")).smiles)

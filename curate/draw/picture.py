@@ -41,8 +41,8 @@ def draw_step(
     return lay_out([step], Style(max_width, plain, abbreviate), marks).page.svg()
 
 
-def draw_molecules(mol: Chem.Mol) -> str:
-    molecules = [abbreviated(molecule, keep=()) for molecule in _by_index(mol)]
+def draw_molecules(mol: Chem.Mol, abbreviate: bool = True) -> str:
+    molecules = [abbreviated(molecule, keep=()) if abbreviate else molecule for molecule in _by_index(mol)]
     return Block.row(with_plus_signs([Block.of(Panel(cluster)) for cluster in arrange(molecules, [], {})])).svg()
 
 

@@ -28,6 +28,7 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _ARROW = re.compile(r"(?<!-)>|>(?=>)")  # `->` is a dative bond, but OH->> ends in a charge
+_WRITTEN_ARROW = re.compile(r"→|⟶|(?<=\s)-{1,2}>(?=\s)")
 _SMILES_SIGNS = re.compile(r"(?:[BCNOPSFIbcnops*\d@\-=#$:/\\%()<>]++|(?<=C)l|(?<=B)r|\[[^\[\]\s]*\])++")
 _LONGEST_LOOKALIKE = 12  # characters of a formula that is all SMILES signs, as SOCl2 and BnBr are
 _LONGEST_NAME = 200  # characters, with room for an amount and a long SMILES
@@ -73,6 +74,7 @@ def read_flask(text: str) -> TypedFlask:
     """Of a flask, or of each side of a reaction. Text that is both a name and a SMILES is SMILES."""
     if len(text) > MAX_RECORD_LENGTH:
         raise UnreadableError(f"The text has {len(text):,} characters; the limit is {MAX_RECORD_LENGTH:,}.")
+    text = _WRITTEN_ARROW.sub(">>", text)
     if words_by_side := _smiles_in(text):
         return TypedFlask(text, [list(map(_as_smiles, words)) for words in words_by_side])
     try:
@@ -85,6 +87,11 @@ def read_flask(text: str) -> TypedFlask:
     if not mixtures[0]:
         raise UnreadableError(f"'{_shortened(text)}' names no reactant.")
     return TypedFlask(">".join(mixtures), sides)
+
+
+def is_reaction(text: str) -> bool:
+    """Whether it has an arrow, be it `>>`, `→` or ` -> `."""
+    return bool(_ARROW.search(text) or _WRITTEN_ARROW.search(text))
 
 
 def read_molecule(text: str) -> str:

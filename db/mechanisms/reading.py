@@ -15,6 +15,7 @@ from ..records import Mechanism
 from ..store import Connection, among, fetch_frame, fetch_rows
 from ..tables import LIVE_MECHANISMS, PLACES
 
+_NEAR_NAMES, _LEAST_LIKENESS = 3, 0.88  # for a name that is not found
 _MATCHES_TEXT = """(
     contains(lower(concat_ws(' ', name, overall, conditions, citation)), lower($text))
     OR id IN (SELECT mechanism_id FROM tags WHERE NOT removed AND contains(lower(tag), lower($text)))
@@ -37,8 +38,20 @@ def find_mechanism(project: Project, wanted: int | str) -> Mechanism:
         found = _read(project, "lower(name) = lower($name)", {"name": wanted.strip()})
         found = [mechanism for mechanism in found if mechanism.name == wanted.strip()] or found
     if not found:
-        raise NotFoundError(f"There is no mechanism {wanted!r}.", Remedy.LIST_MECHANISMS)
+        raise NotFoundError(f"There is no mechanism {wanted!r}.{_near_names(project, wanted)}", Remedy.LIST_MECHANISMS)
     return found[0]
+
+
+def _near_names(project: Project, wanted: int | str) -> str:
+    if isinstance(wanted, int):
+        return ""
+    sql = f"""
+        SELECT name, jaro_winkler_similarity(lower(name), lower($name)) AS likeness FROM {LIVE_MECHANISMS}
+        WHERE contains(lower(name), lower($name)) OR likeness > {_LEAST_LIKENESS}
+        ORDER BY likeness DESC, id LIMIT {_NEAR_NAMES}"""
+    with project.store.transaction() as connection:
+        names = [repr(row["name"]) for row in fetch_rows(connection, sql, {"name": wanted.strip()})]
+    return f" Did you mean {' or '.join(names)}?" if names else ""
 
 
 def list_mechanisms(project: Project, text: str | None = None) -> list[Mechanism]:

@@ -46,6 +46,12 @@ def test_a_scheme_that_comes_back_to_its_project_adds_no_step(bench, tmp_path, e
     assert [mechanism.name for mechanism in bench.mechanisms()] == ["RBr > ROH"]
 
 
+@pytest.mark.parametrize("slip", ["roh", "RBr to ROH"])
+def test_a_mechanism_that_is_not_found_has_near_names_suggested(bench, slip):
+    with pytest.raises(NotFoundError, match=r"Did you mean 'RBr > ROH'\?"):
+        bench.draw(slip)
+
+
 def test_a_models_spelling_of_a_stored_step_is_that_step_but_a_persons_is_a_duplicate(bench):
     bench.add(SN2)
     other = respelled(SN2, 1)

@@ -153,6 +153,7 @@ def test_smiles_without_names_is_left_as_it_is(text):
 def test_each_side_of_a_reaction_may_have_names():
     assert read_flask("PhCHO, H- > MeOH > BnOH").smiles == "O=Cc1ccccc1.[H-]>CO>OCc1ccccc1"
     assert read_flask("MeI + OH->>methanol").smiles == "CI.[OH-]>>CO"
+    assert {read_flask(f"CI, water {arrow} MeOH").smiles for arrow in ("->", "→")} == {"CI.O>>CO"}
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

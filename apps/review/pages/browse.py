@@ -18,7 +18,7 @@ _DID = {"accept": "You voted to accept.", "reject": "You voted to reject.", "tag
 
 
 @dataclass
-class Selection:
+class TickedSteps:
     """Revisions by step number, as they were when they were chosen."""
 
     ticked: dict[int, int] = field(default_factory=dict)  # on any page
@@ -41,7 +41,7 @@ def page(visit: Visit) -> None:
     if not len(found := matches(visit, query)):
         show.message("No step matches.")
         return
-    selection = visit.kept("selection", query, Selection)
+    selection = visit.kept("selection", query, TickedSteps)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{counted(len(found), 'step')}**", width="content")
         listed = found[pager(visit, len(found), _PAGE_SIZE, query)]
@@ -69,7 +69,7 @@ def page(visit: Visit) -> None:
             show.step(step, small=True, narrow=True)
 
 
-def _actions(visit: Visit, selection: Selection) -> None:
+def _actions(visit: Visit, selection: TickedSteps) -> None:
     """The buttons never fall back from the ticked steps to all matches."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text_input("Reason or tag", key="bulk_text", placeholder="Reason or tag", label_visibility="collapsed")
@@ -82,7 +82,7 @@ def _actions(visit: Visit, selection: Selection) -> None:
             st.button("Cancel", on_click=setattr, args=(selection, "everything", None))
 
 
-def _buttons(visit: Visit, selection: Selection, steps: Mapping[int, int], which: str, enabled: bool) -> None:
+def _buttons(visit: Visit, selection: TickedSteps, steps: Mapping[int, int], which: str, enabled: bool) -> None:
     def act(verb: str, bench: Workbench) -> Outcome:
         typed = st.session_state["bulk_text"]
         return bench.tag(steps, typed) if verb == "tag" else bench.vote(steps, verb, typed)

@@ -18,7 +18,7 @@ from ...workbench import Mechanism, Query, Workbench
 from .. import address, saving, show
 from ..bridging import offer_run
 from ..canvas import canvas
-from ..saving import Saved, Target
+from ..saving import Destination, Saved
 from ..sketch import sketched
 from ..visit import Visit
 from ..worksheet import Worksheet
@@ -35,15 +35,15 @@ _MOST_TWINS = 3
 
 @dataclass
 class Work:
-    target: Target
+    destination: Destination
     sheet: Worksheet
-    sheets: dict[Target, Worksheet]  # all that this tab has left unsaved
+    sheets: dict[Destination, Worksheet]  # all that this tab has left unsaved
     mechanism: Mechanism | None  # the one that is open, or the stored one whose name has been typed
 
     @property
     def position(self) -> int:
         assert self.mechanism
-        return self.target.position(self.mechanism)
+        return self.destination.position(self.mechanism)
 
 
 def page(visit: Visit) -> None:
@@ -51,7 +51,7 @@ def page(visit: Visit) -> None:
     sheet = work.sheet
     header = st.container(horizontal=True, vertical_alignment="center")
     with header:
-        st.title(f"Edit step {work.target.step}" if work.target.step else "Draw a step")
+        st.title(f"Edit step {work.destination.step}" if work.destination.step else "Draw a step")
     _molecules(sheet)
     flawed = _flawed(sheet)
     with st.container():
@@ -60,6 +60,8 @@ def page(visit: Visit) -> None:
             offer_run(visit, sheet, flawed.findings, partial(_save_run, visit, work))
         elif sheet.problem:
             show.message(sheet.problem, "error")
+        elif sheet.remarks:
+            show.message("\n".join(sheet.remarks))
     left, right = st.columns(2)
     with left:
         with st.container(border=True):
@@ -84,24 +86,25 @@ def page(visit: Visit) -> None:
 
 def _open(visit: Visit) -> Work:
     """This tab's unsaved work, else what the address holds. One that is untouched follows the store."""
-    target = Target(*map(address.number, ("step", "mechanism", "at")))
-    mechanism = visit.bench.mechanism(target.mechanism) if target.mechanism else None
-    sheets: dict[Target, Worksheet] = st.session_state.setdefault("worksheets", {})
-    revisions = mechanism and mechanism.revision, target.step and visit.bench.step(target.step).revision
+    destination = Destination(*map(address.number, ("step", "mechanism", "at")))
+    mechanism = visit.bench.mechanism(destination.mechanism) if destination.mechanism else None
+    sheets: dict[Destination, Worksheet] = st.session_state.setdefault("worksheets", {})
+    revisions = mechanism and mechanism.revision, destination.step and visit.bench.step(destination.step).revision
     target_before, revisions_before = visit.memory.on_page.get("opened", (None, None))
-    visit.memory.on_page["opened"] = target, revisions
-    has_arrived, is_outdated = target != target_before, revisions != revisions_before
+    visit.memory.on_page["opened"] = destination, revisions
+    has_arrived, is_outdated = destination != target_before, revisions != revisions_before
     if start := st.query_params.pop("start", None):  # from a prediction or a report
-        sheets[target] = Worksheet.new()
-        sheets[target].restore({"text": start, "origin": MODEL_MADE if st.query_params.pop("predicted", None) else ""})
-    elif target not in sheets or ((has_arrived or is_outdated) and not sheets[target].changes()):
-        sheets[target] = target.open(visit.bench, mechanism)
+        sheets[destination] = Worksheet.new()
+        origin = MODEL_MADE if st.query_params.pop("predicted", None) else ""
+        sheets[destination].restore({"text": start, "origin": origin})
+    elif destination not in sheets or ((has_arrived or is_outdated) and not sheets[destination].changes()):
+        sheets[destination] = destination.open(visit.bench, mechanism)
         if has_arrived:
-            sheets[target].restore(st.query_params)
-    if not mechanism and not target.step and (name := sheets[target].fields.get("name")):
+            sheets[destination].restore(st.query_params)
+    if not mechanism and not destination.step and (name := sheets[destination].fields.get("name")):
         with suppress(NotFoundError):
             mechanism = visit.bench.mechanism(name)
-    return Work(target, sheets[target], sheets, mechanism)
+    return Work(destination, sheets[destination], sheets, mechanism)
 
 
 def _flawed(sheet: Worksheet) -> Assessment | None:
@@ -120,7 +123,7 @@ def _molecules(sheet: Worksheet) -> None:
         sheet.typed += 1
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        hint = "Reactants as SMILES, a reaction, or a whole step"
+        hint = "Reactants as SMILES or names, a reaction, or a whole step"
         st.text_input("Molecules", sheet.text, key=key, placeholder=hint, on_change=typed)
         sketching = st.toggle("Sketch")
     with st.container():
@@ -197,14 +200,14 @@ def _scheme(visit: Visit, work: Work, result: Assessment | None) -> None:
         return
     steps, index = list(mechanism.steps), work.position - 1
     if result and result.step:
-        steps[index : index + 1 if work.target.step else index] = [result.step]
+        steps[index : index + 1 if work.destination.step else index] = [result.step]
     with st.container(border=True):
         visit.link("mechanism", f"No. {work.position} of **{show.literal(mechanism.name)}**", id=mechanism.id)
         show.mechanism(steps, narrow=True)
 
 
 def _details(work: Work, result: Assessment | None) -> None:
-    sheet, target = work.sheet, work.target
+    sheet, destination = work.sheet, work.destination
 
     def keep(name: str, key: str) -> None:
         sheet.fields[name] = (st.session_state[key] or "").strip()
@@ -213,11 +216,11 @@ def _details(work: Work, result: Assessment | None) -> None:
         key = f"{name}-{sheet.identity}"
         st.text_input(label, sheet.fields.get(name, ""), key=key, placeholder=hint, on_change=keep, args=(name, key))
 
-    if target.step and target.mechanism:
+    if destination.step and destination.mechanism:
         st.checkbox("Carry the new products through the later steps", True, key="carry")
     else:
         with st.container(horizontal=True):
-            if not target.step and not target.mechanism:
+            if not destination.step and not destination.mechanism:
                 field("Mechanism", "name", "Its name, if it has several steps")
             field("Conditions", "conditions")
         with st.container(horizontal=True):
@@ -234,35 +237,35 @@ def _details(work: Work, result: Assessment | None) -> None:
 
 
 def _buttons(visit: Visit, work: Work, record: Record | None, has_twins: bool) -> None:
-    sheet, target = work.sheet, work.target
-    if (saved := st.session_state.get("saved")) and saved != target.step:
+    sheet, destination = work.sheet, work.destination
+    if (saved := st.session_state.get("saved")) and saved != destination.step:
         visit.link("step", f"Last saved: step {saved}", step=saved)
-    if target.step and not target.mechanism and visit.memory.last_queue:
+    if destination.step and not destination.mechanism and visit.memory.last_queue:
         visit.link(visit.memory.last_queue[0], "Back to the queue", **visit.memory.last_queue[1])
     key = f"{sheet.identity}-{record and record.text}-{sheet.step and sheet.step.revision}"
     label = "Save anyway" if has_twins else "Save"
     save = partial(_save, visit, work)
     visit.button(label, f"save-{key}", partial(save, False), type="primary", shortcut="S", disabled=not record)
-    if not target.step:
+    if not destination.step:
         visit.button("Save and draw the next step", f"carry-{key}", partial(save, True), disabled=not record)
 
     def start_afresh() -> None:
-        work.sheets.pop(target, None)
-        if not target.step:
-            work.sheets[Target()] = Worksheet.new()
+        work.sheets.pop(destination, None)
+        if not destination.step:
+            work.sheets[Destination()] = Worksheet.new()
             visit.go_next("editor")
 
-    st.button("Discard changes" if target.step else "Start afresh", on_click=start_afresh)
+    st.button("Discard changes" if destination.step else "Start afresh", on_click=start_afresh)
 
 
 def _save(visit: Visit, work: Work, go_on: bool, bench: Workbench) -> str:
     """Fields that were typed just before the press arrive with it, so the record is made only now."""
-    session, target = st.session_state, work.target
+    session, destination = st.session_state, work.destination
     carry = session.get("carry", True)
     saved = _store(work, bench, go_on, carry)
-    work.sheets.pop(target, None)
+    work.sheets.pop(destination, None)
     if go_on:
-        is_inside = target.at and work.mechanism and work.position <= len(work.mechanism.members)
+        is_inside = destination.at and work.mechanism and work.position <= len(work.mechanism.members)
         visit.go_next("editor", mechanism=saved.mechanism, at=saved.position + 1 if is_inside else None)
     elif saved.mechanism:
         visit.go_next("mechanism", id=saved.mechanism)
@@ -272,7 +275,7 @@ def _save(visit: Visit, work: Work, go_on: bool, bench: Workbench) -> str:
 
 def _save_run(visit: Visit, work: Work, steps: tuple[str, ...], bench: Workbench) -> str:
     saved = saving.save_run(bench, work.sheet, steps, work.mechanism, work.position if work.mechanism else 1)
-    work.sheets.pop(work.target, None)
+    work.sheets.pop(work.destination, None)
     if saved.mechanism:
         visit.go_next("mechanism", id=saved.mechanism)
     else:
@@ -288,6 +291,6 @@ def _store(work: Work, bench: Workbench, go_on: bool, carry: bool) -> Saved:
     if sheet.step:
         return saving.save_edit(bench, sheet, record)
     name = sheet.fields.get("name", "")
-    if mechanism and (work.target.mechanism or name.lower() == mechanism.name.lower()):
+    if mechanism and (work.destination.mechanism or name.lower() == mechanism.name.lower()):
         return saving.save_within(bench, record, mechanism, work.position)
     return saving.save_as_mechanism(bench, record, name) if name or go_on else saving.save_alone(bench, record)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from ....curate.draw.options import Caption
+from ....curate.reagents.typed import is_reaction
 from ....curate.record import Record
 from ....curate.vocabulary import Mode
 from ...workbench import Explained, Query
@@ -18,9 +19,9 @@ def page(visit: Visit) -> None:
     flask, *then = stages
     product = address.text("Product", "product", "Such as OC(=O)c1ccccc1")
     if flask:
-        draw_back(stages)
-    if ">" in flask or (flask and product):
-        reaction = flask if ">" in flask else f"{flask}>>{product}"
+        draw_back(stages, product)
+    if flask and (product or is_reaction(flask)):
+        reaction = flask if is_reaction(flask) else f"{flask}>>{product}"
         with st.spinner("Looking for a mechanism…"):
             result = visit.kept("explained", (reaction, then), lambda: visit.bench.explain(reaction, then))
         _mechanism(visit, result)

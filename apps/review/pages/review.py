@@ -16,14 +16,14 @@ _LARGEST_SAMPLE = 100_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class ReviewSample:
     """The steps up to `last` in a shuffle of all step numbers. It stays the same sample as its steps are decided."""
 
     seed: int
     last: int
 
     @classmethod
-    def drawn(cls, steps: pl.Series, size: int) -> "Sample":
+    def drawn(cls, steps: pl.Series, size: int) -> "ReviewSample":
         seed = random.randint(1, _LARGEST_SEED)
         return cls(seed, steps.gather(steps.hash(seed).arg_sort()).head(size)[-1])
 
@@ -46,12 +46,12 @@ def page(visit: Visit) -> None:
         visit.link("overview", "See the overview")
 
 
-def _sample(waiting: pl.Series) -> Sample | None:
+def _sample(waiting: pl.Series) -> ReviewSample | None:
     size = address.count("Sample size", "size", 1, _LARGEST_SAMPLE, 20, width=130, label_visibility="collapsed")
     if st.button("Draw a random sample", disabled=not len(waiting)):
-        address.write(**vars(Sample.drawn(waiting, size)))
+        address.write(**vars(ReviewSample.drawn(waiting, size)))
     seed, last = address.number("seed"), address.number("last")
     if not seed or not last:
         return None
     st.button("Leave the sample", on_click=address.write, kwargs={"seed": None, "last": None})
-    return Sample(seed, last)
+    return ReviewSample(seed, last)

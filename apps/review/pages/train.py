@@ -46,6 +46,7 @@ def page(visit: Visit) -> None:
                 "Roll back to the one before",
                 f"back-{current}",
                 lambda bench: f"{current} is rolled back: {bench.roll_back(model.model, mode, current)} is current.",
+                disabled=current == BUILTIN,
             )
         else:
             visit.button(
@@ -56,6 +57,8 @@ def page(visit: Visit) -> None:
     if model.report and (html := visit.bench.model_report(model.name)):
         st.download_button("Download the report", model.report.read_bytes(), f"{model.name}.html")
         st.iframe(html, height="content")
+    elif model.name == BUILTIN:
+        show.text("The built-in model serves until you train one. Each run's report compares the two.", muted=True)
     else:
         show.text("This model has no report.", muted=True)
 

@@ -7,6 +7,7 @@ from .page import Box, Page, ReactionArrow, Structure, Text, Transition, linked_
 
 # In bond lengths.
 _REACH = 6  # from an arrow's end to its structure
+_LEVEL_RUN = 10  # for each unit of rise, of an arrow that counts as horizontal
 _CORRIDOR = 1.2  # by which an arrow may miss its structure
 _BESIDE = 1.6  # from an arrow to its reagents, and from one line of them to the next
 _TOUCHING = 0.5
@@ -106,7 +107,9 @@ class _Layout:
 
     def _trunk(self, arrow: ReactionArrow) -> ReactionArrow | None:
         """The arrow whose shaft this curved one touches, to bring in a reagent or take off a by-product."""
-        for other in self._arrows if len(arrow.points) > 2 else []:
+        if len(arrow.points) == 2:
+            return None
+        for other in self._arrows:
             is_greater = len(other.points) == 2 or _length(other) > _length(arrow)
             if is_greater and any(arrow.gap(piece) < _TOUCHING for piece in other.boxes[2:-2]):
                 return other
@@ -131,7 +134,7 @@ class _Layout:
     def _wrapped(self, arrow: ReactionArrow, back: bool) -> Structure | None:
         """Where a scheme runs on in the next row: that row's first structure, or the last of the row before."""
         step, level = arrow.points[-1] - arrow.points[0], arrow.points[0].imag
-        if len(arrow.points) > 2 or step.real < 10 * abs(step.imag) or not any(self._ends[arrow]):
+        if len(arrow.points) > 2 or step.real < _LEVEL_RUN * abs(step.imag) or not any(self._ends[arrow]):
             return None
         boxes = {stage[0]: Box.around(c for each in stage for c in each.box) for stage in self.stages}
         others = {

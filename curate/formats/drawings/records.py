@@ -148,11 +148,11 @@ def _by_arrows(transition: Transition, sides: Step, curls: list[Curl]) -> list[_
     arrows = tuple(own[0][1] for own in choices)
     if transition.products and not transition.is_stated:
         # Each branch of a fork has its own arrows on the one structure, and not every curve moves electrons.
-        for group in _subsets(arrows) if transition.is_fork or not curls[0].named else []:
-            if steps := drawn_steps(sides, [choices[i] for i in group], has_products=True):
-                return [
-                    _Entry(str(step), "Only some of the drawn arrows lead to the next structure.") for step in steps
-                ]
+        if transition.is_fork or not curls[0].named:
+            for group in _subsets(arrows):
+                if steps := drawn_steps(sides, [choices[i] for i in group], has_products=True):
+                    note = "Only some of the drawn arrows lead to the next structure."
+                    return [_Entry(str(step), note) for step in steps]
         if curls[0].named and (steps := drawn_steps(sides, choices, has_products=False)):
             return [_Entry(str(step), f"{_MISMATCH} The products are the arrows' own.") for step in steps]
     # Arrows that name their atoms are what the author meant, so their faults are reported and not mended.
@@ -177,7 +177,9 @@ def _searched(transition: Transition, may_bridge: bool) -> list[_Entry] | None:
     for sides in attempts:
         if infer_step(sides):
             return [_Entry(str(sides), "The arrows were inferred.")]
-    for sides in attempts[:_MOST_BRIDGES] if may_bridge else []:
+    if not may_bridge:
+        return None
+    for sides in attempts[:_MOST_BRIDGES]:
         if run := bridge(sides, conditions="\n".join(transition.conditions)):
             note = f"It was bridged by {counted(len(run.steps), 'inferred step')}"
             note += f", with {listed(run.added)} added." if run.added else "."

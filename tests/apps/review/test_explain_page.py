@@ -27,5 +27,5 @@ def test_a_typed_flask_and_its_later_additions_are_drawn_back_and_outlast_a_relo
     fill(page, "Product", "CC1CCCCC1=O")
     sees(page, "Not there at the start")
     page.reload()
-    expect(page.locator(".flask figcaption")).to_have_text(["", "LDA", "THF", "MeI", "water"])
+    expect(page.locator(".flask figcaption")).to_have_text(["", "LDA", "THF", "MeI", "water", ""])
     expect(textbox(page, "Then add (3)")).to_have_value("")

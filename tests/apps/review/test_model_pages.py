@@ -2,15 +2,16 @@
 
 import json
 import shutil
+import socket
 
 import pytest
 from playwright.sync_api import expect
 
-from browsing import open_from_sidebar, sees, textbox
-from curlyarrow.apps.api import Workbench
+from browsing import button, open_from_sidebar, sees, textbox
+from curlyarrow.apps.api import Question, Workbench
 from curlyarrow.curate.formats.write import write_parquet
 from curlyarrow.curate.vocabulary import Mode
-from support import served, train
+from support import served, train, wait_for
 
 expect.set_options(timeout=60_000)
 
@@ -104,6 +105,49 @@ def test_a_run_starts_and_is_cancelled_and_a_miss_opens_in_the_editor(site, page
     with page.context.expect_page() as opened:
         report.get_by_role("link", name="Draw a corrective example").first.click()
     expect(opened.value.get_by_role("button", name="Save anyway", exact=False).first).to_be_visible()
+
+
+def test_rolling_back_a_model_that_a_colleague_has_replaced_does_nothing(site, page, schedule):
+    bench = site[0]
+    schedule("chain", 1)
+    train(bench, start="scratch", seed=1, promote=False)
+    name = bench.promote(bench.models()[-1].name)
+    page.goto(f"/train?report={name}")
+    expect(button(page, "Roll back")).to_be_enabled()
+    bench.roll_back()
+    button(page, "Roll back").click()
+    sees(page, "meanwhile, so nothing was done")
+    expect(button(page, "Make it current")).to_be_visible()
+    page.goto("/train?report=builtin")
+    expect(button(page, "Roll back")).to_be_disabled()
+
+
+def test_jobs_come_in_pages_and_say_what_became_of_their_mail(site, page):
+    bench, settings = site[0], site[0].folder / "curlyarrow.toml"
+    before = settings.read_text()
+    bench.submit_searches({line: Question("O", id=f"paged-{line}") for line in range(15)})
+    with socket.socket() as deaf:  # it holds a port, and refuses whoever connects
+        deaf.bind(("127.0.0.1", 0))
+        mail = f'[mail]\nhost = "127.0.0.1"\nport = {deaf.getsockname()[1]}\nsender = "lab@example.org"\n'
+        settings.write_text(mail)
+        bench.submit_searches({1: Question("O", id="paged-last")}, email="ana@example.org")
+        wait_for(lambda: all(job.is_settled for job in bench.jobs()))
+    settings.write_text(before)
+    page.goto("/jobs?text=paged")
+    sees(page, "Page 1 of 2")
+    expect(page.get_by_text("Mail: not sent")).to_have_count(1)
+    expect(page.get_by_role("link", name="Open", exact=True)).to_have_count(15)
+    button(page, "Next").click()
+    sees(page, "Page 2 of 2")
+    page.reload()
+    sees(page, "paged-0 O")
+    expect(page.get_by_role("link", name="Open", exact=True)).to_have_count(1)
+
+
+def test_a_step_unlike_any_curated_one_is_given_no_precedents(page):
+    page.goto("/predict?reactants=PhBr,Pd(PPh3)4")
+    sees(page, "No curated step is like this one")
+    expect(page.get_by_role("link", name="alike")).to_have_count(0)
 
 
 def test_a_suspect_is_shown_beside_the_models_step_and_rejected(site, page):
