@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 import rdkit
@@ -13,10 +13,9 @@ from ..curate.describe.identity import digest
 from ..curate.formats.atomic import atomic_write
 from ..curate.formats.write import write_parquet
 from ..curate.parallel import map_items
+from .model import Features
 
 FEATURES_VERSION = 2  # raise it when any featuriser's output changes
-
-Features = TypeVar("Features", bound=tuple[Any, ...])  # a named tuple of arrays
 
 
 def cached_features(

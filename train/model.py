@@ -26,7 +26,7 @@ SEEN = "seen"  # the table of the `step_keys` of every step that a model has lea
 AT_REST, MORE = "", "more"  # the second wants another equivalent of something that was used up
 _WORTH_SAYING = 0.05  # the probability of no reaction
 
-Features = TypeVar("Features", bound=tuple[Any, ...])
+Features = TypeVar("Features", bound=tuple[Any, ...])  # a named tuple of arrays
 Report = Callable[[str, float], None]  # a stage, and the share of it that is done
 
 
@@ -36,7 +36,7 @@ class Prediction(NamedTuple):
     probability: float
     findings: tuple[Finding, ...] = ()  # what a chemist would hold against it
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return self._asdict() | {"findings": [finding.to_json() for finding in self.findings]}
 
 

@@ -22,7 +22,7 @@ from .model import Forecast, Model, Prediction, Proposal
 from .presets import DEFAULT_KIND
 from .registry import SavedModel, current_models
 
-_CHUNK = 200
+_CHUNK = 200  # mixtures: enough to sort into batches that need little padding
 _loaded = lru_cache(8)(SavedModel.load)  # once in each process, whichever page, job or chunk asks
 
 Item = TypeVar("Item")

@@ -65,7 +65,7 @@ class SavedModel:
 
     @property
     def title(self) -> str:
-        return self.name + f" (no {self.without})" * bool(self.without)
+        return f"{self.name} (no {self.without})" if self.without else self.name
 
     def load(self, device: str = "auto", threshold: float | None = None) -> "Model":
         """`threshold` replaces the one that a model of sources and sinks was tuned to."""

@@ -1,5 +1,6 @@
 """Spectators that would not stand by."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -7,7 +8,7 @@ from ..describe.labels import Labels
 from ..molecules.acidity import acid_strength, base_strength, pka_by_atom
 from ..molecules.electrons import atom_name
 from ..molecules.smiles import read_smiles, same_molecule, smarts
-from ..molecules.tables import PatternTable
+from ..molecules.tables import PatternTable, starts_at
 from ..steps.step import Step
 from .findings import Finding, refs
 
@@ -17,12 +18,18 @@ _EAGER_ELECTROPHILE = "[$([CX3](=O)[Cl,Br]),$([CX4;!H0]OS(=O)(=O)C(F)(F)F),$([CX
 
 
 @lru_cache(maxsize=4096)
-def _strengths(spectator: str, acids: PatternTable) -> tuple[float, float, bool]:
-    """The pKa of its best acid and best base, and whether it is among the most reactive electrophiles."""
-    mol = read_smiles(spectator)
-    acid = min(pka_by_atom(mol, "acids", acids).values(), default=float("inf"))
-    base = max(pka_by_atom(mol, "bases", acids).values(), default=float("-inf"))
-    return acid, base, mol.HasSubstructMatch(smarts(_EAGER_ELECTROPHILE))
+def _lowest_pka(spectator: str, acids: PatternTable) -> float:
+    return min(pka_by_atom(read_smiles(spectator), "acids", acids).values(), default=math.inf)
+
+
+@lru_cache(maxsize=4096)
+def _highest_basicity(spectator: str, acids: PatternTable) -> float:
+    return max(pka_by_atom(read_smiles(spectator), "bases", acids).values(), default=-math.inf)
+
+
+@lru_cache(maxsize=4096)
+def _is_eager_electrophile(spectator: str) -> bool:
+    return bool(read_smiles(spectator).HasSubstructMatch(smarts(_EAGER_ELECTROPHILE)))
 
 
 def check_competition(
@@ -38,18 +45,24 @@ def check_competition(
     basicity = base_strength(mol, source.GetIdx(), acids)
     if basicity is None:
         return
-    acidity = None
-    if sink.GetAtomicNum() == 1:
-        acidity = acid_strength(mol, step.reactant_atoms[labels.sink.atoms[-1]].GetIdx(), acids)
+    quenching_pka = -math.inf  # a spectator this acidic would take the source first
+    if basicity >= _STRONG_BASE:
+        takes_proton = sink.GetAtomicNum() == 1
+        carrier = step.reactant_atoms[labels.sink.atoms[-1]].GetIdx()
+        acidity = acid_strength(mol, carrier, acids) if takes_proton else None
+        quenching_pka = (basicity if acidity is None else min(basicity, acidity)) - _PLAINLY
     ordinary_sink = sink.GetAtomicNum() == 6 and not sink.GetFormalCharge() and labels.sink.kind != "empty"
     for spectator in dict.fromkeys(spectators):
-        acid, base, eager = _strengths(spectator, acids)
-        if basicity >= _STRONG_BASE and acid <= min(basicity, basicity if acidity is None else acidity) - _PLAINLY:
+        if quenching_pka >= acids.lowest and _lowest_pka(spectator, acids) <= quenching_pka:
             message = f"The spectator {spectator} is acidic enough to quench the source, {atom_name(source)}, first."
             yield Finding("spectator-competes", message, refs("reactants", [source]))
-        elif base >= max(_STRONG_BASE, basicity + _PLAINLY):
+        elif _highest_basicity(spectator, acids) >= max(_STRONG_BASE, basicity + _PLAINLY):
             message = f"The spectator {spectator} is a far stronger base than the source, {atom_name(source)}."
             yield Finding("spectator-competes", message, refs("reactants", [source]))
-        elif eager and ordinary_sink and (sink.GetIdx(),) not in mol.GetSubstructMatches(smarts(_EAGER_ELECTROPHILE)):
+        elif (
+            ordinary_sink
+            and _is_eager_electrophile(spectator)
+            and not starts_at(mol, smarts(_EAGER_ELECTROPHILE), sink.GetIdx())
+        ):
             message = f"The spectator {spectator} is a far stronger electrophile than the sink, {atom_name(sink)}."
             yield Finding("spectator-competes", message, refs("reactants", [sink]))

@@ -86,8 +86,8 @@ class Finding:
     def severity(self) -> Severity:
         return "error" if self.code in ERROR_CODES else "warning"
 
-    def to_json(self) -> dict[str, Any]:
-        return {"code": self.code, "severity": self.severity} | asdict(self)
+    def to_json(self) -> dict[str, object]:
+        return {"code": self.code, "severity": self.severity} | vars(self) | {"atoms": tuple(map(asdict, self.atoms))}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Finding":

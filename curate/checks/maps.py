@@ -62,7 +62,7 @@ def check_product_maps(step: Step) -> Iterator[Finding]:
 
 
 def _maps(numbers: set[int]) -> str:
-    return f"map{'s' * (len(numbers) > 1)} {listed(sorted(numbers))}"
+    return f"{'maps' if len(numbers) > 1 else 'map'} {listed(sorted(numbers))}"
 
 
 def _on_both_sides(step: Step, numbers: set[int]) -> tuple[AtomRef, ...]:

@@ -1,9 +1,9 @@
 """Implausible species, from a table of rules that a project can extend or switch off."""
 
 import tomllib
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -11,9 +11,9 @@ from rdkit import Chem, rdBase
 
 from ..errors import InvalidError
 from ..molecules.smiles import same_molecule, smarts
-from ..molecules.tables import TABLE_NAMES, ProjectRows, Tables, read_project_rows, tables_with
+from ..molecules.tables import TABLE_NAMES, ProjectRows, Tables, leading_condition, read_project_rows, tables_with
 from ..steps.step import Step
-from .findings import ERROR_CODES, WARNING_CODES, Finding, Side, refs
+from .findings import ERROR_CODES, WARNING_CODES, Finding, refs
 from .valence import sides_of
 
 
@@ -35,16 +35,17 @@ class Rule:
                     return (*first, *second)
         return ()
 
-    def finding_in(self, step: Step, sides: Container[Side] = ("reactants", "products")) -> Finding | None:
+    def finding_in(self, step: Step) -> Finding | None:
         for side, mol in sides_of(step):
-            if side in sides and self.side in ("", side) and (atoms := self.atoms_in(mol)):
+            if self.side in ("", side) and (atoms := self.atoms_in(mol)):
                 return Finding(self.code, self.message, refs(side, map(mol.GetAtomWithIdx, atoms)))
         return None
 
     def may_clash_with(self, molecule: Chem.Mol) -> bool:
         """Whether the molecule is one half of a pair that the rule forbids."""
-        halves = (self.smarts, self.beside) if self.beside else ()
-        return any(molecule.HasSubstructMatch(smarts(half)) for half in halves)
+        if not self.beside:
+            return False
+        return any(molecule.HasSubstructMatch(smarts(half)) for half in (self.smarts, self.beside))
 
     def is_made(self, reactants: Chem.Mol, products: Chem.Mol) -> bool:
         if self.side == "reactants":
@@ -65,6 +66,17 @@ class Rules:
     def tables(self) -> Tables:
         return tables_with(self.rows)
 
+    def species_possible_in(self, *mols: Chem.Mol) -> list[Rule]:
+        """Most molecules have no atom at which any rule could start, which one search shows."""
+        screen, unscreened = _screen(self._patterns)
+        if any(mol.HasSubstructMatch(screen) for mol in mols):
+            return list(self.species)
+        return [self.species[place] for place in unscreened]
+
+    @cached_property
+    def _patterns(self) -> tuple[str, ...]:
+        return tuple(rule.smarts for rule in self.species)
+
     def extended(self, settings: Mapping[str, Any]) -> "Rules":
         """Apply a `[checks]` table: rules to add or replace, codes to switch `off`, and rows for the tables."""
         if unknown := settings.keys() - {"rule", "off", *TABLE_NAMES}:
@@ -79,6 +91,19 @@ class Rules:
                 raise InvalidError(f"'{code}' cannot be switched off: it is not the code of a warning.")
         rows = (*read_project_rows(settings), *self.rows)
         return replace(self, species=tuple(species.values()), off=(*self.off, *off), rows=rows)
+
+
+@cache
+def _screen(patterns: tuple[str, ...]) -> tuple[Chem.Mol, list[int]]:
+    """A query for any atom that could be the first of a pattern, and the places of the patterns that it leaves out."""
+    screen, unscreened = Chem.MolFromSmarts("[!*]"), []
+    for place, pattern in enumerate(patterns):
+        if condition := leading_condition(pattern):
+            first = smarts(condition).GetAtomWithIdx(0)
+            screen.GetAtomWithIdx(0).ExpandQuery(first, Chem.CompositeQueryType.COMPOSITE_OR)
+        else:
+            unscreened.append(place)
+    return screen, unscreened
 
 
 def _read_rule(entry: Any) -> Rule:
@@ -104,8 +129,7 @@ def default_rules() -> Rules:
 
 
 def check_species(step: Step, rules: Rules) -> Iterator[Finding]:
-    texts: dict[Side, str] = {"reactants": step.plain_reactants, "products": step.plain_products}
-    for rule in rules.species:
-        hinted = [side for side, text in texts.items() if rule.hint in text]
-        if hinted and (finding := rule.finding_in(step, hinted)):
+    for rule in rules.species_possible_in(step.reactant_mol, step.product_mol):
+        is_hinted = rule.hint in step.plain_reactants or rule.hint in step.plain_products
+        if is_hinted and (finding := rule.finding_in(step)):
             yield finding

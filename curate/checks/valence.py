@@ -65,7 +65,8 @@ def check_lost_hydrogens(step: Step) -> Iterator[Finding]:
 def _with_hydrogens(smiles: str, added: dict[int, int]) -> str:
     def respell(match: re.Match[str]) -> str:
         count = added.get(int(match["map"]), 0) + (int(match["count"] or 1) if match["h"] else 0)
-        return f"[{match['atom']}{'H' * (count > 0)}{count if count > 1 else ''}{match['charge']}:{match['map']}]"
+        hydrogens = {0: "", 1: "H"}.get(count, f"H{count}")
+        return f"[{match['atom']}{hydrogens}{match['charge']}:{match['map']}]"
 
     atom = r"\[(?P<atom>\d*[A-Za-z][a-z]?@*)(?P<h>H(?P<count>\d)?)?(?P<charge>[-+\d]*):(?P<map>\d+)\]"
     return re.sub(atom, respell, smiles)

@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
-from ..molecules.smiles import join_oxide_charges, mapped_atoms, molecules_of, remapped, write_smiles
+from ..molecules.smiles import join_oxide_charges, mapped_atoms, molecules_of, remapped, smarts, write_smiles
+from ..molecules.stereo import has_stereo
 from ..molecules.stereo_groups import groups_of, isomers_spelling
 from ..steps.arrows import format_arrows
 from ..steps.step import OverallReaction, Step
 
 _HYPERVALENT = ("P", "As", "S", "Se", "Te", "Cl", "Br", "I")  # whose oxides are drawn both as X=O and as X⁺–O⁻
 _OXIDE_CATION = re.compile(rf"\[\d*(?:{'|'.join(_HYPERVALENT)})[@H\d]*\+")
+_SEPARATED_OXIDE = f"[{','.join(_HYPERVALENT)};+{{1-}}]-[OX1-]"
 
 
 def digest(*parts: str) -> str:
@@ -62,9 +64,16 @@ def identify(step: Step | OverallReaction) -> Identity:
     """Needs each map that the arrows use to be on one reactant atom; the step may be wrong in any other way."""
     spelling, numbering, mol = _canonical(step, _smiles)
     keyed = spelling
-    if step.stereo_groups or _OXIDE_CATION.search(step.smiles):
+    if step.stereo_groups or _may_have_separated_oxide(step):
         keyed, _, _ = _canonical(step, _names)
     return Identity(*spelling, numbering, mol, keyed)
+
+
+def _may_have_separated_oxide(step: Step | OverallReaction) -> bool:
+    if not _OXIDE_CATION.search(step.smiles):
+        return False
+    mols = [step.reactant_mol, step.product_mol, *([step.reagent_mol] if isinstance(step, OverallReaction) else [])]
+    return any(has_stereo(mol) or mol.HasSubstructMatch(smarts(_SEPARATED_OXIDE)) for mol in mols)
 
 
 def _smiles(mol: Chem.Mol) -> list[str]:

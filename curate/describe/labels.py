@@ -110,7 +110,8 @@ def _pair_at(step: Step, path: ElectronPath, i: int) -> Labels:
 
 
 def _bond_orbital(step: Step, *atoms: int, star: bool = False) -> Orbital:
-    return Orbital(("pi" if order_between(step, *atoms) > 1 else "sigma") + "*" * star, atoms)
+    kind = "pi" if order_between(step, *atoms) > 1 else "sigma"
+    return Orbital(f"{kind}*" if star else kind, atoms)
 
 
 def _electron_transfer(step: Step) -> Labels | None:

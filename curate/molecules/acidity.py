@@ -12,6 +12,7 @@ Role = Literal["acids", "bases"]
 _DIHYDROGEN = TableEntry("[#1][#1]", 35, "dihydrogen")
 _LONE_PAIR = "[$([N,O,S,P;+0;X1,X2,X3;v2,v3]),nX2+0,$([#1,#6,#7,#8,#9,#16,#17,#35,#53;-])]"
 _SALT = "[#1,#6,#7,#8]-[Li,Na,K,Mg,Al-]"
+_PROTON_CARRIER = "[!H0,#1]"
 _ALLYLIC_ANION = "[#7,#8;-]-[#6]=[#6,#7]"
 
 
@@ -80,4 +81,6 @@ def acid_strength(mol: Chem.Mol, index: int, acids: PatternTable) -> float | Non
 def pka_by_atom(mol: Chem.Mol, role: Role, acids: PatternTable | None = None) -> dict[int, float]:
     """For acids, the pKa of each atom that carries a proton; for bases, that of each atom's conjugate acid."""
     strength, acids = acid_strength if role == "acids" else base_strength, acids or tables_with(()).acids
-    return {index: pka for index in range(mol.GetNumAtoms()) if (pka := strength(mol, index, acids)) is not None}
+    candidates = _PROTON_CARRIER if role == "acids" else f"[$({_LONE_PAIR}),$({_SALT})]"
+    atoms = (index for (index,) in mol.GetSubstructMatches(smarts(candidates), maxMatches=mol.GetNumAtoms()))
+    return {index: pka for index in atoms if (pka := strength(mol, index, acids)) is not None}

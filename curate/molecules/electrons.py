@@ -9,6 +9,7 @@ NON_METALS = frozenset({1, 2, *range(5, 11), *range(14, 19), *range(32, 37), *ra
 _ELECTRONEGATIVITY = {1: 2.2, 5: 2.0, 6: 2.55, 7: 3.0, 8: 3.4, 9: 4.0, 14: 1.9, 15: 2.2, 16: 2.6, 17: 3.2, 34: 2.55}
 _ELECTRONEGATIVITY |= {35: 2.95, 53: 2.65}
 _OF_A_TYPICAL_METAL = 1.6
+_ANY_NUMBER = 99  # of electrons, around a metal or a wildcard
 
 
 def electronegativity(element: int) -> float:
@@ -27,10 +28,10 @@ def shell_electrons(atom: Chem.Atom) -> int:
 def shell_capacity(element: int) -> int:
     """The most electrons that can surround an atom. Heavier atoms go past the octet; metals are left free."""
     if element <= 2:
-        return 2 if element else 99
+        return 2 if element else _ANY_NUMBER
     if 5 <= element <= 10:
         return 8
-    return 16 if element in NON_METALS else 99
+    return 16 if element in NON_METALS else _ANY_NUMBER
 
 
 def has_unpaired_electron(atom: Chem.Atom) -> bool:

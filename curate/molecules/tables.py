@@ -19,7 +19,7 @@ _ASKS_ONLY_TYPE = {
     *("AtomAnd", "AtomOr", "AtomNull", "AtomType", "AtomAtomicNum", "AtomFormalCharge"),
     *("AtomIsAromatic", "AtomIsAliphatic", "AtomTotalDegree", "AtomHCount"),
 }
-_LEADING_CONDITION = re.compile(r"\[([^\[\]$;]+);[^\]]*\$")  # as CX4 in [CX4;$(...)], which the rest only narrows
+_LEADING_CONDITION = re.compile(r"\[([^\[\]$]+)[;\]]")
 _MAX_MATCHES = 100_000  # RDKit's default of 1,000 could miss the atom asked about in a large molecule
 
 
@@ -75,10 +75,23 @@ def _atom_type(atom: Chem.Atom) -> tuple[int, ...]:
 
 def _may_start_at(pattern: str, atom: Chem.Atom) -> bool:
     """False only if no atom of this type can be the pattern's first."""
-    leading = _LEADING_CONDITION.match(pattern)
-    first = smarts(f"[{leading[1]}]" if leading else pattern).GetAtomWithIdx(0)
+    first = _query_on_type(pattern)
+    return first is None or bool(first.Match(atom))
+
+
+@cache
+def _query_on_type(pattern: str) -> Chem.Atom | None:
+    first = smarts(leading_condition(pattern) or pattern).GetAtomWithIdx(0)
     asks = {line.split()[0] for line in first.DescribeQuery().splitlines()}
-    return not asks <= _ASKS_ONLY_TYPE or first.Match(atom)
+    return first if asks <= _ASKS_ONLY_TYPE else None
+
+
+def leading_condition(pattern: str) -> str | None:
+    """What the first atom must be whatever is around it, as `[CX4;!H0]` in `[CX4;!H0;$(*C=O)]O`."""
+    leading = _LEADING_CONDITION.match(pattern)
+    if not leading:
+        return None
+    return leading[0] if leading[0].endswith("]") else f"{leading[0]}*]"  # `[H]` would not mean what `[H;...]` does
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from .step import OverallReaction
 def prepared(reaction: OverallReaction) -> OverallReaction:
     """Each part canonical and without maps. Where maps show that a reactant gives no atom, it becomes a reagent."""
     kept, reactants, reagents = reaction.product_atoms.keys(), list[str](), [reaction.plain_reagents]
-    for molecule, _ in molecules_of(reaction.reactant_mol) if _is_fully_mapped(reaction.product_mol) else ():
-        gives = not kept.isdisjoint(atom.GetAtomMapNum() for atom in mapped_atoms(molecule))
-        (reactants if gives else reagents).append(plain_smiles(molecule))
+    if _is_fully_mapped(reaction.product_mol):
+        for molecule, _ in molecules_of(reaction.reactant_mol):
+            gives = not kept.isdisjoint(atom.GetAtomMapNum() for atom in mapped_atoms(molecule))
+            (reactants if gives else reagents).append(plain_smiles(molecule))
     if not reactants:
         reactants, reagents = [reaction.plain_reactants], reagents[:1]
     products = _sorted([reaction.plain_products])

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.checks.findings import ERROR_CODES, WARNING_CODES
-from curlyarrow.curate.checks.species import default_rules
+from curlyarrow.curate.checks.species import Rules, default_rules
 from curlyarrow.curate.errors import CurlyarrowError
+from curlyarrow.curate.molecules.smiles import read_smiles
 from curlyarrow.curate.record import Record
 from curlyarrow.curate.steps.arrows import parse_arrows
 from curlyarrow.curate.steps.step import Step
@@ -183,3 +184,13 @@ def test_a_damaged_record_gets_findings_and_never_an_exception(text, data):
         )
     result = assess(text)
     assert result.key or result.severity == "error"
+
+
+@pytest.mark.parametrize(
+    "pattern", ["[H;$(*C)]", "[H]", "[H+]", "C=O", "[C;X3,X2;$(*=O),$(*#N)]", "[N,$(O=*)]", "[#8;R]~*", "[Br-].[+]"]
+)
+def test_the_screen_for_species_lets_every_match_through(pattern):
+    rules = Rules().extended({"rule": [{"code": "ours", "message": "Found.", "smarts": pattern}]})
+    mols = [Step.parse(text).product_mol for text in starter_steps()] + [read_smiles("[H+]")]
+    holding = [mol for mol in mols if rules.species[0].atoms_in(mol)]
+    assert holding and all(map(rules.species_possible_in, holding))

@@ -14,6 +14,7 @@ Chain = tuple[int, ...]  # sites, outward from the orbital's own atom; every oth
 
 _LONGEST_CHAIN = 5
 _LONGEST_PATH = 7
+_APART = 99  # the distance between two molecules
 
 
 class Pairing(NamedTuple):
@@ -65,9 +66,10 @@ class Orbitals:
         """A chain stops on a lone pair or empty orbital, or after a broken bond."""
         breaks_next = len(chain) % 2 == 1
         found = [chain] if not breaks_next or chain[-1] in ends else []
-        for site in self.bonds[chain[-1]] if len(chain) < _LONGEST_CHAIN else ():
-            if site not in chain and (breaks_next or (site % 2 == 0 and chain[-1] % 2 == 0)):
-                found += self._chains((*chain, site), ends)
+        if len(chain) < _LONGEST_CHAIN:
+            for site in self.bonds[chain[-1]]:
+                if site not in chain and (breaks_next or (site % 2 == 0 and chain[-1] % 2 == 0)):
+                    found += self._chains((*chain, site), ends)
         return [longer for longer in found if len(longer) < 4 or self._is_conjugated(longer[:4], ends)]
 
     def _is_conjugated(self, chain: Chain, ends: set[int]) -> bool:
@@ -117,4 +119,4 @@ class Orbitals:
         return *(tuple(self.classes[site] for site in chain) for chain in pairing), apart
 
     def distance(self, a: int, b: int) -> int:
-        return int(min(self._distances[a // 2, b // 2] + a % 2 + b % 2, 99))
+        return int(min(self._distances[a // 2, b // 2] + a % 2 + b % 2, _APART))

@@ -68,7 +68,7 @@ class Outcome:
     def judgement(self) -> Judgement:
         for index, number in self.move.maps().items():  # by which the messages name the atoms
             self.move.reactants.GetAtomWithIdx(index).SetAtomMapNum(number)
-        return weigh(self.move, default_rules(), products=self.products.smiles)
+        return weigh(self.move, default_rules())
 
 
 @dataclass(frozen=True)

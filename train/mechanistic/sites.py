@@ -112,7 +112,8 @@ def places(mol: Chem.Mol) -> list[list[tuple[Place, float]]]:
     isotopes = bound_hydrogens(mol)
     found = []
     for atom in node_atoms(mol):
-        shares = [(Place(atom, hydrogen=True), 1.0)] * bool(implicit := mol.GetAtomWithIdx(atom).GetTotalNumHs())
+        implicit = mol.GetAtomWithIdx(atom).GetTotalNumHs()
+        shares = [(Place(atom, hydrogen=True), 1.0)] if implicit else []
         if atom in isotopes.values():
             hydrogens = Counter(Place(index) for index, carrier in isotopes.items() if carrier == atom)
             hydrogens += Counter({Place(atom, hydrogen=True): implicit})

@@ -80,16 +80,12 @@ def penalty(step: Step | Move, rules: Rules | None = None, conditions: str = "")
     return weigh(_move_of(step) if isinstance(step, Step) else step, rules or default_rules(), conditions).penalty
 
 
-def weigh(move: Move, rules: Rules, conditions: str = "", products: str | None = None) -> Judgement:
-    """The canonical SMILES of the `products`, if it is at hand, spares looking for most species."""
+def weigh(move: Move, rules: Rules, conditions: str = "") -> Judgement:
     case = _case(move, rules, conditions, findings_only=False)
     doubts = [doubt for doubt in _doubts(case, move) if doubt.code not in rules.off]
+    possible = rules.species_possible_in(move.products)
     made = tuple(
-        rule
-        for rule in rules.species
-        if (products is None or rule.hint in products)
-        and rule.code not in rules.off
-        and rule.is_made(move.reactants, move.products)
+        rule for rule in possible if rule.code not in rules.off and rule.is_made(move.reactants, move.products)
     )
     total = effort(case) + sum(doubt.penalty for doubt in doubts) + len(made) * _SPECIES_PENALTY
     return Judgement(total, tuple(doubt for doubt in doubts if doubt.penalty >= WARNING_PENALTY), made)

@@ -9,6 +9,7 @@ from .case import UNLIKELY, Case, Doubt, graded
 # In kcal/mol. A bromine atom takes hydrogen from methane, 18 uphill; an iodine atom, at 25 to 34, takes none.
 _HARMLESS, _LIMIT = 6, 22
 _EXCITED_CARBONYL = "[OX1+0]-[#6X3v3+0]"  # which has the light's energy to spend
+_TIN = 50  # the one metal whose bonds the table holds
 _WEAK_BOND, _STRONG_BOND = 55, 85  # heat alone splits peroxides and halogens, but not an alkane
 
 
@@ -16,7 +17,7 @@ def uphill_radical_steps(case: Case, arrows: Arrows) -> Iterator[Doubt]:
     bonds = {tuple(sorted(site)) for arrow in arrows for site in (arrow.source, arrow.target) if len(site) == 2}
     broken = [bond for bond in bonds if not case.after.GetBondBetweenAtoms(*bond)]
     made = [bond for bond in bonds if not case.before.GetBondBetweenAtoms(*bond)]
-    if len(broken) != 1 or any(case.is_metal(atom) and case.element(atom) != 50 for bond in bonds for atom in bond):
+    if len(broken) != 1 or any(case.is_metal(atom) and case.element(atom) != _TIN for bond in bonds for atom in bond):
         return
     if electron_transfer(arrows):  # the electron pays for the bond, and the table knows no potentials
         return
