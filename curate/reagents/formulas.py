@@ -7,7 +7,8 @@ from rdkit import Chem
 from ..molecules.abbreviations import group_smiles
 from ..molecules.smiles import plain_smiles, read_smiles, set_charge, smarts
 
-_NOT_A_FORMULA = re.compile(r"[IVX]+|[-–−].*|.*(?:R|Ar|X).*")  # a compound's number, something lost, a generic name
+# A compound's number, something lost, a generic name, or an oxidation state that would be read as iodine.
+_NOT_A_FORMULA = re.compile(r"[IVX]+|[-–−].*|.*(?:R|Ar|X).*|.*\(I+\).*")
 _ACRONYM = re.compile(r"(?!H|.*OH|.*CN)[A-Z]{3,}")  # its letters may spell a molecule by chance
 _IONIC_BOND = "[Li,Na,K,Cs]-[#7,#8,#16,F,Cl,Br,I]"
 

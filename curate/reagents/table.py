@@ -14,7 +14,7 @@ from ..molecules.smiles import plain_smiles, read_smiles
 _PUNCTUATION = str.maketrans("−–‐⊖⊕′’", "----+''")
 _ELEMENTS_AND_COUNTS = re.compile(r"(?:[A-Z][a-z]?|[\d()])+")
 _SHORTEST_IN_ANY_CASE = 3  # `co` and `no` could be several things
-_NEAR_NAMES, _LEAST_LIKENESS = 3, 0.7
+_NEAR_NAMES, _LEAST_LIKENESS = 3, 0.75
 
 
 class Role(StrEnum):

@@ -36,9 +36,11 @@ _ADDUCT_SIGN = re.compile(r"[·•∙⋅]")
 _SLASH = re.compile(r"/(?!C$)")  # but not that of Pd/C
 _AMOUNT = r"\d+(?:\.\d+)?\s*(?:equiv\.?|eq\.?|mol\s?%|%|mmol|mol|m?[gL]|atm|bar|[MN])"
 _QUALITY = r"(?:aq|cat|conc|dil|sat|anh)\.?|aqueous|anhydrous|dry|excess"
-_QUALIFIER = re.compile(rf"^(?:{_AMOUNT}|{_QUALITY})\s+|\s*\((?:{_AMOUNT}|{_QUALITY})\)$")
-_COUNT = re.compile(r"([2-9])\s*([A-Za-z\[(].*)")
-_CONDITION = re.compile(r"rt|RT|reflux|heat|Δ|h[vν]|[-−]?\d+\s*(?:[°º]\s?C|h|min)")
+_BRACKETED = rf"\((?:(?:{_AMOUNT}|{_QUALITY})(?: in [^()]+)?|\d+(?::\d+)+)\)"  # (2 equiv), (1 M in THF), (4:1)
+_QUALIFIER = re.compile(rf"^(?:{_AMOUNT}|{_QUALITY})\s+|\s(?:{_AMOUNT}|{_QUALITY})$|\s?{_BRACKETED}$")
+_JOINING_WORD = re.compile(r"\s(?:and|in|with)\s(?![^()]*\))")
+_COUNT = re.compile(r"([2-9])(\s*)(\S.*)")
+_CONDITION = re.compile(r"rt|RT|reflux|heat|Δ|h[vν]|[-−]?\d+\s*(?:[°º]\s?C|(?<=\s)C|h|min)")
 
 
 class Ingredient(NamedTuple):
@@ -142,13 +144,11 @@ def _read_word(word: str) -> Iterator[Ingredient]:
     elif qualifier := _QUALIFIER.search(word):
         yield from _read_word(word.replace(qualifier[0], "", 1))
         yield _as_qualifier(qualifier[0].strip(" ()"))
-    elif len(parts := _ADDUCT_SIGN.split(word)) > 1 and all(parts):
-        for part in parts:
+    elif len(parts := _JOINING_WORD.split(word)) > 1 or len(parts := _ADDUCT_SIGN.split(word)) > 1:
+        for part in filter(None, parts):
             yield from _read_word(part.strip())
-    elif counted := _COUNT.fullmatch(word):
-        if not (_is_smiles(counted[2]) or _as_name(counted[2])):
-            raise _unknown(word)
-        yield from list(_read_word(counted[2])) * int(counted[1])
+    elif molecules := _as_several(word):
+        yield from molecules
     elif all(names := [_as_name(part.strip()) for part in _SLASH.split(word)]):
         yield from filter(None, names)
     else:
@@ -184,6 +184,16 @@ def _as_name(word: str) -> Ingredient | None:
     return Ingredient(word, reagent.smiles)
 
 
+def _as_several(word: str) -> list[Ingredient]:
+    """For `2 MeI` or `3H2O`. SMILES needs the space, as `2CC` is likelier to be a slip."""
+    if not (match := _COUNT.fullmatch(word)):
+        return []
+    count, space, rest = match.groups()
+    if _is_smiles(rest):
+        return [_as_smiles(rest)] * int(count) if space else []
+    return [named] * int(count) if (named := _as_name(rest)) else []
+
+
 def _as_qualifier(word: str) -> Ingredient:
     if word.startswith("aq"):
         return Ingredient(word, "O")
@@ -211,6 +221,8 @@ def _unknown(word: str) -> UnreadableError:
             read_smiles(word)
         except UnreadableError as error:
             problem = str(error)
+    if " then " in word:
+        return UnreadableError(f"{problem} Give what follows 'then' apart, as a later addition.")
     if near := near_names(word):
         return UnreadableError(f"{problem} Did you mean {' or '.join(near)}?")
     if " " in word:

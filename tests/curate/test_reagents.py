@@ -115,6 +115,7 @@ def test_text_that_is_both_a_name_and_smiles_is_smiles_and_the_user_is_told(name
      ("H3O+ + Cl⁻, H+", "[OH3+].[Cl-].[H+]"), ("tert-BuOK; THF/H2O", "CC(C)(C)[O-].[K+].C1CCOC1.O"),
      ("H2/Pd/C", "[H][H].[Pd]"), ("PhCOMe + BnI\nNaOPh", "CC(=O)c1ccccc1.ICc1ccccc1.[Na+].[O-]c1ccccc1"),
      ("aq. NaOH, 2 MeI", "[Na+].[OH-].O.CI.CI"), ("C1.C1", "CC"), ("F/C=C/F, dry ice", "F/C=C/F.O=C=O"),
+     ("PhCHO and NaBH4 in MeOH", "O=Cc1ccccc1.[Na+].[BH4-].CO"), ("NaOH aq + 2 CBr", "[Na+].[OH-].O.CBr.CBr"),
      ("XPhos, MeI", "CI.CC(C)c1cc(C(C)C)c(-c2ccccc2P(C2CCCCC2)C2CCCCC2)c(C(C)C)c1")],
 )  # fmt: skip
 def test_a_flask_is_read_as_a_chemist_means_it(text, smiles):
@@ -128,6 +129,9 @@ def test_whatever_is_left_out_is_remarked_on():
     assert plain(flask.smiles) == plain("Brc1ccccc1.[Pd].[Na+].CC(C)(C)[O-]")
     for remark, word in zip(flask.remarks, ["Pd2(dba)3", "2 mol%", "XPhos", "1.5 equiv.", "80 °C"], strict=True):
         assert word in remark
+    flask = read_flask("NaH (60% in mineral oil), THF/DMF (4:1), MeI 2 eq")
+    assert plain(flask.smiles) == plain("[Na+].[H-].C1CCOC1.CN(C)C=O.CI")
+    assert [remark.split("'")[1] for remark in flask.remarks] == ["60% in mineral oil", "4:1", "2 eq"]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +139,7 @@ def test_whatever_is_left_out_is_remarked_on():
     [("CCO, THFF", "'THFF' is neither.*Did you mean THF"), ("K2Co3", "Did you mean K2CO3"), ("CoCl2", "'CoCl2'"),
      ("CCO.1,4-dioxan", "'1,4-dioxan'.*1,4-dioxane"), ("CCO CCBr", "'CCO CCBr'.*Join molecules"),
      ("THF, CC(CCCCCCCCCCCCCC", "a bracket is not closed"), ("MeOH/C", "'MeOH/C'"), ("reflux", "names no reactant"),
+     ("Pd(II)", "'Pd.II.'"), ("LDA then MeI", "as a later addition"), ("THF, 2CC", "'2CC'"),
      ("2-bromopyridine", "'2-bromopyridine'"), ("THF," * 6000, "the limit is"), ("dry " * 3000 + "THF", "neither")],
     ids=lambda value: value[:20],
 )  # fmt: skip
