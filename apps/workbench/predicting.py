@@ -57,11 +57,13 @@ class Predicting(Importing):
 
         return predict_after(predictor, flasks, then, top, mode)
 
-    def mixture_after(self, predictor: "Predictor", flask: str, then: Sequence[str], mode: Mode | None) -> "Staged":
+    def mixture_after(
+        self, flask: str, then: Sequence[str], mode: Mode | None = None, model: str = DEFAULT_KIND
+    ) -> "Staged":
         """What the flask most likely holds once the last addition has gone in."""
         from ...train.pathways.stages import mixture_after
 
-        return mixture_after(predictor, Question(flask, mode=mode, then=then))
+        return mixture_after(self.predictor(model), Question(flask, mode=mode, then=then))
 
     def score(self, steps: str | Iterable[str], model: str = DEFAULT_KIND) -> list[float | None]:
         """Each step's probability: 0 if it has an error, and None if it cannot be read or has no model."""

@@ -9,7 +9,6 @@ from ....curate.steps.step import parse_reaction
 from ....curate.vocabulary import MODEL_MADE, Mode, chosen_or_none
 from ....train.familiarity import cautions
 from ....train.model import Proposal, about_inertness
-from ....train.prediction import Predictor
 from ...workbench import Imported, Query, StoredStep, Workbench
 from .. import address, show
 from ..flask_input import draw_back, flask_input
@@ -26,7 +25,8 @@ def page(visit: Visit) -> None:
     heading.title("Predict")
     names = model_names(visit)
     with cells[0]:
-        predictor = visit.bench.predictor(address.one_of("Model", "model", names))
+        model = address.one_of("Model", "model", names)
+    predictor = visit.bench.predictor(model)
     modes = [mode for mode in Mode if mode in predictor.saved]
     with cells[1]:
         mode = chosen_or_none(Mode, address.choice("Mode", "mode", modes, "Automatic"))
@@ -40,7 +40,7 @@ def page(visit: Visit) -> None:
         return
     draw_back(stages)
     _steps_taken(trail)
-    text = parse_reaction(trail[-1]).plain_products if trail else _start(visit, predictor, stages, mode)
+    text = parse_reaction(trail[-1]).plain_products if trail else _start(visit, stages, mode, model)
     mixture = predictor.read(text)
     ((used, forecast),) = predictor.forecast([mixture], top, mode)
     proposals = forecast.proposals
@@ -58,13 +58,14 @@ def page(visit: Visit) -> None:
             _result(visit, rank, proposal, trail, predictor.saved[used].name)
 
 
-def _start(visit: Visit, predictor: Predictor, stages: list[str], mode: Mode | None) -> str:
+def _start(visit: Visit, stages: list[str], mode: Mode | None, model: str) -> str:
     flask, *then = stages
     if not then:
         return flask
-    about = stages, mode, [saved.name for saved in predictor.saved.values()]
     with st.spinner("Following the earlier stages…"):
-        staged = visit.kept("staged", about, lambda: visit.bench.mixture_after(predictor, flask, then, mode))
+        staged = visit.kept(
+            "staged", (stages, mode, model), lambda: visit.bench.mixture_after(flask, then, mode, model)
+        )
     for caution in staged.cautions:
         show.message(caution, "warning")
     return staged.mixture

@@ -144,6 +144,12 @@ def test_jobs_come_in_pages_and_say_what_became_of_their_mail(site, page):
     expect(page.get_by_role("link", name="Open", exact=True)).to_have_count(1)
 
 
+def test_a_later_addition_is_predicted_from_what_the_flask_has_become(page):
+    page.goto("/predict?reactants=BnOH,NaH&then1=MeI")
+    expect(page.locator(".flask figcaption")).to_have_text(["BnOH", "NaH", "MeI"])
+    sees(page, "substitution")
+
+
 def test_a_step_unlike_any_curated_one_is_given_no_precedents(page):
     page.goto("/predict?reactants=PhBr,Pd(PPh3)4")
     sees(page, "No curated step is like this one")
