@@ -73,7 +73,8 @@ def _is_visible(row: Row) -> bool:
 
 def _assessments(project: Project, plan: Plan) -> dict[str, Row]:
     """By uid, for the steps that are new or redrawn. The other project's checks may not be ours."""
-    redrawn = (row for row in plan.revised[STEPS] if any(row[c] != row["before"][c] for c in CHEMISTRY_COLUMNS))
+    changing = plan.changing(STEPS, CHEMISTRY_COLUMNS)
+    redrawn = (row for row in plan.revised[STEPS] if row["uid"] in changing)
     rows = [{name: row[name] for name in ("uid", *ASSESSED_FROM)} for row in (*plan.new[STEPS], *redrawn)]
     return {row["uid"]: row for row in reassessed(project, to_frame(rows)).to_dicts()} if rows else {}
 

@@ -5,6 +5,7 @@ Rows are matched by `uid`, and refer to one another by it too. Their lineages te
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,6 +41,10 @@ class Plan:
     rival_steps: list[int] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
 
+    def changing(self, table: Table, columns: Sequence[str]) -> set[str]:
+        """The uids of our rows in which the merge will change one of these columns."""
+        return {row["uid"] for row in self.revised[table] if any(row[c] != row["before"][c] for c in columns)}
+
 
 class MergeSide:
     """One project's rows, with each reference as a uid."""
@@ -72,24 +77,46 @@ def translated(row: Row, names: dict[Table, dict[Any, Any]]) -> Row:
 
 def plan_merge(ours: MergeSide, theirs: MergeSide) -> Plan:
     plan = Plan()
+    _plan_table(plan, STEPS, ours, theirs, {})
+    twin_steps = _find_twin_steps(plan, ours)
+    keepers = _standing_keepers(plan, ours) | twin_steps
     for table in TABLES:
-        both = theirs.lineages(table).join(ours.lineages(table), "uid", "left", suffix="_ours")
-        unseen = pl.col("lineage").list.set_difference("lineage_ours").list.len() > 0
-        uids = both.filter(pl.col("lineage_ours").is_null() | unseen)["uid"].to_list()
-        own, past = {row["uid"]: row for row in ours.rows(table, uids)}, defaultdict(list)
-        for row in (*ours.rows(table, list(own), past=True), *theirs.rows(table, list(own), past=True)):
-            past[row["uid"]].append(row)
-        for row in theirs.rows(table, uids):
-            if row["uid"] in own:
-                _reconcile(plan, table, own[row["uid"]], row, past[row["uid"]])
-            elif table.supplied or not row["removed"]:
-                plan.new[table].append(row)
-    _find_twin_mechanisms(plan, ours, _find_twin_steps(plan, ours))
+        if table is not STEPS:
+            _plan_table(plan, table, ours, theirs, keepers)
+    _find_twin_mechanisms(plan, ours, twin_steps)
     _keep_names_apart(plan, ours)
     return plan
 
 
-def _reconcile(plan: Plan, table: Table, ours: Row, theirs: Row, past: list[Row]) -> None:
+def _plan_table(plan: Plan, table: Table, ours: MergeSide, theirs: MergeSide, keepers: dict[str, str]) -> None:
+    both = theirs.lineages(table).join(ours.lineages(table), "uid", "left", suffix="_ours")
+    unseen = pl.col("lineage").list.set_difference("lineage_ours").list.len() > 0
+    uids = both.filter(pl.col("lineage_ours").is_null() | unseen)["uid"].to_list()
+    own, past = {row["uid"]: row for row in ours.rows(table, uids)}, defaultdict(list)
+    for row in (*ours.rows(table, list(own), past=True), *theirs.rows(table, list(own), past=True)):
+        past[row["uid"]].append(row)
+    for row in theirs.rows(table, uids):
+        if row["uid"] in own:
+            _reconcile(plan, table, own[row["uid"]], row, past[row["uid"]], keepers)
+        elif table.supplied or not row["removed"]:
+            plan.new[table].append(row)
+
+
+def _standing_keepers(plan: Plan, ours: MergeSide) -> dict[str, str]:
+    """The step into which each of ours is merged, unless the other project has undone that."""
+    sql = "SELECT twin.uid, steps.uid FROM steps AS twin JOIN steps ON steps.id = twin.merged_into"
+    undone = plan.changing(STEPS, ["merged_into"])
+    return {step: keeper for step, keeper in ours.connection.execute(sql).fetchall() if step not in undone}
+
+
+def _comparable(row: Row, column: str, keepers: dict[str, str]) -> object:
+    """Each project keeps its own of two twin steps, so a reference to either is the same reference."""
+    if column == "step_ids":
+        return [keepers.get(step, step) for step in row[column]]
+    return keepers.get(row[column], row[column]) if column == "step_id" else row[column]
+
+
+def _reconcile(plan: Plan, table: Table, ours: Row, theirs: Row, past: list[Row], keepers: dict[str, str]) -> None:
     """A three-way merge against the latest revision that both have seen. Where both changed a thing, both are kept."""
     shared = set(ours["lineage"]) & set(theirs["lineage"])
     base = max(
@@ -99,10 +126,12 @@ def _reconcile(plan: Plan, table: Table, ours: Row, theirs: Row, past: list[Row]
         base = ours
     merged, clashes = dict(ours), list[str]()
     for unit in _units(table):
-        was, mine, other = ([row[column] for column in unit] for row in (base, ours, theirs))
+        was, mine, other = ([_comparable(row, column, keepers) for column in unit] for row in (base, ours, theirs))
+        if other in (was, mine):
+            continue
         if mine == was:
-            merged |= dict(zip(unit, other, strict=True))
-        elif other not in (was, mine):
+            merged |= {column: theirs[column] for column in unit}
+        else:
             clashes += unit
     if table is STEPS and "text" in clashes:
         merged["rival"] = json.dumps({name: theirs[name] for name in ("author", *CHEMISTRY_COLUMNS)})
@@ -138,7 +167,8 @@ def _find_twin_steps(plan: Plan, ours: MergeSide) -> dict[str, str]:
     sql = f"""
         SELECT fingerprint, uid FROM steps WHERE status NOT IN ('merged', 'removed')
         AND {among(ours.connection, "fingerprint", [row["fingerprint"] for row in arriving])} ORDER BY id DESC"""
-    stored = {row["fingerprint"]: row["uid"] for row in fetch_rows(ours.connection, sql)}
+    redrawn = plan.changing(STEPS, CHEMISTRY_COLUMNS)
+    stored = {row["fingerprint"]: row["uid"] for row in fetch_rows(ours.connection, sql) if row["uid"] not in redrawn}
     twins = {row["uid"]: stored[row["fingerprint"]] for row in arriving if row["fingerprint"] in stored}
     for row in arriving:
         row["merged_into"] = twins.get(row["uid"])
@@ -148,7 +178,9 @@ def _find_twin_steps(plan: Plan, ours: MergeSide) -> dict[str, str]:
 def _find_twin_mechanisms(plan: Plan, ours: MergeSide, twin_steps: dict[str, str]) -> None:
     """One that we have under the same name with the same steps hands its sources and tags to ours."""
     rows = fetch_rows(ours.connection, f"SELECT uid, name, step_ids FROM {LIVE_MECHANISMS}")
-    stored = {(row["name"], *translated(row, ours.uids)["step_ids"]): row["uid"] for row in rows}
+    changing = plan.changing(MECHANISMS, ["name", "step_ids", "removed"])
+    staying = (translated(row, ours.uids) for row in rows if row["uid"] not in changing)
+    stored = {(row["name"], *row["step_ids"]): row["uid"] for row in staying}
     twins = {}
     for row in plan.new[MECHANISMS]:
         twin = stored.get((row["name"], *(twin_steps.get(step, step) for step in row["step_ids"])))

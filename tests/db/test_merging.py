@@ -131,3 +131,52 @@ def test_an_import_that_they_undid_does_not_take_ours_away(bench, tmp_path):
         own.add(SN1, mechanism="SN1")
     other.undo()
     assert bench.merge(other.folder).is_empty and len(bench.mechanism("SN1").members) == len(bench.steps()) == 3
+
+
+def test_copies_that_made_the_same_steps_apart_agree_after_merging_both_ways(bench, tmp_path):
+    bench.add(SN1, mechanism="SN1")
+    bench.copy_mechanism("SN1", "Dry")
+    bench.back_up(tmp_path / "copy")
+    ben = Workbench(tmp_path / "copy", "ben")
+    for side in (bench, ben):
+        side.carry_spectator("SN1", "THF")
+    for ours, theirs in 2 * [(bench, ben), (ben, bench)]:
+        ours.merge(theirs.folder)
+    assert bench.merge(ben.folder).is_empty and ben.merge(bench.folder).is_empty
+    for side in (bench, ben):
+        assert [mechanism.name for mechanism in side.mechanisms()] == ["SN1", "Dry"] and len(side.steps()) == 6
+
+
+def test_undoing_a_merge_of_steps_in_one_copy_gives_them_back_in_the_other(bench, tmp_path):
+    bench.add([SN2, respelled(SN2, 1)], mechanism="Twice")
+    merged = bench.merge_steps([1, 2]).change
+    bench.back_up(tmp_path / "copy")
+    Workbench(tmp_path / "copy", "ben").undo(merged)
+    bench.merge(tmp_path / "copy")
+    assert bench.steps()["id"].to_list() == [member.id for member in bench.mechanism("Twice").members] == [1, 2]
+
+
+def test_a_new_step_is_no_twin_of_one_that_the_same_merge_redraws(bench, tmp_path):
+    bench.add(SN2)
+    bench.back_up(tmp_path / "copy")
+    ben = Workbench(tmp_path / "copy", "ben")
+    ben.edit(1, PROTONATION)
+    ben.add(SN2, citation="Another paper")
+    bench.merge(ben.folder)
+    assert bench.steps()["step"].to_list() == [PROTONATION, SN2]
+
+
+def test_both_versions_of_a_mechanism_survive_a_merge_back(bench, tmp_path):
+    bench.add(SN1, mechanism="SN1")
+    bench.back_up(tmp_path / "copy")
+    ben = Workbench(tmp_path / "copy", "ben")
+    ben.remove_step("SN1", 3)
+    bench.remove_step("SN1", 1)
+    bench.describe_mechanism("SN1", name="Capture")
+    bench.merge(ben.folder)
+    ben.merge(bench.folder)
+    for side in (bench, ben):
+        assert {m.name: [member.id for member in m.members] for m in side.mechanisms()} == {
+            "Capture": [2, 3],
+            "SN1": [1, 2],
+        }
