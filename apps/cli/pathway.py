@@ -1,7 +1,6 @@
 """The command that searches for routes."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,18 +9,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from ...curate.errors import InvalidError
-from ...curate.formats.atomic import atomic_write, refuse_existing
+from ...curate.formats.atomic import refuse_existing
 from ...curate.vocabulary import Mode
 from ...curate.wording import counted, tally
 from ...train.pathways.question import Question, peaks_in, questions_in
-from ...train.pathways.report import about_no_reaction, about_route, pathway_report, routes_by_target
+from ...train.pathways.report import writer_for
+from ...train.pathways.results import Answer, Refusal
+from ...train.pathways.wording import about_no_reaction, about_route, about_search, asides, columns, entries
+from .flasks import FLASK_HELP, Additions, ReadBack
 from .options import HERE, AsJson, Device, Force, ModelName, ProjectFolder, Reviewer, workbench
-from .output import emit, note, progress, say
+from .output import emit, note, progress, say, table
 
 if TYPE_CHECKING:
     from ..workbench import Workbench
 
 commands = Typer()
+
+_MOST_SPELLED = 3  # targets whose first route is printed step by step
 
 
 def _repeated(metavar: str, text: str) -> Any:
@@ -30,15 +34,26 @@ def _repeated(metavar: str, text: str) -> Any:
 
 @commands.command()
 def pathway(
-    smiles: Annotated[str | None, Argument(metavar="[SMILES]", help="All reactants, joined by dots.")] = None,
-    then: Annotated[list[str] | None, _repeated("SMILES", "What is added once the flask is at rest")] = None,
+    smiles: Annotated[str | None, Argument(metavar="[FLASK]", help=f"All that is in the flask: {FLASK_HELP}.")] = None,
+    then: Additions = None,
+    excess: Annotated[list[str] | None, _repeated("TEXT", "A reagent that is never used up, as solvents are")] = None,
+    impurities: Annotated[
+        bool, Option("--impurities", help="With no target, also seek traces of side products.")
+    ] = False,
+    work_up: Annotated[
+        bool, Option("--work-up/--as-is", help="Products neutral and free of salts, or as they form.")
+    ] = True,
     target: Annotated[list[str] | None, _repeated("SMILES", "A structure to reach")] = None,
     formula: Annotated[list[str] | None, _repeated("TEXT", "A formula to reach")] = None,
     mz: Annotated[list[str] | None, _repeated("X", "A monoisotopic m/z")] = None,
     mass: Annotated[list[str] | None, _repeated("X", "A neutral monoisotopic mass")] = None,
-    peaks: Annotated[Path | None, Option(metavar="FILE", help="A table with a column named m/z.")] = None,
+    peaks: Annotated[
+        Path | None, Option(metavar="FILE", help="A table with a column m/z, and any intensities.")
+    ] = None,
     tolerance: Annotated[str | None, Option(help="Such as 5ppm or 0.01Da; by default it suits the digits.")] = None,
-    adduct: Annotated[list[str] | None, _repeated("TEXT", "Only this of M+H, M+Na, M+K, M+NH4, M-H and ion")] = None,
+    adduct: Annotated[
+        list[str] | None, _repeated("TEXT", "Only positive or negative ions, or one such as M+Na")
+    ] = None,
     file: Annotated[
         Path | None, Option("--input", metavar="FILE", help="Columns id, reactants, and target, formula, mz or mass.")
     ] = None,
@@ -48,7 +63,9 @@ def pathway(
     equivalents: Annotated[int, Option(min=0, max=10, help="Extra equivalents of each reactant.")] = 0,
     model: ModelName = Question.model,
     mode: Annotated[Mode | None, Option(help="Only steps of this kind.")] = None,
-    output: Annotated[Path | None, Option(metavar="FILE", help="Also save the routes, as .html or .json.")] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Also save the routes, as .html, .csv or .json.")
+    ] = None,
     add: Annotated[int | None, Option(min=1, metavar="N", help="Add the Nth route to the project, for review.")] = None,
     background: Annotated[bool, Option("--background", help="Submit as jobs, and return at once.")] = False,
     email: Annotated[str | None, Option(metavar="ADDRESS", help="Where the jobs' reports go.")] = None,
@@ -58,27 +75,40 @@ def pathway(
     project: ProjectFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Search for mechanisms that lead to structures, formulas or masses; with no target, for the worked-up products.
+    """Predict a flask's products and impurities, explain peaks, or find routes to a structure.
 
     Example: curlyarrow pathway 'CC(=O)Cl.NCc1ccccc1' --mz 150.0913 --output routes.html
     """
     from ...curate.formats.read import contents_of
 
     if (smiles is None) == (file is None):
-        raise InvalidError("Give either the reactants' SMILES or --input FILE.")
+        raise InvalidError("Give either a flask or --input FILE.")
     if (output or add) and (background or email):
         raise InvalidError("A background job saves its own report: leave out --output and --add.")
-    if output and output.suffix.lower() not in (".html", ".json"):
-        raise InvalidError(f"The format of {output} is unclear: end its name in .html or .json.")
     if output:
+        writer_for(output)
         refuse_existing(output, force)
-    bench, mzs = (
-        workbench(project, reviewer, required=bool(project != HERE or add or background or email)),
-        [*(mz or ()), *(peaks_in(str(peaks), contents_of(peaks)) if peaks else ())],
-    )
-    sought = target or (), formula or (), mzs, mass or (), tolerance, adduct or ()
-    shared = Question(smiles or "", *sought, branching, depth, seconds, equivalents, model, mode, then=then or ())
-    replace(shared, reactants=smiles or "C").read()
+    bench = workbench(project, reviewer, required=bool(project != HERE or add or background or email))
+    shared = Question(
+        smiles or "",
+        structures=target or (),
+        formulas=formula or (),
+        mzs=mz or (),
+        masses=mass or (),
+        tolerance=tolerance,
+        adducts=adduct or (),
+        branching=branching,
+        depth=depth,
+        seconds=seconds,
+        equivalents=equivalents,
+        model=model,
+        mode=mode,
+        then=then or (),
+        excess=excess or (),
+        work_up=work_up,
+        impurities=impurities,
+    ).with_peaks(peaks_in(str(peaks), contents_of(peaks)) if peaks else ())
+    replace(shared, reactants=smiles or "C").read()  # a faulty option is not a fault of each row
     questions = questions_in(str(file), contents_of(file), shared) if file else {1: shared}
     if background or email:
         numbers = bench.submit_searches(questions, str(file or ""), email)
@@ -87,49 +117,52 @@ def pathway(
                 emit({"id": question.id, "job": number})
         (note if as_json else say)(f"Submitted {counted(len(numbers), 'job')}: follow them with `curlyarrow jobs`.")
         return
-    answers = []
-    for answer in _answers(bench, questions, file, device):
+    answers: list[Answer | Refusal] = []
+    read_back = ReadBack()
+    for (line, question), answer in zip(questions.items(), _answers(bench, questions, file, device), strict=True):
         answers.append(answer)
-        emit(answer) if as_json else _show(answer)
+        if "error" in answer:
+            note(f"{file}:{line}: {answer['error']}")
+        if as_json:
+            emit({"line": line, **answer})
+        elif "error" not in answer:
+            _show(answer, read_back.lines([question.reactants, *question.then]))
     if output:
-        with atomic_write(output, force) as draft:
-            as_html = output.suffix.lower() == ".html"
-            draft.write_text(pathway_report(answers) if as_html else json.dumps(answers, indent=2), "utf-8")
+        bench.save_answers(answers, output, force)
     if add:
-        chosen = [(answer, answer["routes"][add - 1]) for answer in answers if len(answer["routes"]) >= add]
-        if not chosen:
-            raise InvalidError(f"There is no route {add}, so nothing was added.")
-        summary = bench.add_routes(chosen)
-        stored = f" Stored already: {tally(summary.skipped_by_status)}." if summary.skipped else ""
-        note(f"Added {counted(summary.added, 'model-made step')} for review.{stored}")
+        _add(bench, [answer for answer in answers if "error" not in answer], add)
 
 
 def _answers(
     bench: "Workbench", questions: dict[int, Question], file: Path | None, device: str
-) -> Iterator[dict[str, Any]]:
+) -> Iterable[Answer | Refusal]:
     if file:
-        answers = bench.answers(list(questions.values()), device)
-    else:
-        with progress() as report:
-            answers = iter([bench.answer(questions[1], device, partial(report, "Searching"))])
-    for line, answer in zip(questions, answers, strict=True):
-        if "error" in answer:
-            note(f"{file}:{line}: {answer['error']}")
-        yield {"line": line, **answer}
+        return bench.answers(list(questions.values()), device)
+    with progress() as report:
+        return [bench.answer(questions[1], device, partial(report, "Searching"))]
 
 
-def _show(answer: dict[str, Any]) -> None:
-    if "error" in answer:
-        return
-    tried = f"{counted(answer['mixtures_tried'], 'mixture')} tried in {answer['seconds']:.1f} s"
-    say("\n".join((f"{answer['id']} {answer['reactants']} ({tried})".lstrip(), *answer["cautions"])))
-    if verdict := about_no_reaction(answer):
-        say(verdict)
-    for title, routes, nearest in routes_by_target(answer):
-        say(title if routes else f"{title}: no route was found. {answer['ending']}")
-        for route in routes:
-            say(f"  {answer['routes'].index(route) + 1}. {route['structure']}: {about_route(route)}")
-            for step in route["steps"] if route is routes[0] else ():
-                say(f"       {step}")
-        for route in nearest:
-            say(f"  Nearest: {route['structure']}: {about_route(route)}")
+def _add(bench: "Workbench", answers: list[Answer], number: int) -> None:
+    chosen = [(answer, answer["routes"][number - 1]) for answer in answers if len(answer["routes"]) >= number]
+    if not chosen:
+        raise InvalidError(f"There is no route {number}, so nothing was added.")
+    summary = bench.add_routes(chosen)
+    stored = f" Stored already: {tally(summary.skipped_by_status)}." if summary.skipped else ""
+    note(f"Added {counted(summary.added, 'model-made step')} for review.{stored}")
+
+
+def _show(answer: Answer, readings: list[str]) -> None:
+    heading = f"{answer['id']} {answer['reactants']}".lstrip()
+    lines = (*readings, heading, f"The model {about_search(answer)}", *answer["cautions"], about_no_reaction(answer))
+    say("\n".join(filter(None, lines)))
+    if rows := entries(answer):
+        cells = columns(rows)
+        table(list(cells), zip(*cells.values(), strict=True))
+    for title, route in asides(answer):
+        say(f"{title} {route['structure']}, probability {route['probability']:.1g}: {about_route(route)}")
+    firsts = [
+        row for row, above in zip(rows, [None, *rows], strict=False) if not above or row.target is not above.target
+    ]
+    for row in firsts[:_MOST_SPELLED]:
+        if row.route and row.route["steps"]:
+            say("\n  ".join([f"Route {row.number}:", *row.route["steps"]]))

@@ -10,7 +10,8 @@ from typing import Any
 from ...curate.formats.atomic import atomic_write
 from ...curate.wording import counted
 from ...train.pathways.question import Question
-from ...train.pathways.report import pathway_report, routes_by_target
+from ...train.pathways.report import pathway_report
+from ...train.pathways.wording import summary
 from ...train.presets import Run
 from ...train.registry import REPORT_FILE
 from ..workbench import Workbench
@@ -23,7 +24,7 @@ def _pathway(bench: Workbench, arguments: dict[str, Any], folder: Path, report: 
     for name, text in ((ANSWER_FILE, json.dumps(answer, indent=2)), (REPORT_FILE, pathway_report([answer]))):
         with atomic_write(folder / name, overwrite=True) as draft:
             draft.write_text(text, "utf-8")
-    return "; ".join(f"{title}: {counted(len(routes), 'route')}" for title, routes, _ in routes_by_target(answer))
+    return summary(answer)
 
 
 def _train(bench: Workbench, arguments: dict[str, Any], folder: Path, report: Report) -> str:

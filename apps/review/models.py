@@ -1,14 +1,15 @@
-"""What the pages that use models share: choosing one, entering reactants, and following background jobs."""
+"""What the pages that use models share: choosing one, saving answers, and following background jobs."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
 from ...curate.wording import named
+from ...train.pathways.report import WRITERS, Answers
 from ...train.presets import MODEL_KINDS
 from ..workbench import Job, Workbench
-from . import address, show
-from .sketch import sketched
+from . import show
 from .visit import Visit
 
 _REFRESH_SECONDS = 1.5
@@ -24,17 +25,14 @@ def model_names(visit: Visit, overall: bool = True) -> list[str]:
     return [name for name in names if overall or not name.startswith("seq2seq")]
 
 
-def reactants_input(visit: Visit, hint: str) -> str:
-    """Typed or sketched."""
-    row, page = st.container(horizontal=True, vertical_alignment="bottom"), visit.memory.page
-    if st.session_state.get(f"sketching-{page}"):
-        drawn = sketched(page, st.query_params.get("reactants", ""))
-        if drawn and drawn != visit.memory.on_page.get("drawn"):
-            st.session_state["reactants"] = visit.memory.on_page["drawn"] = drawn
-    with row:
-        reactants = address.text("Reactants", "reactants", hint)
-        st.toggle("Sketch", key=f"sketching-{page}")
-    return reactants
+def answer_downloads(answers: Callable[[], Answers]) -> None:
+    """Each file is made only when its button is pressed."""
+
+    def contents(ending: str) -> str:
+        return WRITERS[ending](answers())
+
+    for ending in WRITERS:
+        st.download_button(f"Save as {ending[1:].upper()}", partial(contents, ending), f"pathways{ending}")
 
 
 def job_card(visit: Visit, job: Job) -> None:

@@ -1,6 +1,5 @@
 """Work in the background."""
 
-import json
 import sqlite3
 import time
 from collections.abc import Mapping
@@ -15,6 +14,7 @@ from ...curate.wording import counted
 from ...db.search import Query, search
 from ...db.writer import require_name
 from ...train.pathways.question import Question
+from ...train.pathways.results import Answer, read_answer
 from ...train.presets import Run
 from ...train.registry import current_models
 from ..jobs.mail import recipient
@@ -45,11 +45,11 @@ class Jobs(Training):
         """A running job stops at its next report of progress."""
         JobQueue(self.project).cancel(number_of(number))
 
-    def job_answer(self, number: int) -> dict[str, Any]:
+    def job_answer(self, number: int) -> Answer:
         """A finished search's answer."""
         if not (path := JobQueue(self.project).folder(number_of(number)) / ANSWER_FILE).exists():
             raise NotFoundError(f"Job {number} has no routes to show.", Remedy.LIST_JOBS)
-        return dict(json.loads(path.read_text("utf-8")))
+        return read_answer(path.read_text("utf-8"))
 
     def submit_searches(self, questions: Mapping[int, Question], file: str = "", email: str | None = None) -> list[int]:
         """The questions by their line in `file`. If any is faulty, none is submitted. Gives the jobs' numbers."""

@@ -1,16 +1,19 @@
 """Using models: next steps, their probabilities, and routes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...curate.errors import InvalidError
+from ...curate.formats.atomic import atomic_write
 from ...curate.record import Record
 from ...curate.rows import assessed_rows
 from ...curate.vocabulary import Mode, chosen_or_none
 from ...db.records import ImportSummary
-from ...train.pathways.question import Question
-from ...train.pathways.report import route_records
+from ...train.pathways.question import Question, peaks_in
+from ...train.pathways.report import route_records, writer_for
+from ...train.pathways.results import Answer, FoundRoute, Refusal
 from ...train.presets import DEFAULT_KIND
 from .base import number_of, text_of, texts_of
 from .importing import Importing
@@ -20,7 +23,7 @@ if TYPE_CHECKING:
     from ...train.pathways.stages import Staged
     from ...train.prediction import Outcome, Predictor
 
-_TARGETS = ("structures", "formulas", "mzs", "masses", "adducts", "then")
+_LISTS_OF_TEXT = ("structures", "formulas", "mzs", "masses", "adducts", "then", "excess")
 
 
 class Predicting(Importing):
@@ -70,29 +73,40 @@ class Predicting(Importing):
         rows = assessed_rows(map(Record, texts_of(steps, "A step")), self.rules)
         return [found.probability for found in self.predictor(model).score(rows)]
 
-    def pathways(self, reactants: str, **options: Any) -> dict[str, Any]:
-        """The options are the fields of `Question`, and the answer is as `pathway --json`."""
+    def pathways(self, reactants: str, peaks: str | Path | None = None, **options: Any) -> Answer:
+        """`peaks` is a peak list's file, the options are the fields of `Question`, and the answer is as `--json`."""
+        from ...curate.formats.read import contents_of
+
         if unknown := options.keys() - {field.name for field in fields(Question)}:
             raise InvalidError(f"'{min(unknown)}' is not a setting of a search.")
-        for name in options.keys() & _TARGETS:
+        for name in options.keys() & _LISTS_OF_TEXT:
             several = isinstance(options[name], Iterable) and not isinstance(options[name], str)
             options[name] = list(map(str, options[name] if several else [options[name]]))
-        return self.answer(Question(text_of(reactants, "The reactants"), **options))
+        if "intensities" in options:
+            options["intensities"] = [None if value is None else float(value) for value in options["intensities"]]
+        question = Question(text_of(reactants, "The reactants"), **options)
+        return self.answer(question.with_peaks(peaks_in(str(peaks), contents_of(Path(peaks)))) if peaks else question)
 
     def answer(
         self, question: Question, device: str = "cpu", report: Callable[[float], None] = lambda done: None
-    ) -> dict[str, Any]:
+    ) -> Answer:
         from ...train.pathways.answer import find_pathways
 
         return find_pathways(self.predictor(question.model, device), question, report)
 
-    def answers(self, questions: Sequence[Question], device: str = "cpu") -> Iterator[dict[str, Any]]:
-        """On all cores, with the first question's model. The answer to a faulty question has an `error`."""
+    def answers(self, questions: Sequence[Question], device: str = "cpu") -> Iterator[Answer | Refusal]:
+        """On all cores, with the first question's model."""
         from ...train.pathways.answer import answer_each
 
         return self.predictor(questions[0].model, device).in_chunks(answer_each, questions, 1)
 
-    def add_routes(self, routes: Iterable[tuple[Mapping[str, Any], Mapping[str, Any]]]) -> ImportSummary:
+    def save_answers(self, answers: Sequence[Answer | Refusal], path: str | Path, overwrite: bool = False) -> None:
+        """As HTML, CSV or JSON, by the file's ending."""
+        text = writer_for(Path(path))(answers)
+        with atomic_write(Path(path), overwrite) as draft:
+            draft.write_text(text, "utf-8", newline="")
+
+    def add_routes(self, routes: Iterable[tuple[Answer, FoundRoute]]) -> ImportSummary:
         """Each route, given with its answer, becomes a model-made mechanism that waits for review."""
-        records = (record for answer, route in routes for record in route_records(dict(answer), dict(route)))
+        records = (record for answer, route in routes for record in route_records(answer, route))
         return self.add_records(records, "add route")

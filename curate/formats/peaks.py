@@ -1,10 +1,11 @@
-"""The m/z values of a peak list, as text, since their digits set the tolerance."""
+"""The m/z values of a peak list, and their intensities."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from statistics import median_low
+from typing import NamedTuple
 from unicodedata import normalize
 
 from ..errors import InvalidError
@@ -21,8 +22,13 @@ _NOT_MEASURED = r"calc|theo|pred|expected|ref|lib|err|delta|δ|diff|dev|ppm|mda|
 _NUMBER = re.compile(r"\d+(?:[.,](\d*))?")
 _NO_VALUE = re.compile(r"(?i)[-–—]*|n/?a|nan|[(\[]?(da|th|u|amu|m/z)[)\]]?")  # a blank, or a row of units
 _MOST_RESTORED = 4  # decimals; beyond these the tolerance is 10 ppm anyway
+_INTENSITY_HEADERS = (r"intens|abund|height|(^|_)(i|int|abs|cps|counts?)($|_)", "area")  # best first
 
-Peak = tuple[int, str]  # a line and a value
+
+class Peak(NamedTuple):
+    line: int
+    mz: str  # as text, since its digits set the tolerance
+    intensity: float | None = None
 
 
 def read_peaks(file: InputFile) -> list[Peak]:
@@ -37,7 +43,12 @@ def read_peaks(file: InputFile) -> list[Peak]:
     if rows is None:
         peaks = _without_header(file, tables)
     else:
-        peaks = [(line, _ungrouped(row["mz"])) for line, row in rows if not _NO_VALUE.fullmatch(row["mz"])]
+        intensities = _intensities(file, tables, rows)
+        peaks = [
+            Peak(line, _ungrouped(row["mz"]), intensities.get(line))
+            for line, row in rows
+            if not _NO_VALUE.fullmatch(row["mz"])
+        ]
     if not peaks:
         raise InvalidError(f"{file.name} has no rows with an m/z below its header.")
     return _with_zeros_restored(peaks, is_spreadsheet(file))
@@ -67,6 +78,36 @@ def _loosely_named(file: InputFile, tables: list[Reading]) -> list[tuple[int, di
     return None
 
 
+def _intensities(
+    file: InputFile, tables: list[Reading], peaks: list[tuple[int, dict[str, str]]]
+) -> dict[int, float | None]:
+    """By line. The peaks are of use without them, so a column that cannot be told apart is no error."""
+
+    def find(cells: Sequence[str]) -> dict[str, int]:
+        names = list(map(plain_name, cells))
+        found = [i for header in _INTENSITY_HEADERS for i, name in enumerate(names) if re.search(header, name)]
+        return {"intensity": found[0]} if found and len(cells) > 1 else {}
+
+    # Of a workbook's sheets, only the one that the peaks came from.
+    own = [table for table in tables if _holds(table, *peaks[0])] if peaks else []
+    has_decimal_commas = any(re.search(r",\d+$", row["mz"]) for _, row in peaks)
+    with suppress(InvalidError):
+        rows = named_rows(file, own, find) or []
+        return {line: _intensity(row["intensity"], has_decimal_commas) for line, row in rows}
+    return {}
+
+
+def _holds(table: Reading, line: int, peak: dict[str, str]) -> bool:
+    return any(row.line == line and peak["mz"] in map(str.strip, row.cells) for row in table.rows)
+
+
+def _intensity(text: str, has_decimal_comma: bool) -> float | None:
+    """None for a word, such as `saturated`."""
+    thousands, decimal = ".," if has_decimal_comma else ",."
+    plain = re.sub(rf"[{thousands}' ](?=\d{{3}}(?!\d))", "", normalize("NFKC", text).rstrip("% ")).replace(decimal, ".")
+    return float(plain) if re.fullmatch(r"\d+(\.\d*)?([eE][+-]?\d\d?)?", plain) else None
+
+
 def _without_header(file: InputFile, tables: list[Reading]) -> list[Peak]:
     """Numbers alone: a column of m/z with perhaps intensities after it, or one line of m/z."""
     for table in tables:
@@ -77,11 +118,11 @@ def _without_header(file: InputFile, tables: list[Reading]) -> list[Peak]:
         refuse_too_many(file, len(rows))
         line, first = rows[0]
         if len(rows) == 1 and (len(first) > 2 or len(set(map(_decimals, first))) == 1):
-            return [(line, cell) for cell in first]
+            return [Peak(line, cell) for cell in first]
         is_numbered = [cells[0] for _, cells in rows] == [str(n) for n in range(1, len(rows) + 1)]
         is_ambiguous = len(first) == 1 and "," in first[0]  # a decimal comma, or an intensity after a whole number
         if max(len(cells) for _, cells in rows) <= 2 and not is_numbered and not is_ambiguous:
-            return [(line, cells[0]) for line, cells in rows]
+            return [Peak(line, mz, _intensity("".join(rest), "," in mz)) for line, (mz, *rest) in rows]
     raise InvalidError(f"{file.name} has no column named m/z or mass: add a header row.")
 
 
@@ -99,11 +140,11 @@ def _with_zeros_restored(peaks: list[Peak], is_from_sheet: bool) -> list[Peak]:
 
     A spreadsheet always drops them. In text it is believed only if most values are longer, as some may be typed short.
     """
-    counts = [_decimals(value) for _, value in peaks]
+    counts = [_decimals(peak.mz) for peak in peaks]
     usual = min(_MOST_RESTORED, max(counts) if is_from_sheet else median_low(counts))
     restored = []
-    for (line, value), count in zip(peaks, counts, strict=True):
+    for (line, value, intensity), count in zip(peaks, counts, strict=True):
         if count < usual and _NUMBER.fullmatch(value) and not re.fullmatch(r"\d,\d{3}", value):
             value = (value if re.search("[.,]", value) else f"{value}.") + "0" * (usual - count)
-        restored.append((line, value))
+        restored.append(Peak(line, value, intensity))
     return restored

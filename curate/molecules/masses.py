@@ -1,21 +1,20 @@
-"""Monoisotopic masses, and the ions that a molecule shows as in a spectrum."""
+"""Formulas and monoisotopic masses."""
 
 import re
 from collections import Counter
-from functools import cache
+from typing import NamedTuple
 
 from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
 from ..errors import UnreadableError
-from .smiles import read_smiles
-
-ADDUCTS = {"[M+H]+": "[H+]", "[M+Na]+": "[Na+]", "[M+K]+": "[K+]", "[M+NH4]+": "[NH4+]", "[M-H]-": "[H+]"}
-AS_IT_IS = "ion"
-
-Formula = tuple[tuple[tuple[str, int], ...], int]  # sorted elements with their counts, and the charge
 
 _ELEMENTS = {Chem.GetPeriodicTable().GetElementSymbol(number) for number in range(1, 119)}
+
+
+class Formula(NamedTuple):
+    counts: tuple[tuple[str, int], ...]  # sorted by element
+    charge: int
 
 
 def monoisotopic_mass(mol: Chem.Mol) -> float:
@@ -23,23 +22,14 @@ def monoisotopic_mass(mol: Chem.Mol) -> float:
     return float(rdMolDescriptors.CalcExactMolWt(mol))
 
 
-@cache
-def _shift(adduct: str) -> float:
-    return monoisotopic_mass(read_smiles(ADDUCTS[adduct])) * (-1 if adduct == "[M-H]-" else 1)
-
-
-def peaks_of(mol: Chem.Mol) -> dict[str, float]:
-    """By adduct, the m/z. An ion shows only as it is."""
-    mass, charge = monoisotopic_mass(mol), Chem.GetFormalCharge(mol)
-    if charge:
-        return {AS_IT_IS: mass / abs(charge)}
-    has_proton = "H" in dict(formula_of(mol)[0])
-    return {adduct: mass + _shift(adduct) for adduct in ADDUCTS if has_proton or adduct != "[M-H]-"}
+def written_formula(mol: Chem.Mol) -> str:
+    """In Hill's order, such as `C4H9+`."""
+    return rdMolDescriptors.CalcMolFormula(mol)
 
 
 def formula_of(mol: Chem.Mol) -> Formula:
-    written = re.sub(r"[+-].*|\*\d*", "", rdMolDescriptors.CalcMolFormula(mol))
-    return read_formula(written)[0] if written else (), Chem.GetFormalCharge(mol)
+    written = re.sub(r"[+-].*|\*\d*", "", written_formula(mol))
+    return Formula(read_formula(written).counts if written else (), Chem.GetFormalCharge(mol))
 
 
 def read_formula(text: str) -> Formula:
@@ -51,4 +41,4 @@ def read_formula(text: str) -> Formula:
         counts[element] += int(count or 1)
     if not match or not counts.keys() <= _ELEMENTS:
         raise UnreadableError(f"'{text[:40]}' is not a formula: write one like C6H12O, or C4H9+ for an ion.")
-    return tuple(sorted((+counts).items())), int(match[2] + (match[3] or "1")) if match[2] else 0
+    return Formula(tuple(sorted((+counts).items())), int(match[2] + (match[3] or "1")) if match[2] else 0)

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from difflib import get_close_matches
 from enum import StrEnum, auto
 from functools import cache
@@ -86,6 +87,16 @@ def name_of(smiles: str) -> str | None:
     """The usual name of a molecule or a whole salt, given as `plain_smiles` writes it."""
     reagent = _by_structure().get(smiles)
     return reagent.name if reagent else None
+
+
+def names_in(mixture: str) -> list[str]:
+    """For canonical SMILES, each reagent's name, with a salt's ions taken together; and other molecules as they are."""
+    left, names = Counter(mixture.split(".")), []
+    for smiles in sorted(_by_structure(), key=lambda smiles: -smiles.count(".")):
+        while (parts := Counter(smiles.split("."))) <= left:
+            left -= parts
+            names.append(_by_structure()[smiles].name)
+    return [*left.elements(), *names]
 
 
 def is_solvent(smiles: str) -> bool:

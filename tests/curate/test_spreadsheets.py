@@ -15,6 +15,10 @@ from support import PROTONATION, ROOT, SN2
 TRANSFER = "[Na:1].[Cl:2]>>[Na+:1].[Cl-:2]"
 
 
+def mzs_in(file, data):
+    return [peak.mz for peak in peaks_in(file, data)]
+
+
 def workbook(rows, more=lambda book, sheet: None):
     """A cell is a value, or a value and its number format."""
     with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
@@ -166,7 +170,7 @@ def test_a_cell_repeated_over_a_whole_sheet_is_refused():
     ],
 )
 def test_peak_lists_as_instruments_write_them(text):
-    assert peaks_in("peaks.txt", text.format("59.0139", "61.0284").encode()) == ["59.0139", "61.0284"]
+    assert mzs_in("peaks.txt", text.format("59.0139", "61.0284").encode()) == ["59.0139", "61.0284"]
 
 
 @pytest.mark.parametrize(
@@ -179,15 +183,15 @@ def test_a_peak_column_is_not_guessed(text):
 
 @pytest.mark.parametrize("value", ["1,195.0877", "1.195,0877", "1\u00a0195,0877"])
 def test_a_peak_may_have_its_thousands_marked_and_a_row_of_units_above_it(value):
-    assert [p.replace(",", ".") for p in peaks_in("a.csv", f"m/z;I\n(Da);-\n{value};5".encode())] == ["1195.0877"]
+    assert [p.replace(",", ".") for p in mzs_in("a.csv", f"m/z;I\n(Da);-\n{value};5".encode())] == ["1195.0877"]
 
 
 def test_peaks_keep_the_zeros_that_set_their_tolerance():
     values, wanted = [59.0139, 61.0284, 75.0441, 59.1, 59], ["59.0139", "61.0284", "75.0441", "59.1000", "59.0000"]
     for code in ("0.0000", "General"):
-        assert peaks_in("a.xlsx", workbook([["m/z"], *([(value, code)] for value in values)])) == wanted
-    assert peaks_in("a.csv", "\n".join(map(str, ["m/z", *values])).encode()) == wanted
-    assert peaks_in("a.csv", b"m/z\n231\n195.0877") == ["231", "195.0877"]
+        assert mzs_in("a.xlsx", workbook([["m/z"], *([(value, code)] for value in values)])) == wanted
+    assert mzs_in("a.csv", "\n".join(map(str, ["m/z", *values])).encode()) == wanted
+    assert mzs_in("a.csv", b"m/z\n231\n195.0877") == ["231", "195.0877"]
 
 
 def test_a_table_of_searches_takes_each_column_by_its_best_name():

@@ -8,16 +8,15 @@ from hypothesis import strategies as st
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.curate.molecules.likeness import species_key, stereo_agreement
-from curlyarrow.curate.molecules.masses import peaks_of
 from curlyarrow.curate.molecules.smiles import plain_smiles, read_smiles
 from curlyarrow.curate.steps.step import Step
-from curlyarrow.db.versions.contents import Selection, current_contents
+from curlyarrow.db.versions.contents import SnapshotFilter, current_contents
 from curlyarrow.train.pathways.answer import find_pathways
 from curlyarrow.train.pathways.guided import explain_by_search
 from curlyarrow.train.pathways.question import Question, peaks_in, questions_in
-from curlyarrow.train.pathways.report import about_no_reaction
-from curlyarrow.train.pathways.targets import Mass, Species, read_targets
-from curlyarrow.train.pathways.workup import worked_up
+from curlyarrow.train.pathways.targets import Mass
+from curlyarrow.train.pathways.wording import about_no_reaction
+from curlyarrow.train.pathways.workup import isolated, worked_up
 from curlyarrow.train.prediction import Predictor
 from support import rows_of, run
 
@@ -82,7 +81,31 @@ def test_an_inert_flask_and_a_missing_catalyst_are_named(tmp_path):
     assert "No reaction expected" in run("pathway", "CCCCCCCC.CCO", cwd=tmp_path).stdout
     answer = find_pathways(Predictor(None), Question("Brc1ccc(F)cc1.OB(O)c1ccccc1.O=C([O-])[O-].[K+].[K+].O"))
     first = answer["routes"][0]
-    assert (first["structure"], first["lacks"]) == ("Fc1ccc(-c2ccccc2)cc1", ["[Pd]"]) and about_no_reaction(answer)
+    assert (first["structure"], first["lacks"]) == ("Fc1ccc(-c2ccccc2)cc1", ["[Pd]"])
+    assert about_no_reaction(answer).endswith("also have Pd.")
+
+
+def test_solvents_and_reagents_in_excess_are_not_used_up():
+    def added(flask, **options):
+        answer = find_pathways(Predictor(None), Question(flask, **options))
+        assert_sound(answer)
+        return {route["structure"]: [each for step in route["added"] for each in step] for route in answer["routes"]}
+
+    assert added("O=C(Cl)c1ccc(C(=O)Cl)cc1, MeOH, Et3N")["COC(=O)c1ccc(C(=O)OC)cc1"][0] == "CO"
+    assert "CI" in added("NCCc1ccccc1, MeI, K2CO3", excess=["MeI, K2CO3"])["C[N+](C)(C)CCc1ccccc1"]
+    with pytest.raises(CurlyarrowError, match="CCI is said to be in excess"):
+        added("NCCc1ccccc1, MeI", excess=["EtI"])
+
+
+def test_products_can_be_had_as_they_form():
+    answer = find_pathways(Predictor(None), Question("Oc1ccc(F)cc1, NaH, THF", work_up=False))
+    assert answer["routes"][0]["structure"] == "[O-]c1ccc(F)cc1"
+
+
+@pytest.mark.parametrize("target", ["CCN.Cl", "CC[NH3+]", "CCN.Cc1ccc(S(=O)(=O)O)cc1", "CC[NH-].[Li+]"])
+def test_a_target_matches_in_any_protonation_state_or_salt(target):
+    answer = find_pathways(Predictor(None), Question("CCBr, NH3", [target], seconds=600))
+    assert worked_up(answer["routes"][0]["structure"]) == "CCN" and answer["routes"][0]["steps"]
 
 
 def test_a_guided_search_explains_a_reaction_or_declines():
@@ -102,14 +125,43 @@ def test_a_guided_search_explains_a_reaction_or_declines():
         ("C[N+](=O)[O-]", "C[N+](=O)[O-]"),
         ("CN=[N+]=[N-]", "CN=[N+]=[N-]"),
         ("C[N+](C)(C)C", "C[N+](C)(C)C"),
+        ("CNC(N(C)C)=[N+](C)C", "CN=C(N(C)C)N(C)C"),
+        ("CC(O)=[N+](C)C", "CC(=O)N(C)C"),
+        ("C[N+](C)=C1C=CNC=C1", "CN(C)c1ccncc1"),
+        ("C=C=[N-]", "CC#N"),
+        ("CC=[N+]([O-])[O-]", "CC[N+](=O)[O-]"),
+        ("C[S+](C)O", "CS(C)=O"),
+        ("C[C+](C)O", "CC(C)=O"),
+        ("C[N+](C)(C)O", "C[N+](C)(C)[O-]"),
+        ("C[N+](=O)O", "C[N+](=O)[O-]"),
     ],
 )
 def test_work_up(molecule, neutral):
     assert worked_up(molecule) == neutral
 
 
+@pytest.mark.parametrize(
+    ("molecule", "left"),
+    [
+        ("C=C(O)c1ccccc1", "CC(=O)c1ccccc1"),
+        ("C/C=C(/C)O", "CCC(C)=O"),
+        ("CC(O)=NC", "CNC(C)=O"),
+        ("OC1(O)CCCC1", "O O=C1CCCC1"),
+        ("CON(C)[C@](C)(O[Mg]Br)c1ccccc1", "CC(=O)c1ccccc1 CNOC"),
+        ("CNC(C)([O-])OC", "CNC(C)=O CO"),
+        ("CNC(=O)[O-]", "CN O=C=O"),
+        ("O=C(O)n1ccnc1", "O=C=O c1c[nH]cn1"),
+        *((lasting, lasting) for lasting in ("OC1CCCCO1", "OC(O)C(Cl)(Cl)Cl", "CC(=O)C=C(C)O", "Oc1ccccc1", "O=CO")),
+    ],
+)
+def test_what_would_not_last_is_not_isolated(molecule, left):
+    assert sorted(isolated(molecule)) == left.split()
+
+
 def test_the_command_answers_each_row_saves_and_adds_a_route_for_review(demo, tmp_path):
-    (tmp_path / "in.csv").write_text(f"My searches\n\nID;Reactants;Target\n<b>a</b>;{ESTER};CCO\nb;C(;CCO\n")
+    (tmp_path / "in.csv").write_text(
+        "My searches\n\nID;Reactants;Target\n<b>a</b>;CCOC(=O)c1ccc(F)cc1.[OH-];CCO\nb;C(;CCO\n"
+    )
     options = "--output", tmp_path / "out.html", "--add", 1, "--json", "--project", demo.project.folder
     result = run("pathway", "--input", tmp_path / "in.csv", *options)
     good, bad = rows_of(result)
@@ -118,13 +170,7 @@ def test_the_command_answers_each_row_saves_and_adds_a_route_for_review(demo, tm
     queued = demo.steps(flagged=True, code="model-made")
     assert sorted(queued["step"]) == sorted(good["routes"][0]["steps"])
     assert json.loads(queued["metadata"][0])["model"] == good["model"]
-    assert current_contents(demo.project, Selection()).left_out["unreviewed_predictions"] == len(queued)
-
-
-def test_adducts_count_the_electron():
-    caffeine = peaks_of(read_smiles("Cn1cnc2c1c(=O)n(C)c(=O)n2C"))
-    assert list(caffeine.values()) == pytest.approx([195.08765, 217.06960, 233.04353, 212.11420, 193.07310], abs=2e-5)
-    assert peaks_of(read_smiles("[O-]S([O-])(=O)=O")) == {"ion": pytest.approx(47.97641, abs=2e-5)}
+    assert current_contents(demo.project, SnapshotFilter()).left_out["unreviewed_predictions"] == len(queued)
 
 
 @pytest.mark.parametrize(
@@ -134,14 +180,14 @@ def test_adducts_count_the_electron():
      ("196", None, False), ("1.950877E+02", None, True), ("195.0890", "1mDa", False)],
 )  # fmt: skip
 def test_the_tolerance_suits_how_the_value_was_typed(typed, tolerance, found):
-    (target,) = read_targets((), (), [typed], (), tolerance, ["m+h"])
-    assert bool(target.match(Species("Cn1cnc2c1c(=O)n(C)c(=O)n2C"))) == found
+    peak, caffeine = Mass.read("m/z", typed, tolerance), 195.08765
+    assert (abs(peak.value - caffeine) <= peak.tolerance) == found
 
 
 @given(st.text(max_size=8), st.none() | st.text("0123.,ppmDa -", max_size=8))
 def test_any_text_is_a_positive_mass_or_a_clear_error(typed, tolerance):
     try:
-        target = Mass.read(typed, tolerance, ())
+        target = Mass.read("m/z", typed, tolerance)
     except CurlyarrowError as error:
         assert "write" in str(error) or "point" in str(error)
     else:
@@ -179,7 +225,7 @@ def test_tautomers_are_other_species():
      "Intensity\tMass\n5\t231\n9\t195.0877".encode("utf-16"), b'"m/z","note"\n"231","a, b"\n195.0877,'],
 )  # fmt: skip
 def test_peak_lists_as_they_are_saved(data):
-    assert [peak.replace(",", ".") for peak in peaks_in("peaks.csv", data)] == ["231", "195.0877"]
+    assert [peak.mz.replace(",", ".") for peak in peaks_in("peaks.csv", data)] == ["231", "195.0877"]
 
 
 def test_faulty_tables_name_the_place():

@@ -7,9 +7,9 @@ from ...curate.explain.salts import as_ions
 from ...curate.molecules.smiles import read_smiles
 from ...curate.steps.step import Step
 from ..prediction import Predictor
-from .answer import arrivals
+from .experiment import Experiment
 from .question import Question
-from .search import Search
+from .search import FOR_STRUCTURES, Search
 from .workup import organic_size
 
 _MIXTURES = 80
@@ -23,10 +23,9 @@ def explain_by_search(predictor: Predictor, flask: str, product: str) -> Explana
     wanted = max(as_ions(product).split("."), key=lambda smiles: (smiles not in given, organic_size(smiles)))
     if wanted in given or not _elements([wanted]) <= _elements(given) | _FROM_WORK_UP:
         return None
-    search = Search(predictor, Question(".".join(given), [wanted]))
-    search.run(lambda done: None, _MIXTURES)
-    best = {route.end: route for route in search.graph.best_routes(search.question.depth)}
-    for route, _ in arrivals(search, 0, best):
+    experiment = Experiment(predictor, Question(".".join(given), [wanted]))
+    search = Search(experiment, FOR_STRUCTURES._replace(mixtures=_MIXTURES), experiment.structures).run()
+    for route, _ in search.arrivals(0):
         steps = tuple(Step.parse(edge.step.step) for edge in route.edges() if edge.step)
         if steps and route.probability >= _LEAST_PROBABILITY and max(map(penalty, steps)) < WARNING_PENALTY:
             added = tuple(molecule for edge in route.edges() if edge.was_lacking for molecule in edge.added)

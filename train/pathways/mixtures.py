@@ -19,6 +19,7 @@ class State(NamedTuple):
     stage: int = 0  # how many of the later additions are in
     spare: tuple[int, ...] = ()  # the equivalents that were asked for and are left, of each starting molecule
     top_ups: int = 0  # how often the search has added something of its own accord
+    aside: tuple[str, ...] = ()  # starting molecules that are kept out of the mixture until it comes to rest
 
     @property
     def molecules(self) -> list[str]:

@@ -1,15 +1,17 @@
 """A search as the user asks for it: plain values, which a background job can store."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...curate.errors import CurlyarrowError, InvalidError
 from ...curate.vocabulary import Mode
 from ..presets import DEFAULT_KIND
 
 if TYPE_CHECKING:
-    from .targets import Target
+    from ...curate.formats.peaks import Peak
+    from .targets import Targets
 
 _MAX_TARGETS = 2_000
 _SEARCH_COLUMNS = {  # each with its headers, best first
@@ -20,6 +22,14 @@ _SEARCH_COLUMNS = {  # each with its headers, best first
     "mass": "mass masses neutral_mass",
     "mz": "peaks peak",  # after any header that says m/z
 }
+
+
+class ReadQuestion(NamedTuple):
+    """A question's text, as canonical SMILES and numbers."""
+
+    stages: list[str]  # what goes in at each
+    excess: list[str]
+    targets: "Targets"
 
 
 @dataclass(frozen=True)
@@ -39,41 +49,77 @@ class Question:
     mode: Mode | None = None
     id: str = ""
     then: Sequence[str] = ()  # later additions, each made once the flask has come to rest
+    excess: Sequence[str] = ()  # reagents of the flask that are never used up, as solvents are not
+    work_up: bool = True  # products are neutral and free of salts
+    impurities: bool = False  # with no target, traces are sought too
+    intensities: Sequence[float | None] = ()  # of each of `mzs`, if any are known
 
-    def read(self) -> tuple[list[str], list["Target"]]:
-        """What is added at each stage, and the targets. Raises `CurlyarrowError` if any is faulty."""
-        from ...curate.reagents.typed import read_flask
+    def read(self) -> ReadQuestion:
+        """Raises `CurlyarrowError` if anything is faulty."""
+        from ...curate.molecules.adducts import read_adducts
+        from ...curate.molecules.masses import read_formula
+        from ...curate.reagents.typed import read_flask, read_molecule
         from ...curate.steps.step import reactants_of
         from ..prediction import read_mixture
-        from .targets import read_targets
+        from .targets import Composition, Mass, Targets
 
-        if not all(limit > 0 for limit in (self.branching, self.depth, self.seconds, self.equivalents + 1)):
+        if min(self.branching, self.depth, self.seconds) <= 0 or self.equivalents < 0:
             raise InvalidError("The branching, depth and seconds must be above 0, and the equivalents 0 or more.")
-        targets = read_targets(self.structures, self.formulas, self.mzs, self.masses, self.tolerance, self.adducts)
-        if len(targets) > _MAX_TARGETS:
-            raise InvalidError(
-                f"There are {len(targets):,} targets, and the limit is {_MAX_TARGETS:,}: drop weak peaks."
-            )
-        stages = [read_flask(stage).smiles for stage in (self.reactants, *self.then)]
-        return [read_mixture(reactants_of(stage)) for stage in stages], targets
+        count = sum(len(set(texts)) for texts in (self.structures, self.formulas, self.mzs, self.masses))
+        if count > _MAX_TARGETS:
+            raise InvalidError(f"There are {count:,} targets, and the limit is {_MAX_TARGETS:,}: drop weak peaks.")
+        targets = Targets(
+            {text: read_mixture(read_molecule(text)) for text in self.structures},
+            [Composition(text, read_formula(text)) for text in dict.fromkeys(self.formulas)],
+            [Mass.read("m/z", text, self.tolerance, intensity) for text, intensity in self._peaks().items()],
+            [Mass.read("mass", text, self.tolerance) for text in dict.fromkeys(self.masses)],
+            read_adducts(self.adducts),
+        )
+        stages, excess = (
+            [read_mixture(reactants_of(read_flask(text).smiles)) for text in texts]
+            for texts in ((self.reactants, *self.then), self.excess)
+        )
+        return ReadQuestion(stages, excess, targets)
+
+    def _peaks(self) -> dict[str, float | None]:
+        """An m/z that is listed twice, as for two retention times, is one peak with the sum of the intensities."""
+        if self.intensities and len(self.intensities) != len(self.mzs):
+            raise InvalidError(f"There are {len(self.mzs):,} peaks but {len(self.intensities):,} intensities.")
+        peaks: dict[str, float | None] = dict.fromkeys(self.mzs)
+        for text, intensity in zip(self.mzs, self.intensities, strict=False):
+            if intensity is not None:
+                if not 0 <= intensity < math.inf:
+                    raise InvalidError(f"The intensity at m/z {text[:20]} must be a number from 0.")
+                peaks[text] = (peaks[text] or 0) + intensity
+        return peaks
+
+    def with_peaks(self, peaks: Sequence["Peak"]) -> "Question":
+        """With those of a peak list after its own."""
+        known = self.intensities or [None] * len(self.mzs)
+        intensities = [*known, *(peak.intensity for peak in peaks)]
+        return replace(
+            self,
+            mzs=[*self.mzs, *(peak.mz for peak in peaks)],
+            intensities=intensities if any(value is not None for value in intensities) else (),
+        )
 
 
 def questions_in(file: str, data: bytes, shared: Question) -> dict[int, Question]:
     """By line. A cell may hold several targets, separated by spaces; those of `shared` join every row."""
     from ...curate.formats.input_file import InputFile
     from ...curate.formats.lists import named_rows, readings
+    from ...curate.formats.peaks import Peak
 
     opened = InputFile(file, data)
     if (rows := named_rows(opened, readings(opened), _search_columns)) is None:
         raise InvalidError(f"{file} has no column named reactants: add a header row.")
     return {
         line: replace(
-            shared,
+            shared.with_peaks([Peak(line, mz) for mz in row.get("mz", "").split()]),
             id=row.get("id", str(line)),
             reactants=row.get("reactants", ""),
             structures=[*shared.structures, *row.get("target", "").split()],
             formulas=[*shared.formulas, *row.get("formula", "").split()],
-            mzs=[*shared.mzs, *row.get("mz", "").split()],
             masses=[*shared.masses, *row.get("mass", "").split()],
         )
         for line, row in rows
@@ -91,16 +137,16 @@ def _search_columns(cells: Sequence[str]) -> dict[str, int]:
     return columns | mz_column(cells) if "reactants" in columns else {}
 
 
-def peaks_in(file: str, data: bytes) -> list[str]:
-    """The m/z values of a peak list."""
+def peaks_in(file: str, data: bytes) -> list["Peak"]:
+    """Of a peak list, with every m/z checked."""
     from ...curate.formats.input_file import InputFile
     from ...curate.formats.peaks import read_peaks
     from .targets import Mass
 
     peaks = read_peaks(InputFile(file, data))
-    for line, value in peaks:
+    for peak in peaks:
         try:
-            Mass.read(value, None, ())
+            Mass.read("m/z", peak.mz)
         except CurlyarrowError as error:
-            raise InvalidError(f"{file}:{line}: {error}") from None
-    return [value for _, value in peaks]
+            raise InvalidError(f"{file}:{peak.line}: {error}") from None
+    return peaks

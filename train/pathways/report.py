@@ -1,62 +1,92 @@
-"""A search's answer in words, as HTML, and as steps for the store."""
+"""Answers as HTML, CSV and JSON, and a route as steps for the store."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from ...curate.errors import InvalidError
 from ...curate.record import Record
 from ...curate.vocabulary import MODEL_MADE
-from ...curate.wording import counted
+from . import wording
+from .results import Answer, FoundRoute, Refusal
 
-_MISSED_ONE_BY_ONE = 10
+_MOST_SCHEMES = 40  # for each answer; each takes a fraction of a second and some 50 kB
+_MOST_PICTURES = 200
+_CSV_COLUMNS: dict[str, type] = {
+    "id": str,
+    "reactants": str,
+    "sought": str,
+    "intensity": float,
+    "number": int,
+    "structure": str,
+    "formula": str,
+    "adduct": str,
+    "isotope": str,
+    "mz": float,
+    "error_ppm": float,
+    "error_da": float,
+    "probability": float,
+    "route": str,
+    "steps": str,
+}
 
-
-def about_route(route: dict[str, Any]) -> str:
-    parts = [f"{counted(len(route['steps']), 'step')}, probability {route['probability']:.2g}"]
-    if not route["steps"]:
-        parts = ["a starting material"]
-    if route.get("adduct"):
-        error = f"{1000 * route['error_da']:+.2f} mDa ({route['error_ppm']:+.1f} ppm)"
-        parts.append(f"as {route['adduct']}, off by {error}")
-    if route.get("stereo_open"):
-        parts.append("with a stereocentre or double bond of the target left open")
-    if route.get("lacks"):
-        parts.append(f"only with {'.'.join(route['lacks'])}, which the flask lacks")
-    return ". ".join([", ".join(parts), *route.get("doubts", ())])
-
-
-def about_no_reaction(answer: dict[str, Any]) -> str | None:
-    """If that is likelier than any product of the flask as it was given."""
-    share = answer.get("no_reaction") or 0
-    if share and all(share > route["probability"] for route in answer["routes"] if not route["lacks"]):
-        return f"No reaction expected: probability {share:.2f}."
-    return None
-
-
-def routes_by_target(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]], list[dict[str, Any]]]]:
-    """Each target's title, its routes, and its nearest misses. Most of a long peak list is missed, and is one entry."""
-    missed = [target["target"] for target in answer["targets"] if not target["reached"]]
-    for target in answer["targets"]:
-        if target["reached"] or len(missed) <= _MISSED_ONE_BY_ONE:
-            yield target["target"], [r for r in answer["routes"] if r["target"] == target["target"]], target["nearest"]
-    if len(missed) > _MISSED_ONE_BY_ONE:
-        yield ", ".join(missed), [], []
-    if not answer["targets"] and (answer["routes"] or not about_no_reaction(answer)):
-        yield "The likeliest products, worked up", answer["routes"], []
+Answers = Sequence[Answer | Refusal]
 
 
-def pathway_report(answers: Sequence[dict[str, Any]]) -> str:
+def answer_table(answer: Answer) -> str:
+    """HTML with no blank line, which a page's Markdown leaves alone."""
     from ..pages import render
 
-    return render(
-        "pathways.html",
-        answers=answers,
-        about=about_route,
-        about_no_reaction=about_no_reaction,
-        by_target=routes_by_target,
-    )
+    if not (rows := wording.entries(answer)):
+        return ""
+    return render("pathway_table.html", rows=rows, columns=wording.columns(rows), most_pictures=_MOST_PICTURES)
 
 
-def route_records(answer: dict[str, Any], route: dict[str, Any]) -> list[Record]:
+def pathway_report(answers: Answers) -> str:
+    from ..pages import render
+
+    return render("pathways.html", answers=answers, table=answer_table, most_schemes=_MOST_SCHEMES, wording=wording)
+
+
+def pathway_csv(answers: Answers) -> str:
+    """A row for each row of the table, with numbers in cells of their own."""
+    import polars as pl
+
+    from ...curate.formats.sheet_writer import guarded_table
+
+    rows = [row for answer in answers for row in _csv_rows(answer)]
+    return guarded_table(pl.DataFrame(rows, _CSV_COLUMNS)).write_csv(include_bom=True)
+
+
+def _csv_rows(answer: Answer | Refusal) -> list[dict[str, object]]:
+    if "error" in answer:
+        return [{"id": answer["id"], "reactants": answer["question"]["reactants"], "route": answer["error"]}]
+    rows: list[dict[str, object]] = []
+    if verdict := wording.about_no_reaction(answer):
+        rows.append({"probability": answer["no_reaction"], "route": verdict})
+    for target, route, number, words in wording.entries(answer):
+        rows.append({"number": number, "route": words})
+        if target:
+            rows[-1] |= {"sought": target["target"], "intensity": target["intensity"]}
+        if route:
+            rows[-1] |= {**route, "steps": "\n".join(route["steps"])}
+    return [{"id": answer["id"], "reactants": answer["reactants"]} | row for row in rows]
+
+
+def pathway_json(answers: Answers) -> str:
+    return json.dumps(answers, indent=2)
+
+
+WRITERS: dict[str, Callable[[Answers], str]] = {".html": pathway_report, ".csv": pathway_csv, ".json": pathway_json}
+
+
+def writer_for(path: Path) -> Callable[[Answers], str]:
+    if path.suffix.lower() not in WRITERS:
+        raise InvalidError(f"The format of {path} is unclear: end its name in .html, .csv or .json.")
+    return WRITERS[path.suffix.lower()]
+
+
+def route_records(answer: Answer, route: FoundRoute) -> list[Record]:
     about = {
         "origin": MODEL_MADE,
         "model": answer["model"],

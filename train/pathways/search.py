@@ -4,23 +4,21 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...curate.errors import InvalidError
-from ...curate.explain.salts import as_ions
-from ...curate.molecules.smiles import read_smiles, smarts
-from ...curate.vocabulary import Mode
 from ..model import AT_REST, MORE, Forecast
-from ..prediction import Predictor
-from ..registry import builtin_model
-from .mixtures import Edge, MixtureGraph, Shares, State
-from .question import Question
-from .targets import Match, Species, Structure, Target
-from .workup import organic_size, worked_up
+from .experiment import Experiment
+from .mixtures import Edge, MixtureGraph, Route, State
+from .results import Limit
+from .species import neutral_key, species
+from .targets import Match, Structure
+from .workup import organic_size
+
+WORK_UP = ("O", "[OH3+]")  # of the reagents that a model may find lacking, those that every flask meets in the end
 
 _BATCH = 12  # mixtures put to the model at once
 _WORTH_BATCHING = 0.05  # of the first one's share
@@ -28,213 +26,223 @@ _MAX_MIXTURES = 40_000  # each keeps its molecules, so this bounds the memory
 _MAX_LENGTH = 700  # characters of a mixture, past which nothing more is added
 _MAX_TOP_UPS = 4
 _LEAST_ENDING = 0.03  # an addition that is less likely is not tried
-_SECOND_EQUIVALENT = 0.05  # the share of a finished mixture that meets more reagent, where a target is sought
-_LEAST_FINISHED = 0.1  # a reactive product meets it too, though the model has that go on by itself
-_LEAST_REACTING = 0.02  # where a target is sought, no mixture is taken to be more inert than this
+_LEAST_FINISHED = 0.1  # a reactive product meets a second equivalent too, though the model has it go on by itself
 _GUIDANCE = 6  # how strongly likeness to a wanted structure draws the search
-
-
-class _Effort(NamedTuple):
-    """When a search has done enough."""
-
-    least_share: float  # of a mixture that is worth expanding
-    mixtures: int
-    floor: float  # steps under this share of a mixture's likeliest are not followed
-
-
-_FOR_PRODUCTS = _Effort(0.002, 80, 0.005)
-_FOR_MASSES = _Effort(2e-6, 200, 1e-5)
 # Once every structure is reached, rivals are sought down to this share of its probability, for so many more mixtures.
 _RIVAL_SHARE, _RIVAL_MIXTURES = 0.2, 40
 
 
-class Hit(NamedTuple):
-    match: Match
-    is_exact: bool  # as opposed to a match once it is worked up
+class Effort(NamedTuple):
+    """How far a search strays from the likeliest course."""
+
+    least_share: float  # of a mixture that is worth expanding
+    mixtures: float  # expanded, at most
+    floor: float  # steps under this share of a mixture's likeliest are not followed
+    least_reacting: float = 0  # no mixture is taken to be more inert than this
+    second_equivalent: float = 0  # the share of a finished mixture that meets more of what was used up
+    mishap: float = 0  # the share of the flask that is damp, or where one reactant is doubled or runs short
+    curiosity: float = 0  # how much a mixture is preferred for holding a molecule that has seldom been tried
+
+
+FOR_PRODUCTS = Effort(least_share=0.002, mixtures=80, floor=0.005)
+FOR_TRACES = Effort(2e-6, 300, 1e-4, least_reacting=0.002, second_equivalent=0.03, mishap=0.01, curiosity=2)
+FOR_STRUCTURES = Effort(0, math.inf, 0, least_reacting=0.02, second_equivalent=0.05)
 
 
 class Search:
-    def __init__(self, predictor: Predictor, question: Question) -> None:
-        if Mode.OVERALL in predictor.saved:
-            raise InvalidError("A pathway is made of elementary steps: choose chain, two-stage or lstm.")
-        predictor.require(question.mode)
-        self.predictor, self.question = predictor, question
-        stages, self.targets = question.read()
-        self.mode = question.mode or predictor.likely_mode(stages[0])
-        predictor.model(self.mode)  # loading it is not the search's time
-        card = predictor.saved[self.mode].card
-        # A fine-tuned model's card has no table of by-products, and an older model has no endings either.
-        self.by_products = card.get("by_products") or builtin_model().card["by_products"]
-        self.endings: list[str] = card["architecture"].get("endings") or builtin_model().card["architecture"]["endings"]
-        if card["architecture"].get("endings"):
-            stages = list(map(_as_trained_on, stages))
-            self.targets = list(map(_as_ions, self.targets))
-        self.stages = [stage.split(".") for stage in stages]
-        self.stock = sorted(set(self.stages[0]))
-        self.given = {self.species(worked_up(molecule)).key for stage in self.stages for molecule in stage}
-        self._neutral_targets = list(map(_neutral, self.targets))
+    def __init__(self, experiment: Experiment, effort: Effort, structures: Sequence[Structure] = ()) -> None:
+        self.experiment, self.effort, self.structures = experiment, effort, structures
         self.graph = MixtureGraph()
-        self.limit = ""  # what ended it
-        self.reached: list[set[int]] = [set() for _ in self.targets]  # the states that hold each target
-        self._hits: dict[str, dict[int, Hit]] = {}
+        self.limit: Limit = "settled"  # what ended it
+        self.reached: list[set[int]] = [set() for _ in structures]  # the states that hold each structure
+        self._question = experiment.question
+        self._stock = sorted(set(experiment.stages[0]))
+        self._matched: dict[str, list[int]] = {}  # by molecule, the numbers of the structures
         self._likeness: dict[str, float] = {}
         self._appeal: list[float] = []
+        self._tried: Counter[str] = Counter()  # by molecule, the expanded mixtures that hold it
         self._is_cut_short = False
-        self._add(State(_joined(self.stages[0]), spare=(question.equivalents,) * len(self.stock)), 0)
+        self._add(State(_joined(experiment.stages[0]), spare=(self._question.equivalents,) * len(self._stock)), 0)
+        self.shares = self.graph.shares()
 
-    @property
-    def start(self) -> State:
-        return self.graph.states[0]
-
-    def run(self, report: Callable[[float], object], most_mixtures: float = math.inf) -> Shares:
+    def run(self, deadline: float = math.inf, report: Callable[[float], object] = lambda done: None) -> Self:
+        """`deadline` is by `time.monotonic`."""
         started, all_reached_at = time.monotonic(), math.inf
-        structures = [i for i, target in enumerate(self.targets) if isinstance(target, Structure)]
-        effort = _FOR_PRODUCTS if not self.targets else _FOR_MASSES if len(structures) < len(self.targets) else None
         while True:
-            shares, tried = self.graph.shares(), len(self.graph.onward)
-            largest, used = shares.waiting.max(), (time.monotonic() - started) / self.question.seconds
-            report(min(used, 1))
-            if all(self.reached[i] for i in structures):
+            self.shares, tried = self.graph.shares(), len(self.graph.onward)
+            time_used = (time.monotonic() - started) / max(deadline - started, 1e-9)
+            report(min(max(time_used, tried / self.effort.mixtures), 1))
+            if self.structures and all(self.reached):
                 all_reached_at = min(all_reached_at, tried)
-                rivals = [_RIVAL_SHARE * shares.passing[list(self.reached[i])].max() for i in structures]
-                has_rivals = tried < all_reached_at + _RIVAL_MIXTURES and largest >= min(rivals, default=2)
-                has_settled = not effort or largest < effort.least_share or tried >= effort.mixtures
-                if has_settled and not has_rivals:
-                    return self._end("found" if all(self.reached) else "settled", shares)
-            if not largest:
-                return self._end("depth" if self._is_cut_short else "branching", shares)
-            if used >= 1 or tried >= most_mixtures:
-                return self._end("time", shares)
-            if len(self.graph.states) > _MAX_MIXTURES:
-                return self._end("memory", shares)
-            priority = shares.waiting * self._appeal
+            if limit := self._limit_met(tried - all_reached_at, time_used):
+                self.limit = limit
+                return self
+            priority = self.shares.waiting * self._appeal * self._novelty()
             best = np.argsort(-priority)[:_BATCH]
-            floor = effort.floor if effort and not structures else 0
-            self._expand(best[priority[best] >= _WORTH_BATCHING * priority[best[0]]].tolist(), floor)
+            self._expand(best[priority[best] >= _WORTH_BATCHING * priority[best[0]]].tolist())
 
-    @staticmethod
-    def species(smiles: str) -> Species:
-        return _species(smiles)
+    @cached_property
+    def best_routes(self) -> dict[int, Route]:
+        """By state, the likeliest first. For a search that has run."""
+        return {route.end: route for route in self.graph.best_routes(self._question.depth)}
 
-    def hits(self, smiles: str) -> dict[int, Hit]:
-        """By the number of each target that the molecule matches."""
-        if smiles not in self._hits:
-            as_it_is, neutral = self.species(smiles), self.species(worked_up(smiles))
-            found = self._hits[smiles] = {}
-            for i, target in enumerate(self.targets):
-                if match := target.match(as_it_is):
-                    found[i] = Hit(match, True)
-                elif neutral.key not in self.given and (match := self._neutral_targets[i].match(neutral)):
-                    found[i] = Hit(match, False)
-        return self._hits[smiles]
+    def arrivals(self, number: int) -> list[tuple[Route, Match]]:
+        """The routes that end where a structure first appears. Exact matches come first, and then the likeliest."""
 
-    def _end(self, limit: str, shares: Shares) -> Shares:
-        self.limit = limit
-        return shares
+        def matches_in(state: int) -> list[Match]:
+            holding = (smiles for smiles in self.graph.states[state].molecules if number in self._matches_of(smiles))
+            return list(dict.fromkeys(filter(None, map(self.structures[number].match, holding))))
 
-    def _expand(self, numbers: Sequence[int], floor: float) -> None:
+        found = [(Route(), match) for match in matches_in(0)]
+        for route in self.best_routes.values():
+            edges = [e for e in self.graph.onward.get(route.end, ()) if e.step and e.target in self.reached[number]]
+            if edges and route.steps < self._question.depth:
+                met = {match for state in (0, *(edge.target for edge in route.edges())) for match in matches_in(state)}
+                found += [(route.then(e), match) for e in edges for match in matches_in(e.target) if match not in met]
+        return sorted(found, key=lambda pair: (not pair[1].is_exact, -pair[0].probability, pair[0].steps))
+
+    def _novelty(self) -> NDArray[np.float64] | float:
+        """Most mixtures differ only in which known molecules they combine, and seldom lead to a new one."""
+        if not self.effort.curiosity:
+            return 1
+        least_tried = [min(map(self._tried.__getitem__, state.molecules)) for state in self.graph.states]
+        return np.asarray((1.0 + np.array(least_tried)) ** -self.effort.curiosity)
+
+    def _limit_met(self, tried_for_rivals: float, time_used: float) -> Limit | None:
+        largest = self.shares.waiting.max()
+        if tried_for_rivals >= 0:
+            least_likely = min(self.shares.passing[list(states)].max() for states in self.reached)
+            if tried_for_rivals >= _RIVAL_MIXTURES or largest < _RIVAL_SHARE * least_likely:
+                return "found"
+        if largest < self.effort.least_share or len(self.graph.onward) >= self.effort.mixtures:
+            return "settled"
+        if not largest:
+            return "depth" if self._is_cut_short else "branching"
+        if time_used >= 1:
+            return "time"
+        return "memory" if len(self.graph.states) > _MAX_MIXTURES else None
+
+    def _expand(self, numbers: Sequence[int]) -> None:
         mixtures = [self.graph.states[number].mixture for number in numbers]
-        found = [f for _, f in self.predictor.forecast(mixtures, self.question.branching, self.question.mode, floor)]
-        if not all(forecast.endings for forecast in found):  # only the built-in model can say when it is over
-            advice = (forecast for _, forecast in Predictor(None).forecast(mixtures, 1, None, floor=1))
-            found = [own if own.endings else own._replace(endings=next(advice).endings) for own in found]
-        for number, forecast in zip(numbers, found, strict=True):
-            edges = [*self._steps(number, forecast), *self._additions(number, forecast)]
-            resting = (forecast.no_reaction or 0) - sum(edge.probability for edge in edges if not edge.step)
-            self.graph.expand(number, edges, max(resting, 0))
+        for number, forecast in zip(numbers, self.experiment.forecasts(mixtures, self.effort.floor), strict=True):
+            self._tried.update(self.graph.states[number].molecules)
+            endings = forecast.no_reaction or 0
+            reacting = max(1 - endings, self.effort.least_reacting)
+            additions = list(self._additions(number, forecast))
+            resting = max(min(endings, 1 - reacting) - sum(edge.probability for edge in additions), 0)
+            edges = [*self._steps(number, forecast, reacting), *additions, *self._mishaps(number)]
+            # Shares that are added to the model's own are made room for, or a cycle of steps would multiply matter.
+            total = max(resting + sum(edge.probability for edge in edges), 1)
+            edges = [edge._replace(probability=edge.probability / total) for edge in edges]
+            self.graph.expand(number, edges, resting / total)
 
-    def _steps(self, number: int, forecast: Forecast) -> Iterator[Edge]:
+    def _steps(self, number: int, forecast: Forecast, reacting: float) -> Iterator[Edge]:
         state, depth = self.graph.states[number], self.graph.depths[number]
-        if depth >= self.question.depth:
+        if depth >= self._question.depth:
             self._is_cut_short = True
             return
-        reacting = max(1 - (forecast.no_reaction or 0), _LEAST_REACTING if self.targets else 0)
         total = sum(proposal.probability for proposal in forecast.proposals)
         for proposal in forecast.proposals:
             probability = reacting * proposal.probability / total
-            if not self.targets and probability < _FOR_PRODUCTS.least_share / 10:
+            if probability < self.effort.least_share / 10:
                 break
-            # A starting molecule that is used up is replaced while there are equivalents of it.
-            molecules, has_room = proposal.products.split("."), len(proposal.products) < _MAX_LENGTH
-            left = dict(zip(self.stock, state.spare, strict=True))
-            added = tuple(smiles for smiles in self.stock if has_room and left[smiles] and smiles not in molecules)
-            spare = tuple(count - (smiles in added) for smiles, count in left.items())
+            molecules, left = proposal.products.split("."), dict(zip(self._stock, state.spare, strict=True))
+            added = self._replaced(state, molecules, left) if len(proposal.products) < _MAX_LENGTH else ()
+            spare = tuple(max(count - (smiles in added), 0) for smiles, count in left.items())
             after = state._replace(mixture=_joined([*molecules, *added]), spare=spare)
             yield Edge(number, self._add(after, depth + 1), probability, proposal, added)
 
+    def _replaced(self, state: State, products: list[str], spare: dict[str, int]) -> tuple[str, ...]:
+        """What a step has used up, and there is more of. A solvent that has only passed a proton is not used up."""
+        replaced = [smiles for smiles, count in spare.items() if count and smiles not in (*products, *state.aside)]
+        for smiles in sorted(self.experiment.in_excess.intersection(state.molecules).difference(products, replaced)):
+            if smiles not in self.experiment.solvents or neutral_key(smiles) not in map(neutral_key, products):
+                replaced.append(smiles)
+        return tuple(replaced)
+
     def _additions(self, number: int, forecast: Forecast) -> Iterator[Edge]:
-        state = self.graph.states[number]
-
-        def adding(molecules: Sequence[str], probability: float, after: State, was_lacking: bool = False) -> Edge:
-            after = after._replace(mixture=_joined([*state.molecules, *molecules]))
-            target = self._add(after, self.graph.depths[number])
-            return Edge(number, target, probability, None, tuple(molecules), was_lacking)
-
-        left = forecast.no_reaction or 0
-        is_last_stage = state.stage + 1 == len(self.stages)
+        """What is put into a mixture that has come to rest."""
+        state, stages = self.graph.states[number], self.experiment.stages
+        left, is_last_stage = forecast.no_reaction or 0, state.stage + 1 == len(stages)
+        if state.aside:  # it meets whatever the others have made meanwhile
+            yield self._adding(number, state.aside, left, state._replace(aside=()))._replace(added=())
+            return
         if state.top_ups < _MAX_TOP_UPS and len(state.mixture) < _MAX_LENGTH:
             topped_up = state._replace(top_ups=state.top_ups + 1)
-            more = forecast.endings.get(MORE, 0)
-            if self.targets and not state.top_ups:
-                more += _SECOND_EQUIVALENT * max(forecast.endings[AT_REST], _LEAST_FINISHED)
-            if more >= _LEAST_ENDING * (_SECOND_EQUIVALENT if self.targets else 1) and (again := self._used_up(state)):
-                left -= more
-                yield adding(again, more, topped_up)
-            for ending, probability in forecast.endings.items():
-                is_absent = ending not in (AT_REST, MORE) and not set(ending.split(".")) <= set(state.molecules)
-                if is_last_stage and is_absent and probability >= _LEAST_ENDING:
-                    yield adding(ending.split("."), probability, topped_up, was_lacking=True)
-        if not is_last_stage:
-            yield adding(self.stages[state.stage + 1], left, state._replace(stage=state.stage + 1))
+            for molecules, probability in self._second_equivalents(state, forecast).items():
+                left -= probability
+                yield self._adding(number, molecules, probability, topped_up)
+            if is_last_stage:
+                for molecules, probability in self._lacking(state, forecast):
+                    yield self._adding(number, molecules, probability, topped_up)._replace(was_lacking=True)
+        if not is_last_stage and left > 0:
+            yield self._adding(number, stages[state.stage + 1], left, state._replace(stage=state.stage + 1))
 
-    def _used_up(self, state: State) -> list[str]:
+    def _second_equivalents(self, state: State, forecast: Forecast) -> dict[tuple[str, ...], float]:
         """The reagents that are gone, as those are what is in excess; or else the substrate."""
-        substrate = max(self.stages[0], key=organic_size)
-        gone = sorted(Counter(set(self.stages[state.stage])) - Counter(state.molecules))
-        return [molecule for molecule in gone if molecule != substrate] or gone
+        gone = sorted(set(self.experiment.stages[state.stage]).difference(state.molecules))
+        if state.stage + 1 < len(self.experiment.stages):  # what is made now is meant for the next addition
+            reagents = tuple(molecule for molecule in gone if molecule in self.experiment.reagents)
+        else:
+            reagents = tuple([molecule for molecule in gone if molecule != self.experiment.substrate] or gone)
+        more = forecast.endings.get(MORE, 0)
+        shares = {reagents: more if more >= _LEAST_ENDING or self.effort.second_equivalent else 0}
+        if not state.top_ups:
+            unasked = self.effort.second_equivalent * max(forecast.endings[AT_REST], _LEAST_FINISHED)
+            shares[reagents] += unasked
+            if self.effort.mishap:  # the product may also meet any one starting material that is left over
+                shares = {(molecule,): unasked for molecule in gone} | shares
+        return {molecules: share for molecules, share in shares.items() if molecules and share}
+
+    def _lacking(self, state: State, forecast: Forecast) -> Iterator[tuple[tuple[str, ...], float]]:
+        for ending, probability in forecast.endings.items():
+            if ending in (AT_REST, MORE) or (ending in WORK_UP and not self._question.work_up):
+                continue
+            if probability >= _LEAST_ENDING and not set(ending.split(".")) <= set(state.molecules):
+                yield tuple(ending.split(".")), probability
+
+    def _mishaps(self, number: int) -> Iterator[Edge]:
+        """A real flask is damp and unevenly mixed, where a mixture has one molecule of each thing."""
+        if number or not (share := self.effort.mishap):
+            return
+        state = self.graph.states[number]
+        if "O" not in state.molecules:
+            yield self._adding(number, ["O"], share, state)
+        reactants = sorted(set(filter(organic_size, state.molecules)) - self.experiment.in_excess)
+        for molecule in reactants:
+            yield self._adding(number, [molecule], share, state)
+            if len(reactants) > 1:
+                others = [other for other in state.molecules if other != molecule]
+                aside = tuple(other for other in state.molecules if other == molecule)
+                moisture = () if "O" in others else ("O",)
+                after = state._replace(mixture=_joined([*others, *moisture]), aside=aside)
+                yield Edge(number, self._add(after, 0), share, None, moisture)
+
+    def _adding(self, number: int, molecules: Sequence[str], probability: float, after: State) -> Edge:
+        after = after._replace(mixture=_joined([*after.molecules, *molecules]))
+        return Edge(number, self._add(after, self.graph.depths[number]), probability, None, tuple(molecules))
 
     def _add(self, state: State, depth: int) -> int:
         number = self.graph.number(state, depth)
         if number == len(self._appeal):
             self._appeal.append(math.exp(_GUIDANCE * max(map(self._likeness_of, state.molecules))))
-            for molecule in state.molecules if self.targets else ():
-                for i in self.hits(molecule):
+            for molecule in state.molecules:
+                for i in self._matches_of(molecule):
                     self.reached[i].add(number)
         return number
 
+    def _matches_of(self, smiles: str) -> list[int]:
+        if smiles not in self._matched:
+            self._matched[smiles] = [i for i, structure in enumerate(self.structures) if structure.match(smiles)]
+        return self._matched[smiles]
+
     def _likeness_of(self, smiles: str) -> float:
+        """Several structures would each draw the search away from the others."""
+        if len(self.structures) != 1:
+            return 0
         if smiles not in self._likeness:
-            wanted = [target for target in self.targets if isinstance(target, Structure)]
-            distances = [target.distance(self.species(smiles)) for target in wanted] if len(wanted) == 1 else [1]
-            self._likeness[smiles] = 1 - distances[0]
+            self._likeness[smiles] = 1 - self.structures[0].distance(species(smiles))
         return self._likeness[smiles]
-
-
-_species = lru_cache(20_000)(Species)
-
-
-def _as_trained_on(mixture: str) -> str:
-    """The built-in model has mostly seen salts as ions, and cycles on the bare metal that a precatalyst gives."""
-    mixture = as_ions(mixture)
-    return (
-        f"{mixture}.[Pd]"
-        if "Pd" in mixture and "[Pd]" not in mixture.split(".") and _is_precatalyst(mixture)
-        else mixture
-    )
-
-
-def _is_precatalyst(mixture: str) -> bool:
-    return not read_smiles(mixture).HasSubstructMatch(smarts("[Pd]-[#6,#1]"))
-
-
-def _as_ions(target: Target) -> Target:
-    return replace(Structure.read(as_ions(target.text)), text=target.text) if isinstance(target, Structure) else target
-
-
-def _neutral(target: Target) -> Target:
-    if isinstance(target, Structure):
-        return Structure(target.text, _species(worked_up(target.main.smiles)), frozenset())
-    return target
 
 
 def _joined(molecules: Sequence[str]) -> str:

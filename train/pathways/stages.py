@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ...curate.errors import CurlyarrowError, NotFoundError
 from ...curate.vocabulary import Mode
 from ..prediction import Outcome, Predictor
+from .experiment import Experiment
 from .question import Question
-from .search import Search
+from .search import FOR_PRODUCTS, Search
 
 _MAIN_SHARE = 0.5  # under which the user is told that the flask holds other things too
 
@@ -26,8 +27,8 @@ class Staged(NamedTuple):
 
 def mixture_after(predictor: Predictor, question: Question) -> Staged:
     """The likeliest mixture, not worked up, at the moment when the last addition has gone in."""
-    search = Search(predictor, question)
-    passing, states = search.run(lambda done: None).passing, search.graph.states
+    search = Search(Experiment(predictor, question), FOR_PRODUCTS).run()
+    passing, states = search.shares.passing, search.graph.states
     arriving: dict[int, float] = defaultdict(float)
     for edges in search.graph.onward.values():
         for edge in edges:

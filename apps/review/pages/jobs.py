@@ -1,14 +1,11 @@
 """Background jobs of every kind."""
 
-import json
-
 import streamlit as st
 
 from ....curate.wording import counted
-from ....train.pathways.report import pathway_report
 from ...workbench import Job
 from .. import address
-from ..models import live_jobs
+from ..models import answer_downloads, live_jobs
 from ..queue import pager
 from ..visit import Visit
 
@@ -40,7 +37,5 @@ def page(visit: Visit) -> None:
 def _downloads(visit: Visit, searches: list[int]) -> None:
     if not searches:
         return
-    answer = visit.bench.job_answer
     st.caption(f"Routes of {counted(len(searches), 'finished job')}:", width="content")
-    st.download_button("Save as HTML", lambda: pathway_report(list(map(answer, searches))), "pathways.html")
-    st.download_button("Save as JSON", lambda: json.dumps(list(map(answer, searches)), indent=2), "pathways.json")
+    answer_downloads(lambda: list(map(visit.bench.job_answer, searches)))

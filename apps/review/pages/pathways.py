@@ -1,21 +1,25 @@
 """Searching for routes, here or in the background."""
 
-import json
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
+from ....curate.describe.identity import digest
 from ....curate.draw.options import Caption
-from ....curate.molecules.masses import ADDUCTS, AS_IT_IS
+from ....curate.molecules.adducts import ADDUCT_CHOICES
 from ....curate.vocabulary import ELEMENTARY_MODES, Mode, chosen_or_none
-from ....curate.wording import counted
 from ....train.pathways.question import Question, peaks_in, questions_in
-from ....train.pathways.report import about_no_reaction, about_route, pathway_report, routes_by_target
+from ....train.pathways.report import answer_table
+from ....train.pathways.results import Answer, FoundRoute
+from ....train.pathways.wording import about_no_reaction, about_route, about_search, mechanisms, step_notes
 from ...workbench import Workbench
 from .. import address, show
-from ..models import model_names, reactants_input
+from ..flask_input import draw_back, flask_input
+from ..models import answer_downloads, model_names
 from ..visit import Visit
+
+_ASKED_LENGTH = 8  # characters of a question's digest
+_REMEMBERED = 20  # tables, so that choosing a mechanism does not draw every structure again
 
 
 def page(visit: Visit) -> None:
@@ -27,49 +31,64 @@ def page(visit: Visit) -> None:
             visit.link("pathways", "A new search")
         _answer(visit, visit.bench.job_answer(job))
         return
-    names = model_names(visit, overall=False)
-    question = _question(visit, names)
+    question = _question(visit)
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button("Search", type="primary", disabled=not question.reactants)
         with st.popover("In the background"):
             _background(visit, question)
-    # Only beside the question that it answers, and also after a visit to another page.
-    answers: dict[str, dict[str, Any]] = st.session_state.setdefault("answers", {})
-    if pressed:
+    # An answer is shown only beside its question. The address says that it was asked, so a reload or link asks again.
+    asked = digest(repr(question))[:_ASKED_LENGTH]
+    answers: dict[str, Answer] = st.session_state.setdefault("answers", {})
+    if pressed or (asked not in answers and st.query_params.get("asked") == asked):
         bar = st.progress(0.0, "Searching…")
         answers.clear()
-        answers[repr(question)] = visit.bench.answer(question, report=partial(show.progress, bar, "Searching"))
+        answers[asked] = visit.bench.answer(question, report=partial(show.progress, bar, "Searching"))
+        address.write(asked=asked)
         bar.empty()
-    if answer := answers.get(repr(question)):
+    if answer := answers.get(asked):
         _answer(visit, answer)
 
 
-def _question(visit: Visit, names: list[str]) -> Question:
-    reactants = reactants_input(visit, "All that is in the flask, such as CC(=O)Cl.NCc1ccccc1")
+def _question(visit: Visit) -> Question:
+    reactants, *then = flask_input(visit, "All that is in the flask, such as CC(=O)Cl, NCc1ccccc1, Et3N, DCM")
+    if reactants:
+        draw_back([reactants, *then])
     with st.container(horizontal=True):
         structures = address.text("Structures", "structures", "SMILES").split()
         formulas = address.text("Formulas", "formulas", "C9H11NO").split()
         mzs = address.text("m/z", "mz", "150.0913 231").split()
         masses = address.text("Neutral masses", "masses", "149.084").split()
-    st.caption("Separate targets with spaces. With none, the likeliest end products are listed.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Separate targets with spaces. With none, the products are listed:", width="content")
+        impurities = st.toggle("With traces of impurities", key="impurities", bind="query-params")
+        as_is = st.toggle("As they form, not worked up", key="as_is", bind="query-params")
     with st.expander("Settings and peak list"):
+        peaks = st.file_uploader("A peak list, with a column named m/z and any intensities")
         with st.container(horizontal=True):
-            limits = (
-                address.count("Branching", "branching", 1, 50, Question.branching),
-                address.count("Depth", "depth", 1, 30, Question.depth),
-                address.count("Seconds", "seconds", 1, 3600, int(Question.seconds)),
-                address.count("Extra equivalents", "equivalents", 0, 10, 0),
-            )
+            tolerance = address.text("Tolerance", "tolerance", "From the digits; or 5 ppm, 0.01 Da")
+            adducts = st.multiselect("Ions", ADDUCT_CHOICES, placeholder="All", key="adducts", bind="query-params")
+            excess = address.text("In excess", "excess", "Reagents that are never used up")
         with st.container(horizontal=True):
-            model = address.one_of("Model", "model", names)
-            mode = chosen_or_none(Mode, address.choice("Mode", "mode", ELEMENTARY_MODES, "Automatic"))
-            tolerance = address.text("Tolerance", "tolerance", "From the digits; or 5 ppm, 0.01 Da") or None
-            adducts = st.multiselect(
-                "Adducts", [*ADDUCTS, AS_IT_IS], placeholder="All", key="adducts", bind="query-params"
+            question = Question(
+                reactants,
+                structures,
+                formulas,
+                mzs,
+                masses,
+                tolerance=tolerance or None,
+                adducts=adducts,
+                branching=address.count("Branching", "branching", 1, 50, Question.branching),
+                depth=address.count("Depth", "depth", 1, 30, Question.depth),
+                seconds=address.count("Seconds", "seconds", 1, 3600, int(Question.seconds)),
+                equivalents=address.count("Extra equivalents", "equivalents", 0, 10, 0),
+                model=address.one_of("Model", "model", model_names(visit, overall=False)),
+                mode=chosen_or_none(Mode, address.choice("Mode", "mode", ELEMENTARY_MODES, "Automatic")),
+                then=then,
+                excess=[excess] if excess else [],
+                work_up=not as_is,
+                impurities=impurities,
             )
-        if peaks := st.file_uploader("A peak list, with a column named m/z"):
-            mzs += peaks_in(peaks.name, peaks.getvalue())
-    return Question(reactants, structures, formulas, mzs, masses, tolerance, adducts, *limits, model, mode)
+    return question.with_peaks(peaks_in(peaks.name, peaks.getvalue())) if peaks else question
 
 
 def _background(visit: Visit, question: Question) -> None:
@@ -86,43 +105,28 @@ def _background(visit: Visit, question: Question) -> None:
     visit.link("jobs", "Jobs")
 
 
-def _answer(visit: Visit, answer: dict[str, Any]) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        tried = f"{counted(answer['mixtures_tried'], 'mixture')} in {answer['seconds']:.1f} s"
-        show.text(f"From {answer['reactants']}, {answer['model']} tried {tried}.", muted=True)
-        st.download_button("Save as HTML", partial(pathway_report, [answer]), "pathways.html")
-        st.download_button("Save as JSON", json.dumps([answer], indent=2), "pathways.json")
+def _answer(visit: Visit, answer: Answer) -> None:
+    show.text(f"From {answer['reactants']}, the model {about_search(answer)}", muted=True)
+    with st.container(horizontal=True):
+        answer_downloads(lambda: [answer])
     if verdict := about_no_reaction(answer):
         show.message(verdict)
     for caution in answer["cautions"]:
         show.message(caution, "warning")
-    for place, (title, routes, nearest) in enumerate(routes_by_target(answer)):
-        show.message(
-            title if routes else f"{title}: no route was found. {answer['ending']}", "success" if routes else "warning"
-        )
-        for number, route in enumerate(routes or nearest, 1):
-            with st.container(border=True):
-                _route(visit, answer, route, f"{number}." if routes else "Nearest miss:", (place, number))
+    st.markdown(_table(repr(answer), answer), unsafe_allow_html=True)
+    routes = {f"{title} {route['structure']}": route for title, route in mechanisms(answer)}
+    if routes:
+        _mechanism(visit, answer, routes)
 
 
-def _route(visit: Visit, answer: dict[str, Any], route: dict[str, Any], label: str, place: tuple[int, int]) -> None:
-    key = f"{place}-{route['steps']}"
-    picture, words = st.columns((1, 3), vertical_alignment="center")
-    with picture:
-        show.molecules(route["structure"])
-    with words:
-        show.text(f"{label} {route['structure']}: {about_route(route)}")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            drawn = route["steps"] and st.toggle("Mechanism", place == (0, 1), key=f"drawn-{key}")
-            visit.button(
-                "Send to review",
-                f"add-{key}",
-                lambda bench: bench.add_routes([(answer, route)]),
-                disabled=not route["steps"],
-            )
-    if drawn:
-        notes = {
-            index: "\n".join([f"{probability:.0%}", *(f"after adding {smiles}" for smiles in added)])
-            for index, (probability, added) in enumerate(zip(route["probabilities"], route["added"], strict=True))
-        }
-        show.mechanism(route["steps"], Caption(notes=notes))
+@st.cache_resource(max_entries=_REMEMBERED, show_spinner=False)
+def _table(key: str, _answer: Answer) -> str:
+    return answer_table(_answer)
+
+
+def _mechanism(visit: Visit, answer: Answer, routes: dict[str, FoundRoute]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        route = routes[address.one_of("Mechanism", "route", routes)]
+        visit.button("Send to review", f"add-{route['steps']}", lambda bench: bench.add_routes([(answer, route)]))
+    show.text(about_route(route), muted=True)
+    show.mechanism(route["steps"], Caption(notes=step_notes(route)))

@@ -63,7 +63,9 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     page.get_by_text("Settings and peak list").click()
     page.get_by_role("spinbutton", name="Depth").fill("2")
     page.get_by_role("button", name="Search").click()
-    expect(page.get_by_text("CC(=O)O: a starting material")).to_be_visible()
+    sees(page, "a starting material: acetic acid")
+    page.reload()
+    sees(page, "a starting material: acetic acid")
     with page.expect_download() as download:
         page.get_by_role("button", name="Save as HTML").click()
     assert "m/z 59.0139" in download.value.path().read_text()
@@ -75,7 +77,7 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     sees(page, "1 job")
     page.go_back()
     expect(textbox(page, "m/z")).to_have_value("59.0139")
-    sees(page, "CC(=O)O: a starting material")
+    sees(page, "a starting material: acetic acid")
     page.go_forward()
     sees(page, "Targets: m/z 59.0139")
     with page.expect_download() as download:
@@ -83,7 +85,7 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     (answer,) = json.loads(download.value.path().read_text())
     assert "CC(=O)O" in [route["structure"] for route in answer["routes"]]
     page.get_by_role("link", name="Open", exact=True).click()
-    sees(page, "CC(=O)O: a starting material")
+    sees(page, "a starting material: acetic acid")
     open_from_sidebar(page, "Pathways")
     expect(textbox(page, "m/z")).to_have_value("")
 
