@@ -26,7 +26,7 @@ from ..mechanistic.sites import SiteScores, as_written, recorded_paths, site_cla
 from ..model import AT_REST, Forecast, Proposal, TrainingSet
 from .batches import GraphSet
 from .beam import search
-from .calibration import Calibration, Evidence
+from .calibration import Calibration, Evidence, Trial, doubt_of
 from .examples import bare_step_graph, step_graph
 from .intermediates import Intermediates, Links, step_links
 from .network import FORMAT_2_SHAPE, ChainNetwork, Shape
@@ -47,6 +47,14 @@ class _Weighed(NamedTuple):
     proposals: list[Proposal]
     unchanged: float  # the weight of the paths that give the reactants back
     endings: dict[str, float]
+
+    @property
+    def reacting(self) -> float:
+        return max(1 - sum(self.endings.values()), _LEAST_SHARE)
+
+    @property
+    def doubt(self) -> float:
+        return doubt_of(self.unchanged + sum(proposal.probability for proposal in self.proposals), self.reacting)
 
 
 class ChainModel(MechanisticModel):
@@ -190,14 +198,14 @@ class ChainModel(MechanisticModel):
         endings = dict(raw.endings)
         if endings and not raw.proposals:
             return Forecast([], {AT_REST: 1.0})
-        reacting = max(1 - sum(endings.values()), _LEAST_SHARE)
+        reacting = raw.reacting
         if endings and raw.unchanged:  # a step that changes nothing, as bromide's on a bromide, is no reaction
-            *weights, idle = calibration.weights([*evidence, Evidence(raw.unchanged, False, 0)])
+            *weights, idle = calibration.weights([*evidence, Evidence(raw.unchanged, False, 0)], raw.doubt)
             idle_share = reacting * idle / (idle + sum(weights))
             endings[AT_REST] += idle_share
             reacting = max(reacting - idle_share, _LEAST_SHARE)
         else:
-            weights = calibration.weights(evidence)
+            weights = calibration.weights(evidence, raw.doubt)
         for proposal, weight in zip(raw.proposals, weights, strict=True):
             proposal.probability = weight
         proposals = ranked(raw.proposals, len(raw.proposals), reacting)
@@ -210,16 +218,15 @@ class ChainModel(MechanisticModel):
         return Forecast(proposals[:top], endings)
 
     def calibrate(self, steps: Sequence[Step]) -> None:
-        evidence, is_right = [], []
+        trials = []
         for step, raw in zip(steps, self._weighed([step.mixture for step in steps], 10), strict=True):
-            evidence.append(
-                [
-                    Evidence(p.probability, self._intermediates.carry_on(step.plain_reactants, p.products), _penalty(p))
-                    for p in raw.proposals
-                ]
-            )
-            is_right.append([is_recorded_outcome(step, proposal.products) for proposal in raw.proposals])
-        self.architecture |= Calibration.fitted(evidence, is_right)._asdict()
+            evidence = [
+                Evidence(p.probability, self._intermediates.carry_on(step.plain_reactants, p.products), _penalty(p))
+                for p in raw.proposals
+            ]
+            is_right = [is_recorded_outcome(step, proposal.products) for proposal in raw.proposals]
+            trials.append(Trial(evidence, is_right, raw.doubt))
+        self.architecture |= Calibration.fitted(trials)._asdict()
 
 
 def _penalty(proposal: Proposal) -> float:
