@@ -64,8 +64,8 @@ class Calibration(NamedTuple):
         doubts = np.array([[trial.doubt] for trial in trials])
 
         def probabilities(setting: Calibration) -> NDArray[np.float64]:
-            adjusted: NDArray[np.float64] = setting._adjusted(weights, known, penalties, doubts)
-            return adjusted / adjusted.sum(1, keepdims=True).clip(np.finfo(float).tiny)
+            adjusted = setting._adjusted(weights, known, penalties, doubts)
+            return np.asarray(adjusted / adjusted.sum(1, keepdims=True).clip(np.finfo(float).tiny))
 
         def likelihood(setting: Calibration) -> float:
             return float(np.log((probabilities(setting) * right).sum(1) + _NEVER_FOUND).sum())
