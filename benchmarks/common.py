@@ -1,5 +1,6 @@
 """What the benchmarks share. Each is a script that prints the figures in docs/benchmarks.md."""
 
+import csv
 import json
 import os
 import re
@@ -26,6 +27,13 @@ if not DATA.is_dir():
 
 WORK = Path(os.environ.get("CURLYARROW_BENCHMARKS", Path(gettempdir(), "curlyarrow-benchmarks")))
 WORK.mkdir(exist_ok=True)
+# An ester's saponification, with a reagent that joins part-way. The starter set's mechanisms have about as many steps.
+SAPONIFICATION = (
+    "[OH-:1].{R}[C:2](=[O:3])OC>>{R}[C:2]([OH:1])([O-:3])OC 1=2;2,3=3",
+    "{R}[C:2](O)([O-:1])[O:3]C>>{R}[C:2](O)=[O:1].[O-:3]C 1=2;2,3=3",
+    "{R}C(=O)[O:3][H:2].C[O-:1]>>{R}C(=O)[O-:3].C[O:1][H:2] 1=2;2,3=3",
+    "{R}C(=O)[O-:1].[H:2][Cl:3]>>{R}C(=O)[O:1][H:2].[Cl-:3] 1=2;2,3=3",
+)
 
 
 def texts(*names):
@@ -105,6 +113,18 @@ def _takes_substituent(text):
         return False
     step = Step.parse(_substituted(text, "FC"))
     return plain_smiles(step.outcome) == step.plain_products
+
+
+def write_ester_mechanisms(path, total):
+    """Named `Ester 0`, `Ester 1` and so on, each with another acyl group."""
+    units = ("C", "C(F)", "COC", "C(C)", "C(Cl)", "CSC")
+    groups = ("".join(parts) for size in count(1) for parts in product(units, repeat=size))
+    with path.open("w", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(("reaction", "mechanism", "step_number", "citation"))
+        for number, group in enumerate(islice(groups, total)):
+            for position, step in enumerate(SAPONIFICATION, 1):
+                rows.writerow((step.format(R=group), f"Ester {number}", position, f"Paper {number}"))
 
 
 def percent(hits, total):

@@ -1,33 +1,18 @@
 """Checking 10,000 mechanisms, merging a copy, and a snapshot of a million steps."""
 
-import csv
 import shutil
-from itertools import count, islice, product
+from itertools import product
 
-from common import WORK, measure, pmechdb, run_parts
+from common import WORK, measure, pmechdb, run_parts, write_ester_mechanisms
 
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.describe.relatives import Relatives
 
-# An ester's saponification, with a reagent that joins part-way. The starter set's mechanisms have about as many steps.
-SAPONIFICATION = (
-    "[OH-:1].{R}[C:2](=[O:3])OC>>{R}[C:2]([OH:1])([O-:3])OC 1=2;2,3=3",
-    "{R}[C:2](O)([O-:1])[O:3]C>>{R}[C:2](O)=[O:1].[O-:3]C 1=2;2,3=3",
-    "{R}C(=O)[O:3][H:2].C[O-:1]>>{R}C(=O)[O-:3].C[O:1][H:2] 1=2;2,3=3",
-    "{R}C(=O)[O-:1].[H:2][Cl:3]>>{R}C(=O)[O:1][H:2].[Cl-:3] 1=2;2,3=3",
-)
-
 
 def mechanisms():
-    folder, units = WORK / "mechanisms", ("C", "C(F)", "COC", "C(C)", "C(Cl)", "CSC")
+    folder = WORK / "mechanisms"
     if not folder.exists():
-        groups = ("".join(parts) for size in count(1) for parts in product(units, repeat=size))
-        with (WORK / "mechanisms.csv").open("w", newline="") as file:
-            rows = csv.writer(file)
-            rows.writerow(("reaction", "mechanism", "step_number", "citation"))
-            for number, group in enumerate(islice(groups, 10_000)):
-                for position, step in enumerate(SAPONIFICATION, 1):
-                    rows.writerow((step.format(R=group), f"Ester {number}", position, f"Paper {number}"))
+        write_ester_mechanisms(WORK / "mechanisms.csv", 10_000)
         measure("init", folder)
         print("import:", measure("import", WORK / "mechanisms.csv", "--project", folder))
     print(
