@@ -150,12 +150,18 @@ class Predictor:
         return draw_scores(mol, *(scores_by_atom(mol, role) for role in model.sites([mixture], [proposals])[0]))
 
     def likely_mode(self, mixture: str) -> str:
-        if Mode.RADICAL in self.saved and len(self.saved) > 1:
-            mol = read_smiles(mixture)
-            unusual = mol.GetSubstructMatches(smarts("[!#6,!v4;!#8,!v2]"))
-            if any(has_unpaired_electron(mol.GetAtomWithIdx(index)) for (index,) in unusual):
-                return Mode.RADICAL
+        if Mode.RADICAL in self.saved and len(self.saved) > 1 and any(map(_is_radical, mixture.split("."))):
+            return Mode.RADICAL
         return next(mode for mode in Mode if mode in self.saved)
+
+
+@lru_cache(4096)
+def _is_radical(molecule: str) -> bool:
+    if "[" not in molecule:  # outside brackets, an atom has all its hydrogens
+        return False
+    mol = read_smiles(molecule)
+    unusual = mol.GetSubstructMatches(smarts("[!#6,!v4;!#8,!v2]"))
+    return any(has_unpaired_electron(mol.GetAtomWithIdx(index)) for (index,) in unusual)
 
 
 def read_mixture(smiles: str) -> str:

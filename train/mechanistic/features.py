@@ -18,7 +18,7 @@ from .strengths import Role, pka_by_atom
 _TABLE = Chem.GetPeriodicTable()
 _LIMITS = np.array(list(ATOM_FEATURES.values())) - 1
 _PARTIAL_CHARGE_BINS = np.sinh(np.linspace(-3, 3, 22)) / 14  # narrow near zero, where most atoms lie
-_PKA_BIN = 4
+_PKA_BIN, _LOWEST_PKA = 4, -12
 # An atom's kind is a hash of its element, charge, hydrogens, degree and aromaticity, with these primes as their
 # multipliers. Saved models have learnt the result, so they never change.
 _KIND_HASH = (1, 131, 397, 59, 701)
@@ -64,7 +64,7 @@ def _molecule(smiles: str) -> _Molecule:
     relations = np.where(orders > 0, np.where(orders == 1.5, AROMATIC, np.minimum(orders, 3)), relations)
     np.fill_diagonal(relations, SAME)
     acids, bases = _pkas(mol, "acids"), _pkas(mol, "bases")
-    weakness = np.nan_to_num(np.column_stack((acids, -bases)), nan=np.inf)
+    weakness = np.fmin(np.column_stack((acids, -bases)), np.inf)  # which is what a NaN becomes
     return _Molecule(_atom_features(mol, acids, bases), relations.astype(np.uint8), weakness)
 
 
@@ -101,12 +101,17 @@ def _atom_features(mol: Chem.Mol, acids: NDArray[np.float64], bases: NDArray[np.
         # Rounded so that the order of summing cannot tip an atom into the next bin. Metals have no such charge.
         np.where(np.isfinite(partial), np.digitize(np.round(partial, 6), _PARTIAL_CHARGE_BINS) + 1, 0),
         local[:, : len(_KIND_HASH)] @ _KIND_HASH % ATOM_FEATURES["kind"],
-        np.nan_to_num((acids + 12) // _PKA_BIN),
+        _pka_bins(acids),
         np.zeros(size),  # the gaps depend on the whole mixture
-        np.nan_to_num((bases + 12) // _PKA_BIN),
+        _pka_bins(bases),
         np.zeros(size),
     )
     return np.array(np.clip(np.column_stack((local, *columns)), 0, _LIMITS), np.int16)
+
+
+def _pka_bins(pkas: NDArray[np.float64]) -> NDArray[np.float64]:
+    """0 for an atom that has none."""
+    return np.fmax((pkas - _LOWEST_PKA) // _PKA_BIN, 0)
 
 
 def _pkas(mol: Chem.Mol, role: Role) -> NDArray[np.float64]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import product
-from math import isclose, prod
+from math import inf, isclose, prod
 from typing import NamedTuple
 
 from rdkit import Chem
@@ -42,10 +42,13 @@ def pooled(smiles: str, paths: Iterable[tuple[SitePath, float]], top: int, floor
 
     Those under `floor` times the best are left out.
     """
-    mixture, unchanged = Mixture(smiles), Proposal(smiles, 0, "")
+    mixture, unchanged, wanted = Mixture(smiles), Proposal(smiles, 0, ""), max(top, _ALWAYS_WEIGHED)
     twins: dict[object, tuple[float, Proposal | None]] = {}
     found: dict[str, Proposal] = {}
+    lightest = inf  # of the paths that were followed
     for path, weight in paths:
+        if len(found) >= wanted and weight < (1 - _ROUNDING) * lightest:  # not even a mirror image is left
+            break
         if floor and found and weight < floor * max(proposal.probability for proposal in found.values()):
             break
         distinct = list(dict.fromkeys(path.sites))
@@ -55,7 +58,7 @@ def pooled(smiles: str, paths: Iterable[tuple[SitePath, float]], top: int, floor
             shape = (*[choice.symmetry_class for choice in route], path.kind)
             twin_weight, proposal = twins.get(shape, (0, None))
             if not isclose(weight, twin_weight, rel_tol=_ROUNDING):
-                if len(found) >= max(top, _ALWAYS_WEIGHED):
+                if len(found) >= wanted:
                     continue
                 if not (step := mixture.follow(route, path.kind)):
                     proposal = None
@@ -63,7 +66,7 @@ def pooled(smiles: str, paths: Iterable[tuple[SitePath, float]], top: int, floor
                     proposal = unchanged
                 else:
                     proposal = found.setdefault(products := step.products, Proposal(products, 0, step))
-                twins[shape] = weight, proposal
+                twins[shape], lightest = (weight, proposal), min(lightest, weight)
             if proposal:
                 proposal.probability += weight * prod(choice.share for choice in chosen)
     return Pooled(list(found.values()), unchanged.probability)

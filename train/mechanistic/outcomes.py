@@ -18,6 +18,7 @@ from ...curate.checks.species import Rules, default_rules
 from ...curate.errors import UnreadableError
 from ...curate.molecules.electrons import names_atom_by_place
 from ...curate.molecules.smiles import read_smiles, remapped
+from ...curate.molecules.stereo import has_stereo
 from ...curate.steps.arrows import Arrow, Arrows
 from ...curate.steps.engine import ArrowError
 from ...curate.steps.moves import Move, Place
@@ -37,7 +38,10 @@ class _Reactants:
     def __init__(self, smiles: str) -> None:
         self.mol = remapped(read_smiles(smiles), {})
         self.size: int = self.mol.GetNumAtoms()
-        self.spelling = Spelling.of(self.mol)
+        molecules = smiles.split(".")
+        self.spelling: Spelling = (
+            Spelling.joined(_reactants(each).spelling for each in molecules) if molecules[1:] else Spelling.of(self.mol)
+        )
 
     @cached_property
     def places(self) -> list[list[tuple[Place, float]]]:
@@ -174,8 +178,10 @@ def _move(mol: Chem.Mol, route: Sequence[Place], kind: PathKind) -> Move:
 
 
 def products_of(move: Move) -> Spelling | None:
-    """None for the odd rings, such as a pyridine dication, that RDKit writes as aromatic and then cannot read."""
-    products = Spelling.of(remapped(move.products, {}))
+    """Of unmapped molecules. None for the odd rings, such as a pyridine dication, that RDKit cannot read back."""
+    mol = move.products
+    is_plain = mol.GetNumHeavyAtoms() == mol.GetNumAtoms() and not has_stereo(mol)  # which spares a copy
+    products = Spelling.of(mol if is_plain else remapped(mol, {}))
     if _ODD_AROMATIC_ATOM.search(products.smiles):
         try:
             read_smiles(products.smiles)

@@ -1,7 +1,7 @@
 """A move written as a step by adding maps to SMILES that are at hand: writing them afresh takes three times as long."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from rdkit import Chem
@@ -23,6 +23,16 @@ class Spelling(NamedTuple):
     @classmethod
     def of(cls, mol: Chem.Mol) -> "Spelling":
         return cls(write_smiles(mol), written_order(mol))
+
+    @classmethod
+    def joined(cls, molecules: Iterable["Spelling"]) -> "Spelling":
+        """Of a mixture whose atoms are those of these molecules in turn. They are sorted, as RDKit sorts them."""
+        parts, atoms = [], 0
+        for smiles, order in molecules:
+            parts.append((smiles, [atoms + index for index in order]))
+            atoms += len(order)
+        parts.sort()
+        return cls(".".join(smiles for smiles, _ in parts), [index for _, order in parts for index in order])
 
 
 def spelled_step(move: Move, reactants: Spelling, products: Spelling) -> Step:
