@@ -3,10 +3,11 @@
 import atexit
 import gc
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # where Python has 700
+# Python has 700, 10 and 10. The older generations come round sooner here, so that a server still frees its memory.
+_THRESHOLDS = (50_000, 3, 3)
 
 
 def collect_garbage_rarely() -> None:
     """By default it keeps looking through all that torch and RDKit have loaded, and does so again on leaving."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_THRESHOLDS)
     atexit.register(gc.freeze)

@@ -49,7 +49,7 @@ def push_each_way(reactants: Chem.Mol, arrows: Arrows) -> Iterator[Chem.Mol]:
             worked = True
             yield products
     if not worked:
-        raise errors[0]
+        raise errors.pop(0)  # were it still in the list, its traceback would keep the molecules alive
 
 
 def kekule_form_for(reactants: Chem.Mol, arrows: Arrows) -> Chem.Mol:
