@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 from ..curate.checks.findings import Finding
 from ..curate.checks.plausibility.judge import implausibilities
 from ..curate.checks.species import Rules, default_rules
+from ..curate.reagents.table import names_in
 from ..curate.steps.step import Reaction, Step, parse_reaction
 from ..curate.vocabulary import Mode
+from ..curate.wording import listed
 from .presets import Preset
 
 if TYPE_CHECKING:
@@ -81,7 +83,7 @@ class Forecast(NamedTuple):
 def about_inertness(no_reaction: float | None, lacks: str | None) -> str | None:
     if no_reaction is None or no_reaction < _WORTH_SAYING:
         return None
-    advice = f"; similar mixtures that react also have {lacks}" if lacks else ""
+    advice = f"; similar mixtures that react also have {listed(names_in(lacks))}" if lacks else ""
     return f"No reaction: {no_reaction:.0%}{advice}."
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from curlyarrow.apps.api import InvalidError, Workbench, assess
 from curlyarrow.curate.steps.step import Step
+from curlyarrow.train.model import about_inertness
 from support import rows_of, run
 
 KETONE, METHYLATED = "O=C1CCCCC1", "CC1CCCCC1=O"
@@ -58,3 +59,7 @@ def test_explain_reads_names_back_beside_its_json(tmp_path):
     (row,) = rows_of(result)
     assert row["template"].startswith("Suzuki")
     assert "Pd(PPh3)4 acts as [Pd]" in result.stderr
+
+
+def test_what_a_flask_lacks_is_called_by_its_name():
+    assert about_inertness(0.9, "O=C([O-])[O-].[K+].[K+].[Pd]").endswith("also have K2CO3 and Pd.")

@@ -58,7 +58,7 @@ def page(visit: Visit) -> None:
         st.download_button("Download the report", model.report.read_bytes(), f"{model.name}.html")
         st.iframe(html, height="content")
     elif model.name == BUILTIN:
-        show.text("The built-in model serves until you train one. Each run's report compares the two.", muted=True)
+        show.text("The built-in model has no report. It serves until one of yours is made current.", muted=True)
     else:
         show.text("This model has no report.", muted=True)
 
