@@ -290,6 +290,7 @@ def _is_curl(page: Page, start: complex, end: complex) -> bool:
         return min((*(structure.distance(point) for structure in page.structures), *typed), default=_LONGEST_CURL)
 
     if abs(end - start) <= _LONGEST_CURL:
-        is_branch = any(abs(start - point) < distance(start) / 2 for point in _shafts(page))
-        return distance(start) <= CURL_REACH and not is_branch
+        reach = distance(start)
+        is_branch = any(abs(start - point) < reach / 2 for point in _shafts(page))
+        return reach <= CURL_REACH and not is_branch
     return max(distance(start), distance(end)) <= CURL_REACH / 2

@@ -109,9 +109,11 @@ class _Layout:
         """The arrow whose shaft this curved one touches, to bring in a reagent or take off a by-product."""
         if len(arrow.points) == 2:
             return None
+        outline = Box.around(arrow.points)
         for other in self._arrows:
             is_greater = len(other.points) == 2 or _length(other) > _length(arrow)
-            if is_greater and any(arrow.gap(piece) < _TOUCHING for piece in other.boxes[2:-2]):
+            near = (piece for piece in other.boxes[2:-2] if outline.gap(piece) < _TOUCHING)
+            if is_greater and any(arrow.gap(piece) < _TOUCHING for piece in near):
                 return other
         return None
 
