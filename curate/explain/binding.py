@@ -77,9 +77,8 @@ class Binder:
 
     def bindings(self, variant: Variant, least_size: int) -> Iterator[Binding]:
         """Those whose molecules have at least so many skeleton atoms between them."""
-        for participant in variant.participants:
-            if not participant.implied and not self._sites(participant.patterns):
-                return
+        if not all(map(self._sites, variant.required)):
+            return
         if variant.unless and self._sites(variant.unless):
             return
         options = [self._options(participant) for participant in variant.participants]

@@ -62,6 +62,12 @@ class Variant:
         return f"{self.template} ({', '.join(dict.fromkeys(self.choices))})" if self.choices else self.template
 
     @cached_property
+    def required(self) -> list[tuple[str, ...]]:
+        """The patterns of what may not be added. Reagents come first, as many templates share theirs and fail there."""
+        needed = [participant for participant in self.participants if not participant.implied]
+        return [participant.patterns for participant in sorted(needed, key=lambda participant: not participant.reagent)]
+
+    @cached_property
     def verbs(self) -> set[str]:
         return {instruction.verb for instruction in self.instructions}
 
