@@ -10,7 +10,7 @@ from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.curate.explain.language import mechanism_templates, vocabulary
 from curlyarrow.curate.explain.matching import explain_by_template
 from curlyarrow.curate.explain.salts import as_ions
-from curlyarrow.curate.explain.variation import explain_example, plain_examples, varied_reactions
+from curlyarrow.curate.explain.variation import explain_example, plain_examples, varied_mechanisms, varied_reactions
 from curlyarrow.curate.explain.workup import neutral_spelling
 from curlyarrow.curate.generation.overall import reaction_types
 from curlyarrow.curate.molecules.smiles import read_smiles
@@ -72,6 +72,42 @@ def test_varied_examples_give_steps_without_errors():
         assert all(assess(str(step)).severity != "error" for step in explanation.steps), explanation.template
 
 
+def varied(name, count):
+    return list(varied_mechanisms(count, 0, [template for template in TEMPLATES if template.name == name]))
+
+
+def test_varied_mechanisms_swap_reagents_and_list_work_ups_that_wait():
+    explained = varied("Corey–Fuchs alkyne synthesis", 40)
+    first_flasks = [molecules(explanation.steps[0].plain_reactants) for explanation in explained]
+    assert len({molecule for flask in first_flasks for molecule in flask if "Li" in molecule}) > 1
+    assert any("O" in dict(explanation.held_back) for explanation in explained)
+    assert not any("O" in flask for flask in first_flasks)
+    assert explained == varied("Corey–Fuchs alkyne synthesis", 40)
+
+
+def test_a_flask_that_lacks_its_reagent_is_not_varied():
+    assert varied("Fischer esterification", 3)
+    assert varied("esterification with an unrecorded acid", 3) == []
+
+
+@pytest.mark.parametrize(
+    ("reaction", "template"),
+    [
+        ("CCCI.C[O-].[Na+]>>CCCOC", "SN2 substitution"),
+        ("CCCCBr.[S-]C#N.[K+]>>CCCCSC#N", "SN2 substitution"),
+        ("Br[Mg]c1ccc(C)cc1.CO>>Cc1ccccc1", "quench of an organometallic reagent"),
+        ("Cc1ccc(C)o1.O.Cl>>CC(=O)CCC(C)=O", "hydrolysis of a furan"),
+        ("CC(=O)CC(C)=O.CNN.CCO>>Cc1cc(C)n(C)n1", "Knorr synthesis"),
+        ("NC(=O)c1ccccc1.O=P(Cl)(Cl)Cl>>N#Cc1ccccc1", "nitrile from an amide"),
+        ("Nc1ccccc1.O=N[O-].[Na+].CC(=O)O.[I-].[K+]>>Ic1ccccc1", "displacement of a diazonium salt"),
+    ],
+)
+def test_a_complete_flask_is_explained_with_nothing_added(reaction, template):
+    explanation = explain(reaction)
+    assert explanation.template.startswith(template)
+    assert set(explanation.added) <= {"O"}
+
+
 def test_saponification_holds_the_acid_back_for_the_work_up():
     explanation = explain("CCOC(=O)c1ccccc1.[Na+].[OH-].Cl.C1CCOC1>>OC(=O)c1ccccc1")
     assert changes(explanation) == [
@@ -101,6 +137,7 @@ def test_the_base_that_is_there_takes_the_proton(flask, taken_by):
         ("Brc1ccccc1.OB(O)c1ccncc1.O.[Na+].[OH-]>>c1ccccc1-c1ccncc1", "Suzuki", ("[Pd]",)),
         ("CC(=O)O.NCc1ccccc1>>CC(=O)NCc1ccccc1", "amide coupling", ("CCN=C=NCCCN(C)C",)),
         ("Cc1ccccc1[N+](=O)[O-].CO>>Cc1ccccc1N", "hydrogenation", ("[Pd]", "[H][H]")),
+        ("N#Cc1ccccc1[N+](=O)[O-].O=C[O-].[NH4+]>>N#Cc1ccccc1N", "hydrogenation", ("[Pd]",)),
         ("OC1CCCC1.CI>>COC1CCCC1", "SN2", ("[H-].[Na+]",)),
         ("Clc1ccccn1.C1COCCN1>>c1ccc(N2CCOCC2)nc1", "nucleophilic aromatic", ("O=C([O-])[O-]",)),
         ("Clc1ccccn1.C1COCCN1.[Pd].CC(C)(C)O[Na]>>c1ccc(N2CCOCC2)nc1", "Buchwald", ()),
