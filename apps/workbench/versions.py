@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...curate.errors import CurlyarrowError
+from ...curate.errors import CurlyarrowError, NotFoundError, Remedy
 from ...curate.formats.read import read_file
 from ...curate.vocabulary import Format, Mode, Split, SplitScheme, chosen_or_none
 from ...db.versions.benchmarks import lock_benchmark
@@ -53,7 +53,10 @@ class Versions(Base):
 
     def verify(self, name: str | None = None) -> Iterator[tuple[str, str | None]]:
         """For that snapshot, or for each: its name, and what is wrong with it, if anything."""
-        for each in [name] if name else snapshot_names(self.project.snapshots) or [self.snapshot().name]:
+        names = [name] if name else snapshot_names(self.project.snapshots)
+        if not names:
+            raise NotFoundError("There is no snapshot yet.", Remedy.MAKE_SNAPSHOT)
+        for each in names:
             try:
                 self.snapshot(each).verify()
             except CurlyarrowError as error:

@@ -19,7 +19,7 @@ _SECOND_ROW = ("B", "C", "N", "O")
 _HALOGENS_AND_HYDROGEN = ("H", "F", "Cl", "Br", "I")
 
 
-class Atom(NamedTuple):
+class EditableAtom(NamedTuple):
     id: int  # as curly arrows name it
     point: complex
     element: int  # 0 for a generic group, whose number is then the isotope
@@ -39,7 +39,7 @@ class Atom(NamedTuple):
 class Fragment(NamedTuple):
     """Bonds are between indices into `atoms`. A double bond of unknown geometry has the style `crossed`."""
 
-    atoms: list[Atom]
+    atoms: list[EditableAtom]
     bonds: list[Bond]
 
 
@@ -68,7 +68,7 @@ def _fragment(structure: Structure, panel: Panel, origin: complex) -> Fragment:
     for index, (atom_id, atom) in enumerate(zip(molecule.ids, molecule.atoms, strict=True)):
         label = panel.labels.get(atom_id)
         atoms.append(
-            Atom(
+            EditableAtom(
                 atom_id,
                 complex(points[index]) + origin,
                 atom.GetAtomicNum(),

@@ -46,7 +46,8 @@ def wrapped(text: str, size: float, width: float) -> Iterator[str]:
             if line and text_width(f"{line} {word}", size) > width:
                 yield line
                 line = ""
-            for letter in f" {word}" if line else word:
+            spaced = f" {word}" if line else word
+            for letter in spaced:
                 if line and text_width(line + letter, size) > width:
                     yield line
                     line = ""

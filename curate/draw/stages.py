@@ -92,7 +92,8 @@ def _stage(
     after, written_after, product_index = _displayed(step.product_mol, shown)
     arrows: Arrows = ()
     if isinstance(step, Step) and arrows_are_placed(step):
-        arrows = tuple(arrow.renumbered(index) for arrow in (step.paths[0].arrows() if step.paths else step.arrows))
+        in_order = step.paths[0].arrows() if step.paths else step.arrows
+        arrows = tuple(arrow.renumbered(index) for arrow in in_order)
 
     ids = [next(new_ids) for _ in written_before]
     came_from = {place: index[number] for number, place in product_index.items() if number in index}

@@ -6,7 +6,7 @@ from math import ceil
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from ..draw.blocks import Placed, Sign, StraightArrow, Text
-from ..draw.editable import Atom, Fragment, editable_scheme
+from ..draw.editable import EditableAtom, Fragment, editable_scheme
 from ..draw.labels import FONT_SIZE
 from ..draw.layout import BOND
 from ..draw.lettering import CAPITAL_HEIGHT, text_width, xml_safe
@@ -92,7 +92,7 @@ class _Writer:
             self.add(element, "b", B=nodes[start], E=nodes[end], **{"Order": str(order)} | _BOND_STYLES[style])
         return element.attrib["id"]
 
-    def _node(self, fragment: Element, atom: Atom, bonded: bool) -> str:
+    def _node(self, fragment: Element, atom: EditableAtom, bonded: bool) -> str:
         node = self.add(fragment, "n", p=_coordinates([atom.point]))
         if atom.element:
             label = atom.symbol + {0: "", 1: "H"}.get(atom.hydrogens, f"H{atom.hydrogens}")
@@ -153,7 +153,7 @@ class _Writer:
             _run(element, xml_safe(text.text), _FACES.get(text.attributes, "0"), text.size)
 
 
-def _label(node: Element, atom: Atom, formula: str) -> None:
+def _label(node: Element, atom: EditableAtom, formula: str) -> None:
     """ChemDraw itself turns OH into HO where a label is aligned on the right."""
     side = "Right" if atom.hydrogens_on_left else "Left"
     edge = text_width(atom.symbol[0], FONT_SIZE) / 2 * (1 if atom.hydrogens_on_left else -1)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..draw.blocks import StraightArrow
-from ..draw.editable import Atom, Fragment, editable_scheme
+from ..draw.editable import EditableAtom, Fragment, editable_scheme
 from ..draw.layout import BOND
 from ..draw.lettering import xml_safe
 from ..draw.options import Caption
@@ -67,7 +67,7 @@ def _molecule(molecule: Element, fragment: Fragment) -> None:
             SubElement(bond, "bondStereo", convention="MDL", conventionValue="3")
 
 
-def _atom(atom: Atom) -> dict[str, str]:
+def _atom(atom: EditableAtom) -> dict[str, str]:
     if not atom.element:
         attributes = {"elementType": "R", "rgroupRef": str(atom.isotope)} if atom.isotope else {"elementType": "*"}
     else:

@@ -52,7 +52,8 @@ def ord_text_records(file: InputFile) -> Iterator[Record]:
     """Of a dataset, or of one reaction."""
     root = _parse(file.name, file.text)
     is_reaction = bool(root.all("inputs") or root.all("identifiers"))
-    return (_record(file.name, each.line, each) for each in ([root] if is_reaction else root.all("reactions")))
+    reactions = [root] if is_reaction else root.all("reactions")
+    return (_record(file.name, reaction.line, reaction) for reaction in reactions)
 
 
 def ord_binary_records(file: InputFile, rows: Iterable[bytes] | None = None) -> Iterator[Record]:

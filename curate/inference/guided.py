@@ -87,7 +87,7 @@ def _with_helpers(mol: Chem.Mol, changed: set[int]) -> set[int]:
     return changed | helpers
 
 
-class Candidate(NamedTuple):
+class CandidatePath(NamedTuple):
     path: ElectronPath
     to_do: int  # σ bonds, those to hydrogen included, that are still to be made or broken after it
 
@@ -158,7 +158,7 @@ class ReactionCentre:
             elif order > 1 or (min(index, other), max(index, other)) in self.to_break:
                 yield other
 
-    def candidates(self, radical: bool) -> Iterator[Candidate]:
+    def candidates(self, radical: bool) -> Iterator[CandidatePath]:
         """Every path that could be one step. The engine has the last word on each."""
         for start in self.elements:
             for breaks_first in (False, True):
@@ -166,9 +166,9 @@ class ReactionCentre:
                     for atoms in self._walk((start,), making=not breaks_first):
                         path = ElectronPath(atoms, breaks_first, radical)
                         if self._can_end(path) and is_concerted(self, path):
-                            yield Candidate(path, self._to_do_after(path))
+                            yield CandidatePath(path, self._to_do_after(path))
 
-    def polar_and_radical_candidates(self, has_radical: bool) -> Iterator[Candidate]:
+    def polar_and_radical_candidates(self, has_radical: bool) -> Iterator[CandidatePath]:
         yield from self.candidates(radical=False)
         if has_radical:
             yield from self.candidates(radical=True)

@@ -36,7 +36,7 @@ class Sentences:
         return self._inputs.padded(rows, PAD, round_up=True)[0], self._outputs.padded(rows, PAD, round_up=True)[0]
 
 
-class Encoded(NamedTuple):
+class EncodedInput(NamedTuple):
     codes: Tensor  # sentences × tokens
     values: Tensor
     keys: Tensor
@@ -63,15 +63,15 @@ class Translator(nn.Module):
         self.attended = nn.ModuleList(nn.Linear(2 * width, width) for _ in layers)
         self.to_tokens = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, shape.tokens + 1))
 
-    def encode(self, codes: Tensor) -> Encoded:
+    def encode(self, codes: Tensor) -> EncodedInput:
         values = self.embed(codes)
         for layer in self.encoder:
             values = values + layer(values, codes != PAD)
         values = self.norm(values)
-        return Encoded(codes, values, self.to_keys(values))
+        return EncodedInput(codes, values, self.to_keys(values))
 
     def decode(
-        self, memory: Encoded, written: Tensor, state: DecoderState | None = None
+        self, memory: EncodedInput, written: Tensor, state: DecoderState | None = None
     ) -> tuple[Tensor, DecoderState, Tensor]:
         """After each written token, the next one's log-probabilities; then the new state, and the attention."""
         values, hidden, lags = self.embed(written), [], follow(memory.codes, written, state.lags if state else None)
@@ -104,7 +104,7 @@ class Translator(nn.Module):
     def search(self, inputs: Tensor, width: int, longest: int) -> list[list[tuple[list[int], float]]]:
         """Beam search. For each input, finished outputs with their probabilities, best first."""
         count, device = len(inputs), inputs.device
-        memory = Encoded(*(part.repeat_interleave(width, 0) for part in self.encode(inputs)))
+        memory = EncodedInput(*(part.repeat_interleave(width, 0) for part in self.encode(inputs)))
         written, state = torch.full((count * width, 1), EDGE, device=device), None
         scores = functional.pad(torch.zeros(count, 1, device=device), (0, width - 1), value=_IMPOSSIBLE)
         ended = torch.zeros(count * width, dtype=torch.bool, device=device)

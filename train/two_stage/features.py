@@ -36,7 +36,7 @@ def _hashed(*parts: object) -> int:
     return crc32(repr(parts).encode())
 
 
-class Mixture:
+class MixtureFeatures:
     def __init__(self, mol: Chem.Mol) -> None:
         self.mol, self.orbitals, self._places = mol, Orbitals(mol), places(mol)
         self._atoms = featurise(mol).atoms.tolist()
@@ -121,7 +121,7 @@ class StepFeatures(NamedTuple):
 
 def paired_step(text: str) -> StepFeatures:
     step, labels = read_labelled(text)
-    mixture, classes = Mixture(read_smiles(step.plain_reactants)), site_classes(step.reactant_mol)
+    mixture, classes = MixtureFeatures(read_smiles(step.plain_reactants)), site_classes(step.reactant_mol)
     orbitals = mixture.orbitals
     sites = orbitals.distinct_sites()
     place = {orbitals.classes[site]: i for i, site in enumerate(sites)}
@@ -140,7 +140,7 @@ def flattened(rows: list[list[int]]) -> tuple[NDArray[np.uint32], NDArray[np.int
     return np.array([value for row in rows for value in row], np.uint32), np.array(list(map(len, rows)), np.int32)
 
 
-def _recorded_and_rivals(mixture: Mixture, step: Step, source: int, sink: int) -> list[tuple[Pairing, Move]]:
+def _recorded_and_rivals(mixture: MixtureFeatures, step: Step, source: int, sink: int) -> list[tuple[Pairing, Move]]:
     """The rivals pair the labelled source with other sinks, and other sources with the labelled sink."""
     orbitals, rng = mixture.orbitals, random.Random(step.plain_reactants)
     own = [(p, move) for p in orbitals.among({source}, {sink}) if (move := mixture.move(p))]

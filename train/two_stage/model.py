@@ -17,7 +17,7 @@ from ..mechanistic.spelling import Spelling
 from ..model import Proposal, TrainingSet
 from .bags import Bags, FeatureSets
 from .examples import PairExamples, ReactionInputs, SiteExamples, reaction_parts
-from .features import Mixture, StepFeatures, flattened, paired_step
+from .features import MixtureFeatures, StepFeatures, flattened, paired_step
 from .networks import Ranker, SiteFilter
 
 
@@ -49,13 +49,13 @@ class TwoStageModel(PairingModel):
         return [SiteFilter(architecture["filter"]), Ranker(architecture["ranker"])]
 
     def score_sites(self, mixtures: Sequence[str]) -> list[SiteScores]:
-        return [self._filter(Mixture(read_smiles(text)))[0] for text in mixtures]
+        return [self._filter(MixtureFeatures(read_smiles(text)))[0] for text in mixtures]
 
     def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
         return [ranked(self._rank(text), top) for text in mixtures]
 
     @torch.inference_mode()
-    def _filter(self, mixture: Mixture) -> tuple[SiteScores, FeatureSets]:
+    def _filter(self, mixture: MixtureFeatures) -> tuple[SiteScores, FeatureSets]:
         sites = mixture.orbitals.distinct_sites()
         features = flattened([mixture.site_features(site) for site in sites])
         bags = Bags(features, self.tables["filter"], self.device)
@@ -65,7 +65,7 @@ class TwoStageModel(PairingModel):
 
     @torch.inference_mode()
     def _rank(self, text: str) -> list[Proposal]:
-        mixture = Mixture(read_smiles(text))
+        mixture = MixtureFeatures(read_smiles(text))
         (scores, site_features), classes = self._filter(mixture), mixture.orbitals.classes
         pairings = self.pairings(mixture.orbitals, scores)
         if not (reactions := [(pairing, move) for pairing, _ in pairings if (move := mixture.move(pairing))]):
