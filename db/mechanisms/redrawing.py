@@ -111,7 +111,7 @@ def split_step(project: Project, who: str, step: int, revision: int, texts: Sequ
         own = among(writer.connection, "id", mechanisms_of_steps(writer.connection, [step]).get(step, ()))
         mechanisms = fetch_rows(writer.connection, f"SELECT id, revision, step_ids FROM {LIVE_MECHANISMS} WHERE {own}")
         for mechanism in mechanisms:
-            steps = []
+            steps: list[int] = []
             for member in mechanism["step_ids"]:
                 steps += run if member == step else [member]
             mechanism |= {"step_ids": steps, "numbers": counted_from_one(len(steps))}

@@ -14,7 +14,7 @@ from curlyarrow.train.prediction import Predictor
 from curlyarrow.train.seq2seq.cursor import EDGE, PAD, follow
 from curlyarrow.train.seq2seq.features import aligned_products, why_dropped
 from curlyarrow.train.two_stage.bags import most_informative
-from curlyarrow.train.two_stage.features import Mixture, paired_step
+from curlyarrow.train.two_stage.features import MixtureFeatures, paired_step
 from support import respelled, rows_of, run, starter_steps, train
 
 steps = st.sampled_from(starter_steps())
@@ -55,7 +55,7 @@ def test_a_spectator_supplies_negatives():
 
 def test_a_distant_side_chain_changes_no_atom_feature_but_conjugation_reaches_further():
     def oxygen(smiles):
-        return set(Mixture(read_smiles(smiles)).site_features(0))
+        return set(MixtureFeatures(read_smiles(smiles)).site_features(0))
 
     assert oxygen("OCCCCCCC") == oxygen("OCCCCCCC(CCCC)CCCCCCCCCCCC")
     assert oxygen("OC=CC=CC=C") != oxygen("OC=CC=CC=N")
