@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 
+from ..molecules.elements import CARBON
 from .language import Participant, Variant
 from .species import Match, Skeleton, Species, species
 
@@ -40,7 +41,7 @@ class Binding:
                 neighbours[a], neighbours[b] = neighbours[a] - {b}, neighbours[b] - {a}
             elif not order:
                 neighbours[a], neighbours[b] = neighbours[a] | {b}, neighbours[b] | {a}
-                if elements[a] == elements[b] == 6:
+                if elements[a] == elements[b] == CARBON:
                     joined.append(a)
             seeds += [a, b]
         seen = set[int]()

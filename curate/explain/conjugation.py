@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from rdkit import Chem
 
 from ..molecules.electrons import NON_METALS, free_electrons, shell_electrons
+from ..molecules.elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, SULFUR, atomic_numbers
 
 Atoms = tuple[int, ...]
 
 _LONGEST = 7  # bonds: from a nitro oxygen to the far side of a fused ring
+_YLIDE_CENTRES = atomic_numbers("P S As Se I")
 _UNWILLING = 9  # the rank of an atom that gives or takes a pair only if nothing else will
 
 
@@ -28,9 +30,9 @@ def alternating(mol: Chem.Mol, start: int, breaks_first: bool, avoid: Sequence[i
 
 def sources(mol: Chem.Mol, atom: int, gives: bool, avoid: Sequence[int]) -> list[Atoms]:
     """Paths that bring a pair to the atom, best first: for a new bond if it `gives`, else to push a group off it."""
-    if gives:
-        here = mol.GetAtomWithIdx(atom)
-        for neighbour in here.GetNeighbors() if here.GetAtomicNum() in (1, 6) else ():
+    here = mol.GetAtomWithIdx(atom)
+    if gives and here.GetAtomicNum() in (HYDROGEN, CARBON):
+        for neighbour in here.GetNeighbors():
             if neighbour.GetAtomicNum() not in NON_METALS and neighbour.GetIdx() not in avoid:
                 return [(neighbour.GetIdx(), atom)]
     ranked: list[tuple[int, Atoms]] = []
@@ -65,7 +67,7 @@ def _donor_rank(atom: Chem.Atom, own: bool) -> int | None:
         return None if atom.GetIsAromatic() and atom.GetTotalDegree() == 3 else 1
     if atom.GetFormalCharge() or atom.GetTotalValence() > atom.GetTotalDegree():
         return None
-    return {7: 2, 8: 3, 16: 4}.get(atom.GetAtomicNum())
+    return {NITROGEN: 2, OXYGEN: 3, SULFUR: 4}.get(atom.GetAtomicNum())
 
 
 def _is_in_dipole(atom: Chem.Atom) -> bool:
@@ -78,19 +80,19 @@ def _is_in_dipole(atom: Chem.Atom) -> bool:
 
 def _acceptor_rank(atom: Chem.Atom, own: bool) -> int:
     element = atom.GetAtomicNum()
-    if element == 6:
-        if own and any(n.GetFormalCharge() > 0 and n.GetAtomicNum() > 10 for n in atom.GetNeighbors()):
+    if element == CARBON:
+        if own and any(n.GetFormalCharge() > 0 and n.GetAtomicNum() in _YLIDE_CENTRES for n in atom.GetNeighbors()):
             return 3  # an ylide
         return _UNWILLING if own else _UNWILLING + 1
     if atom.GetFormalCharge() > 0:
         return 0
     if own:
         return 1
-    if element == 8:
+    if element == OXYGEN:
         if any(n.GetFormalCharge() > 0 for n in atom.GetNeighbors()):
             return 2
         centre = atom.GetNeighbors()[0]
-        if centre.GetAtomicNum() != 6:
+        if centre.GetAtomicNum() != CARBON:
             return _UNWILLING + 2  # sulfones and phosphonates are drawn with the charge on carbon
-        return 4 if sum(n.GetAtomicNum() > 6 for n in centre.GetNeighbors()) == 1 else 5
+        return 4 if sum(n.GetAtomicNum() > CARBON for n in centre.GetNeighbors()) == 1 else 5
     return 3 if atom.GetIsAromatic() else 6

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rdkit import Chem
 
 from ..errors import CurlyarrowError
+from ..molecules.elements import HYDROGEN
 from ..molecules.smiles import plain_smiles
 from ..molecules.stereo import has_stereo, perceive_stereo
 from ..steps.arrows import Arrows
@@ -97,7 +98,7 @@ class Flask:
     def hydrogen_on(self, carrier: int, besides: Sequence[int] = ()) -> int:
         atom = self.mol.GetAtomWithIdx(carrier)
         for neighbour in atom.GetNeighbors():
-            if neighbour.GetAtomicNum() == 1 and neighbour.GetIdx() not in besides:
+            if neighbour.GetAtomicNum() == HYDROGEN and neighbour.GetIdx() not in besides:
                 return int(neighbour.GetIdx())
         if not atom.GetTotalNumHs():
             raise DoesNotRunError(f"{atom.GetSymbol()} has no hydrogen to give.")

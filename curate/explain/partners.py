@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
+from ..molecules.elements import CARBON
 from .flask import DoesNotRunError, Flask
 from .species import Species
 from .strengths import ACID_CATALYSED, BASIC, DRIVEN, FREE, STRONG_ACID, STRONG_BASE, WATER_PKA, Role, pka_at, sites
@@ -138,7 +139,7 @@ def _partners_in(kind: Species, role: Role, handicap: float) -> Iterator[Partner
 def _handicap(atom: Chem.Atom, role: Role, pka: float, is_idle: bool) -> float:
     """For a carbon acid, and for a weak neutral base that is neither water nor a protic solvent."""
     if role == "acid":
-        return _UNUSUAL if atom.GetAtomicNum() == 6 else 0
+        return _UNUSUAL if atom.GetAtomicNum() == CARBON else 0
     hydrogens = atom.GetTotalNumHs(includeNeighbors=True)
     is_usual = pka > 0 or atom.GetFormalCharge() or hydrogens == 2 or (hydrogens and is_idle)
     return 0 if is_usual else _UNUSUAL

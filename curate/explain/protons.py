@@ -5,6 +5,7 @@ from contextlib import suppress
 from rdkit import Chem
 
 from ..molecules.electrons import NON_METALS, free_electrons
+from ..molecules.elements import CARBON, NITROGEN, OXYGEN, SULFUR
 from ..molecules.smiles import smarts
 from ..steps.engine import ArrowError, push
 from ..steps.paths import ElectronPath
@@ -36,7 +37,7 @@ class Protons:
         atom = self.partners.engage(base)
         if base.pka > STRONG_BASE:
             atom = self._keto_end(atom)
-        tail = ["~", to] if to != carrier else ["~"] if self.atom(carrier).GetAtomicNum() == 6 else []
+        tail: list[int | str] = ["~", to] if to != carrier else self._onward(carrier)
         push_paths(self.flask, [["~", atom, "+", self.flask.hydrogen_on(carrier), "-", carrier, *tail]])
         return atom
 
@@ -45,9 +46,12 @@ class Protons:
             self._use_up("base", acid, index)
             self.partners.is_acidified = True
         atom = self.partners.engage(acid)
-        tail = ["~"] if self.atom(atom).GetAtomicNum() == 6 else []
-        push_paths(self.flask, [["~", index, "+", self.flask.hydrogen_on(atom), "-", atom, *tail]])
+        push_paths(self.flask, [["~", index, "+", self.flask.hydrogen_on(atom), "-", atom, *self._onward(atom)]])
         return atom
+
+    def _onward(self, carrier: int) -> list[int | str]:
+        """A carbon that loses a proton passes the pair on to its best acceptor."""
+        return ["~"] if self.atom(carrier).GetAtomicNum() == CARBON else []
 
     def _use_up(self, role: Role, quench: Partner, beside: int) -> None:
         """A work-up first spends what is left of a strong acid or base."""
@@ -68,13 +72,15 @@ class Protons:
             return index
         for path in alternating(self.flask.mol, index, True, ()):
             far = self.atom(path[-1])
-            if len(path) % 2 and far.GetAtomicNum() != 6 and far.GetTotalNumHs(includeNeighbors=True):
+            if len(path) % 2 and far.GetAtomicNum() != CARBON and far.GetTotalNumHs(includeNeighbors=True):
                 return path[-1]
         return None
 
     def _is_anion(self, index: int) -> bool:
         atom = self.atom(index)
-        on_metal = atom.GetAtomicNum() == 6 and any(n.GetAtomicNum() not in NON_METALS for n in atom.GetNeighbors())
+        on_metal = atom.GetAtomicNum() == CARBON and any(
+            n.GetAtomicNum() not in NON_METALS for n in atom.GetNeighbors()
+        )
         if atom.GetFormalCharge() < 0 or on_metal:
             return True
         ends = (path[-1] for path in alternating(self.flask.mol, index, True, ()) if len(path) == 3)
@@ -116,12 +122,14 @@ class Protons:
 
     def _attacks_when_neutral(self, index: int) -> bool:
         atom = self.atom(index)
-        if atom.GetAtomicNum() == 6:
+        if atom.GetAtomicNum() == CARBON:
             return False
         if not atom.GetTotalNumHs(includeNeighbors=True):
             return free_electrons(atom) >= 2
-        acylated = any(n.GetAtomicNum() > 7 or _is_acyl(n) for n in atom.GetNeighbors() if n.GetAtomicNum() != 8)
-        return atom.GetAtomicNum() == 7 and not atom.GetIsAromatic() and not acylated
+        acylated = any(
+            n.GetAtomicNum() > NITROGEN or _is_acyl(n) for n in atom.GetNeighbors() if n.GetAtomicNum() != OXYGEN
+        )
+        return atom.GetAtomicNum() == NITROGEN and not atom.GetIsAromatic() and not acylated
 
     def protonate(self, index: int) -> None:
         if self.atom(index).GetFormalCharge() <= 0:
@@ -198,7 +206,7 @@ class Protons:
             if not base or off > 2 * DRIVEN:
                 base = self.partners.added(WATER, "base")
             self._give(Partner(self._take(base, donor, donor), base.pka), acceptor)
-        elif self.atom(donor).GetAtomicNum() == 6:
+        elif self.atom(donor).GetAtomicNum() == CARBON:
             self._take(Partner(self._give(acid, acceptor), acid.pka), donor, acceptor)
         else:
             shuttle = self.partners.engage(acid)
@@ -208,4 +216,4 @@ class Protons:
 
 def _is_acyl(atom: Chem.Atom) -> bool:
     doubled = (bond.GetOtherAtom(atom) for bond in atom.GetBonds() if bond.GetBondTypeAsDouble() == 2)
-    return any(other.GetAtomicNum() in (8, 16) for other in doubled)
+    return any(other.GetAtomicNum() in (OXYGEN, SULFUR) for other in doubled)

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
+from ..molecules.elements import CARBON, atomic_numbers
 from ..molecules.smiles import flat_spelling, read_smiles, smarts
 from .strengths import pka_at, sites
 
 Match = tuple[tuple[int, int], ...]  # pairs of a map number and an atom index
 
 # Skeletons leave out hydrogen and the metals whose bonds are all but ionic.
-_NOT_IN_SKELETON = frozenset({1, 3, 11, 12, 19, 30})
+_NOT_IN_SKELETON = atomic_numbers("H Li Na K Mg Zn")
 _SHAPE_RADIUS = 4  # tells nearly all isomers apart; the rest only cost a run that fails
 _MOST_MATCHES = 1_000
 
@@ -110,7 +111,7 @@ class Species:
 
     @property
     def is_organic(self) -> bool:
-        return 6 in self.elements
+        return CARBON in self.elements
 
     @cached_property
     def skeleton(self) -> Skeleton:

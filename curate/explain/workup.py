@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from rdkit import Chem
 
+from ..molecules.elements import CARBON, HYDROGEN
 from ..molecules.smiles import (
     flat_spelling,
     molecules_of,
@@ -116,8 +117,10 @@ def _tautomerisations(mol: Chem.Mol, wanted: str) -> Iterator[tuple[int, int]]:
     for (donor,) in mol.GetSubstructMatches(smarts(_MOBILE_PROTON)):
         for path in alternating(mol, donor, False, ()):
             elements = {mol.GetAtomWithIdx(end).GetAtomicNum() for end in (donor, path[-1])}
-            if len(path) % 2 and len(path) > 1 and elements != {6}:
-                explicit = [n.GetIdx() for n in mol.GetAtomWithIdx(donor).GetNeighbors() if n.GetAtomicNum() == 1]
+            if len(path) % 2 and len(path) > 1 and elements != {CARBON}:
+                explicit = [
+                    n.GetIdx() for n in mol.GetAtomWithIdx(donor).GetNeighbors() if n.GetAtomicNum() == HYDROGEN
+                ]
                 proton = Place(explicit[0]) if explicit else Place(donor, hydrogen=True)
                 try:
                     moved = Move.along(mol, [proton, *map(Place, path), proton], True, False)

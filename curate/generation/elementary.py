@@ -83,9 +83,10 @@ def _template(name: str, table: Any) -> StepTemplate:
         read_pattern(pattern)
     chosen = sites_in(table["core"], {**shared_lists(), **sites})
     first = {site: members[0] for site, members in chosen.items()}
-    for site, members in chosen.items():
-        for member in members if sites else ():  # a mistyped one would otherwise just never appear
-            read_smiles(filled(table["core"], first | {site: member}))
+    if sites:  # a mistyped member would otherwise just never appear
+        for site, members in chosen.items():
+            for member in members:
+                read_smiles(filled(table["core"], first | {site: member}))
     return StepTemplate(name, table["core"], parse_arrows(table["arrows"]), chosen, tuple(exclude))
 
 

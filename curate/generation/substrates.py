@@ -11,6 +11,7 @@ from rdkit.Chem import rdChemReactions
 
 from ..errors import UnreadableError
 from ..formats.read import read_lines
+from ..molecules.elements import atomic_numbers
 from ..molecules.smiles import read_smiles, remapped, smarts
 
 # For each group: the atoms that make it up, and how to put it on a hydrocarbon.
@@ -28,7 +29,7 @@ _GROUPS = {
 }
 _FUNCTIONAL = "[!#6,!X4,!+0]"
 _NEOPENTYL_LIKE = "[$([#6]~[!#6]),$([#6;!X4])][CX4D4]"
-_HALOGENS = (9, 17, 35, 53)
+_HALOGENS = atomic_numbers("F Cl Br I")
 _SEEDS = ("C", "C1CCCC1", "C1CCCCC1", "C1CCCCCC1")
 _MOST_SKELETONS = 250  # of one size; up to ten carbons there are fewer
 _LISTED_WHOLE, _SAMPLED_SKELETONS = 10, 30  # past ten atoms, 30 skeletons give thousands of substrates
@@ -55,11 +56,11 @@ def suitable(molecules: Iterable[Chem.Mol], sizes: range) -> list[str]:
     for mol in map(Chem.RWMol, molecules):
         if mol.GetNumAtoms() in sizes and _has_one_group(mol) and not mol.HasSubstructMatch(smarts(_NEOPENTYL_LIKE)):
             Chem.RemoveStereochemistry(mol)
-            halogen = mol.GetSubstructMatch(smarts("[F,Cl,Br,I]"))
-            for element in _HALOGENS if halogen else ():
-                mol.GetAtomWithIdx(halogen[0]).SetAtomicNum(element)
-                found.add(Chem.MolToSmiles(mol))
             found.add(Chem.MolToSmiles(mol))
+            if halogen := mol.GetSubstructMatch(smarts("[F,Cl,Br,I]")):
+                for element in _HALOGENS:
+                    mol.GetAtomWithIdx(halogen[0]).SetAtomicNum(element)
+                    found.add(Chem.MolToSmiles(mol))
     return sorted(found)
 
 
