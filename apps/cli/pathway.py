@@ -126,7 +126,7 @@ def pathway(
         if as_json:
             emit({"line": line, **answer})
         elif "error" not in answer:
-            _show(answer, read_back.lines([question.reactants, *question.then]))
+            _show(question, answer, read_back.lines([question.reactants, *question.then]))
     if output:
         bench.save_answers(answers, output, force)
     if add:
@@ -151,8 +151,8 @@ def _add(bench: "Workbench", answers: list[Answer], number: int) -> None:
     note(f"Added {counted(summary.added, 'model-made step')} for review.{stored}")
 
 
-def _show(answer: Answer, readings: list[str]) -> None:
-    heading = f"{answer['id']} {answer['reactants']}".lstrip()
+def _show(question: Question, answer: Answer, readings: list[str]) -> None:
+    heading = f"{answer['id']} {', then '.join([answer['reactants'], *question.then])}".lstrip()
     lines = (*readings, heading, f"The model {about_search(answer)}", *answer["cautions"], about_no_reaction(answer))
     say("\n".join(filter(None, lines)))
     if rows := entries(answer):
@@ -160,9 +160,7 @@ def _show(answer: Answer, readings: list[str]) -> None:
         table(list(cells), zip(*cells.values(), strict=True))
     for title, route in asides(answer):
         say(f"{title} {route['structure']}, probability {route['probability']:.1g}: {about_route(route)}")
-    firsts = [
-        row for row, above in zip(rows, [None, *rows], strict=False) if not above or row.target is not above.target
-    ]
-    for row in firsts[:_MOST_SPELLED]:
-        if row.route and row.route["steps"]:
-            say("\n  ".join([f"Route {row.number}:", *row.route["steps"]]))
+    first_routes = {row.route["target"]: (row.number, row.route) for row in reversed(rows) if row.route}
+    distinct = {tuple(route["steps"]): number for number, route in first_routes.values() if route["steps"]}
+    for steps in sorted(distinct, key=lambda steps: distinct[steps] or 0)[:_MOST_SPELLED]:
+        say("\n  ".join([f"Route {distinct[steps]}:", *steps]))

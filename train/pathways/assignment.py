@@ -16,10 +16,10 @@ from .species import species
 from .spectrum import Fit, Spectrum
 from .targets import Composition, Mass, Targets
 
-# A search meets thousands of molecules, so something fits any mass if the window is wide. An explanation is credible
-# from a weight that grows with the tolerance; benchmarks/flasks.py measures how often chance alone reaches it.
-_CREDIBLE_PER_DA = 0.002
-_LEAST_CREDIBLE, _ALWAYS_CREDIBLE = 1e-6, 0.01
+# A search meets thousands of molecules, so something fits any rough mass. That needs a weight which grows with its
+# tolerance, where an accurate one fixes the formula. benchmarks/flasks.py measures how often chance is called credible.
+_ACCURATE = 0.01  # Da
+_CREDIBLE_IF_ACCURATE, _CREDIBLE_PER_DA, _ALWAYS_CREDIBLE = 2e-6, 0.004, 0.01
 _LONG_SHOT = 0.05  # of the credible weight, under which a fit is not worth listing
 _PROTONATION_STATE = 0.01  # the prior of an ion as the flask holds it, which its neutral form's adducts stand for
 _BESIDE_ITS_USUAL_ION = 0.3  # the prior of any adduct of a molecule whose [M+H]+ or [M-H]- is listed too
@@ -44,8 +44,9 @@ class _Line(NamedTuple):
 
 
 def credible_weight(target: Mass | Composition) -> float:
-    tolerance = target.tolerance if isinstance(target, Mass) else 0
-    return min(max(_CREDIBLE_PER_DA * tolerance, _LEAST_CREDIBLE), _ALWAYS_CREDIBLE)
+    if isinstance(target, Composition) or target.tolerance < _ACCURATE:
+        return _CREDIBLE_IF_ACCURATE
+    return min(_CREDIBLE_PER_DA * target.tolerance, _ALWAYS_CREDIBLE)
 
 
 class Sample:
@@ -54,7 +55,7 @@ class Sample:
     def __init__(self, components: Sequence[Component], targets: Targets) -> None:
         self.spectrum = Spectrum(targets.peaks)
         self._targets = targets
-        self._components = [each for each in components if each.amount >= _LONG_SHOT * _LEAST_CREDIBLE]
+        self._components = [each for each in components if each.amount >= _LONG_SHOT * _CREDIBLE_IF_ACCURATE]
 
     def with_formula(self, target: Composition) -> list[Assignment]:
         found = (
@@ -89,8 +90,10 @@ class Sample:
         if line.isotopologue.rare:
             named["structure"] = plain_smiles(with_heavy_halogens(species(line.form).mol, line.isotopologue))
             named["isotope"] = line.isotopologue.name
-        route = _forms(line.component)[line.form]
-        return Assignment(line.component, route, named, line.component.amount * prior * fit.weight, fit)
+        route, odds = _forms(line.component)[line.form], prior * fit.weight
+        if peak.tolerance >= _ACCURATE:  # the rarer ions of a flask's main contents would explain one mass in six
+            odds *= odds
+        return Assignment(line.component, route, named, line.component.amount * odds, fit)
 
     @cached_property
     def _neutral_masses(self) -> list[tuple[float, Component]]:

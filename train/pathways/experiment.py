@@ -13,7 +13,7 @@ from ..model import AT_REST, MORE, Forecast
 from ..prediction import Predictor
 from ..registry import builtin_model
 from .question import Question
-from .species import neutral_key
+from .species import neutral_key, species
 from .targets import Structure
 from .workup import organic_size
 
@@ -59,6 +59,14 @@ class Experiment:
     def molecules(self, mixture: str) -> list[str]:
         """The built-in model and its offspring have mostly seen salts as ions."""
         return (as_ions(mixture) if self._knows_flasks else mixture).split(".")
+
+    def as_salts(self, molecules: Sequence[str]) -> list[str]:
+        """With the flask's own counter-ions, as far as it has ones of a single atom and charge."""
+        charge = sum(species(molecule).formula.charge for molecule in molecules)
+        for ion in map(species, self.materials):
+            if ion.mol.GetNumAtoms() == 1 and abs(ion.formula.charge) == 1 and ion.formula.charge * charge < 0:
+                return [*molecules, *[ion.smiles] * abs(charge)]
+        return list(molecules)
 
     def forecasts(self, mixtures: Sequence[str], floor: float) -> list[Forecast]:
         """Each has endings: the built-in model's, for a model that cannot say when a reaction is over."""

@@ -2,13 +2,11 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..model import AT_REST, MORE, Forecast
 from .experiment import Experiment
@@ -41,11 +39,10 @@ class Effort(NamedTuple):
     least_reacting: float = 0  # no mixture is taken to be more inert than this
     second_equivalent: float = 0  # the share of a finished mixture that meets more of what was used up
     mishap: float = 0  # the share of the flask that is damp, or where one reactant is doubled or runs short
-    curiosity: float = 0  # how much a mixture is preferred for holding a molecule that has seldom been tried
 
 
-FOR_PRODUCTS = Effort(least_share=0.002, mixtures=80, floor=0.005)
-FOR_TRACES = Effort(2e-6, 300, 1e-4, least_reacting=0.002, second_equivalent=0.03, mishap=0.01, curiosity=2)
+FOR_PRODUCTS = Effort(least_share=0.005, mixtures=80, floor=0.005)
+FOR_TRACES = Effort(2e-6, 300, 1e-4, least_reacting=0.002, second_equivalent=0.03, mishap=0.01)
 FOR_STRUCTURES = Effort(0, math.inf, 0, least_reacting=0.02, second_equivalent=0.05)
 
 
@@ -60,7 +57,6 @@ class Search:
         self._matched: dict[str, list[int]] = {}  # by molecule, the numbers of the structures
         self._likeness: dict[str, float] = {}
         self._appeal: list[float] = []
-        self._tried: Counter[str] = Counter()  # by molecule, the expanded mixtures that hold it
         self._is_cut_short = False
         self._add(State(_joined(experiment.stages[0]), spare=(self._question.equivalents,) * len(self._stock)), 0)
         self.shares = self.graph.shares()
@@ -77,7 +73,7 @@ class Search:
             if limit := self._limit_met(tried - all_reached_at, time_used):
                 self.limit = limit
                 return self
-            priority = self.shares.waiting * self._appeal * self._novelty()
+            priority = self.shares.waiting * self._appeal
             best = np.argsort(-priority)[:_BATCH]
             self._expand(best[priority[best] >= _WORTH_BATCHING * priority[best[0]]].tolist())
 
@@ -101,13 +97,6 @@ class Search:
                 found += [(route.then(e), match) for e in edges for match in matches_in(e.target) if match not in met]
         return sorted(found, key=lambda pair: (not pair[1].is_exact, -pair[0].probability, pair[0].steps))
 
-    def _novelty(self) -> NDArray[np.float64] | float:
-        """Most mixtures differ only in which known molecules they combine, and seldom lead to a new one."""
-        if not self.effort.curiosity:
-            return 1
-        least_tried = [min(map(self._tried.__getitem__, state.molecules)) for state in self.graph.states]
-        return np.asarray((1.0 + np.array(least_tried)) ** -self.effort.curiosity)
-
     def _limit_met(self, tried_for_rivals: float, time_used: float) -> Limit | None:
         largest = self.shares.waiting.max()
         if tried_for_rivals >= 0:
@@ -125,7 +114,6 @@ class Search:
     def _expand(self, numbers: Sequence[int]) -> None:
         mixtures = [self.graph.states[number].mixture for number in numbers]
         for number, forecast in zip(numbers, self.experiment.forecasts(mixtures, self.effort.floor), strict=True):
-            self._tried.update(self.graph.states[number].molecules)
             endings = forecast.no_reaction or 0
             reacting = max(1 - endings, self.effort.least_reacting)
             additions = list(self._additions(number, forecast))
@@ -171,7 +159,7 @@ class Search:
             topped_up = state._replace(top_ups=state.top_ups + 1)
             for molecules, probability in self._second_equivalents(state, forecast).items():
                 left -= probability
-                yield self._adding(number, molecules, probability, topped_up)
+                yield self._adding(number, self.experiment.as_salts(molecules), probability, topped_up)
             if is_last_stage:
                 for molecules, probability in self._lacking(state, forecast):
                     yield self._adding(number, molecules, probability, topped_up)._replace(was_lacking=True)

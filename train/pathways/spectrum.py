@@ -19,7 +19,7 @@ _HALOGEN_PATTERNS = {
 }
 _LEEWAY = 1.6  # the factor by which a measured ratio may be out
 _TELLING = 0.2  # a ratio from which an isotope peak is plain to see
-_WITHOUT_ITS_PARENT = 0.1  # who lists an isotope peak mostly lists the monoisotopic one too
+_WITHOUT_ITS_PARENT = 0.2  # who lists an isotope peak mostly lists the monoisotopic one too
 _WITHOUT_ITS_ISOTOPES = 0.02  # a list that has other isotope peaks may still have been pruned by hand
 _UNEXPECTED_NEIGHBOUR = 0.1  # a halogen's M+2 could also be another compound
 
