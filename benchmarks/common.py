@@ -64,7 +64,10 @@ def measure(*arguments, meanwhile=None, command=COMMAND):
                 peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
             except psutil.NoSuchProcess:
                 continue
-            meanwhile() if meanwhile else time.sleep(min(0.5, 0.01 + (time.perf_counter() - started) / 100))
+            if meanwhile:
+                meanwhile()
+            else:
+                time.sleep(min(0.5, 0.01 + (time.perf_counter() - started) / 100))
         seconds = time.perf_counter() - started
         output.seek(0), errors.seek(0)
         assert not process.returncode, errors.read()

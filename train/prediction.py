@@ -29,7 +29,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Outcome(NamedTuple):
+class MixtureResult(NamedTuple):
     reactants: str
     mode: str | None
     predictions: list[Prediction]
@@ -68,7 +68,7 @@ class Predictor:
             kind = "a seq2seq" if mode == Mode.OVERALL else "such a"
             raise NotFoundError(f"There is no {mode} model of this kind: train {kind} model on {mode} steps.")
 
-    def predict(self, mixtures: Iterable[str], top: int = 10, mode: Mode | None = None) -> Iterator[Outcome]:
+    def predict(self, mixtures: Iterable[str], top: int = 10, mode: Mode | None = None) -> Iterator[MixtureResult]:
         """One outcome per mixture, in order; one that cannot be read has an `error`."""
         self.require(mode)
         return self.in_chunks(partial(Predictor._predict, top=top, mode=mode), mixtures, _CHUNK)
@@ -86,18 +86,18 @@ class Predictor:
         """A worker process loads its own models, on the CPU."""
         return vars(self) | {"_device": "cpu"}
 
-    def _predict(self, texts: list[str], top: int, mode: Mode | None) -> list[Outcome]:
-        outcomes: dict[int, Outcome] = {}
+    def _predict(self, texts: list[str], top: int, mode: Mode | None) -> list[MixtureResult]:
+        outcomes: dict[int, MixtureResult] = {}
         plain: dict[int, str] = {}
         for i, text in enumerate(texts):
             try:
                 plain[i] = self.read(text)
             except CurlyarrowError as error:
-                outcomes[i] = Outcome(text, None, [], str(error))
+                outcomes[i] = MixtureResult(text, None, [], str(error))
         for i, (used, forecast) in zip(plain, self.forecast(list(plain.values()), top, mode), strict=True):
             predictions = [proposal.prediction(self.rules) for proposal in forecast.proposals]
             doubts = cautions(self.saved[used].card, plain[i])
-            outcomes[i] = Outcome(texts[i], used, predictions, None, doubts, forecast.no_reaction, forecast.lacks)
+            outcomes[i] = MixtureResult(texts[i], used, predictions, None, doubts, forecast.no_reaction, forecast.lacks)
         return [outcomes[i] for i in range(len(texts))]
 
     def read(self, text: str) -> str:

@@ -21,7 +21,7 @@ from .importing import Importing
 if TYPE_CHECKING:
     from ...train.model import Prediction
     from ...train.pathways.stages import Staged
-    from ...train.prediction import Outcome, Predictor
+    from ...train.prediction import MixtureResult, Predictor
 
 _LISTS_OF_TEXT = ("structures", "formulas", "mzs", "masses", "adducts", "then", "excess")
 
@@ -52,7 +52,7 @@ class Predicting(Importing):
 
     def predict_each(
         self, predictor: "Predictor", flasks: Iterable[str], then: Sequence[str], top: int, mode: Mode | None
-    ) -> Iterator["Outcome"]:
+    ) -> Iterator["MixtureResult"]:
         """One outcome for each flask, in order; one that cannot be read has an `error`."""
         if not then:
             return predictor.predict(flasks, top, mode)

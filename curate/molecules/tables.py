@@ -124,8 +124,9 @@ def read_project_rows(settings: Mapping[str, Any]) -> ProjectRows:
     rows = []
     for name in TABLE_NAMES:
         entries = settings.get(name, [])
-        for entry in entries if isinstance(entries, list) else [entries]:
-            rows.append((name, _read_row(name, entry)))
+        if not isinstance(entries, list):
+            entries = [entries]
+        rows += [(name, _read_row(name, entry)) for entry in entries]
     return tuple(rows)
 
 

@@ -19,9 +19,9 @@ _TABLE = Chem.GetPeriodicTable()
 _LIMITS = np.array(list(ATOM_FEATURES.values())) - 1
 _PARTIAL_CHARGE_BINS = np.sinh(np.linspace(-3, 3, 22)) / 14  # narrow near zero, where most atoms lie
 _PKA_BIN, _LOWEST_PKA = 4, -12
-# An atom's kind is a hash of its element, charge, hydrogens, degree and aromaticity, with these primes as their
-# multipliers. Saved models have learnt the result, so they never change.
-_KIND_HASH = (1, 131, 397, 59, 701)
+# An atom's kind is a hash of its first features: their sum, each times a different prime, so that common atoms seldom
+# collide. Saved models have learnt the result, so these never change.
+_KIND_MULTIPLIERS = {"element": 1, "charge": 131, "hydrogens": 397, "degree": 59, "aromatic": 701}
 _GAPS = [list(ATOM_FEATURES).index(name) for name in ("acidity_gap", "basicity_gap")]
 
 
@@ -100,7 +100,7 @@ def _atom_features(mol: Chem.Mol, acids: NDArray[np.float64], bases: NDArray[np.
         2 * np.log2(conjugated.sum(1)),
         # Rounded so that the order of summing cannot tip an atom into the next bin. Metals have no such charge.
         np.where(np.isfinite(partial), np.digitize(np.round(partial, 6), _PARTIAL_CHARGE_BINS) + 1, 0),
-        local[:, : len(_KIND_HASH)] @ _KIND_HASH % ATOM_FEATURES["kind"],
+        local[:, : len(_KIND_MULTIPLIERS)] @ list(_KIND_MULTIPLIERS.values()) % ATOM_FEATURES["kind"],
         _pka_bins(acids),
         np.zeros(size),  # the gaps depend on the whole mixture
         _pka_bins(bases),

@@ -61,7 +61,7 @@ _reactants = lru_cache(_REMEMBERED)(_Reactants)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PathResult:
     """Of the molecules that take part."""
 
     move: Move  # whose reactants are its own copy
@@ -79,7 +79,7 @@ class Outcome:
 class PathStep:
     """A step of a whole mixture."""
 
-    outcome: Outcome
+    outcome: PathResult
     spectators: tuple[str, ...]
 
     @property
@@ -156,14 +156,14 @@ class Mixture:
 
 
 @lru_cache(_REMEMBERED)
-def _outcome(smiles: str, route: tuple[Place, ...], kind: PathKind) -> Outcome | None:
+def _outcome(smiles: str, route: tuple[Place, ...], kind: PathKind) -> PathResult | None:
     reactants = _reactants(smiles)
     try:
         move = _move(reactants.mol, route, kind)
     except ArrowError:
         return None
     products = products_of(move)
-    return Outcome(move, reactants.spelling, products) if products else None
+    return PathResult(move, reactants.spelling, products) if products else None
 
 
 def _move(mol: Chem.Mol, route: Sequence[Place], kind: PathKind) -> Move:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...curate.errors import CurlyarrowError, NotFoundError
 from ...curate.vocabulary import Mode
-from ..prediction import Outcome, Predictor
+from ..prediction import MixtureResult, Predictor
 from .experiment import Experiment
 from .question import Question
 from .search import FOR_PRODUCTS, Search
@@ -42,13 +42,13 @@ def mixture_after(predictor: Predictor, question: Question) -> Staged:
 
 def predict_after(
     predictor: Predictor, flasks: Iterable[str], then: Sequence[str], top: int, mode: Mode | None
-) -> Iterator[Outcome]:
+) -> Iterator[MixtureResult]:
     """As `Predictor.predict`. An outcome's reactants are the mixture after the last addition."""
     for flask in flasks:
         try:
             staged = mixture_after(predictor, Question(flask, mode=mode, then=then))
         except CurlyarrowError as error:
-            yield Outcome(flask, None, [], str(error))
+            yield MixtureResult(flask, None, [], str(error))
             continue
         (outcome,) = predictor.predict([staged.mixture], top, mode)
         yield outcome._replace(cautions=[*staged.cautions, *outcome.cautions])

@@ -10,7 +10,7 @@ from torch import nn
 
 from ...curate.molecules.smiles import read_smiles
 from ..mechanistic.model import ranked
-from ..mechanistic.outcomes import Outcome, PathStep, products_of
+from ..mechanistic.outcomes import PathResult, PathStep, products_of
 from ..mechanistic.pairing import PairingModel
 from ..mechanistic.sites import SiteScores
 from ..mechanistic.spelling import Spelling
@@ -85,7 +85,7 @@ class TwoStageModel(PairingModel):
             if not (made := products_of(move)) or (products := made.smiles) == text:
                 continue
             if products not in found or weight > found[products].probability:
-                found[products] = Proposal(products, weight, PathStep(Outcome(move, reactants, made), ()))
+                found[products] = Proposal(products, weight, PathStep(PathResult(move, reactants, made), ()))
         return list(found.values())
 
 
