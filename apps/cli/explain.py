@@ -48,7 +48,10 @@ def explain(
     bench = workbench(project, reviewer, required=add or stored)
     if stored:
         job = bench.submit_explaining()
-        emit({"job": job}) if as_json else say(f"Started job {job}. Follow it with `curlyarrow jobs`.")
+        if as_json:
+            emit({"job": job})
+        else:
+            say(f"Started job {job}. Follow it with `curlyarrow jobs`.")
         return
     if file:
         results: Iterable[Explained] = bench.explain_file(file, additions)
@@ -69,7 +72,10 @@ def _shown(results: Iterable["Explained"], then: list[str], as_json: bool, numbe
     read_back = ReadBack()
     for result in results:
         for reading in read_back.lines([result.record.text.removesuffix(f" {Mode.OVERALL}"), *then]):
-            note(reading) if as_json else say(f"# {reading}")
+            if as_json:
+                note(reading)
+            else:
+                say(f"# {reading}")
         if as_json:
             emit(_fields(result))
         else:

@@ -49,7 +49,10 @@ def predict(
     additions, read_back = then or [], ReadBack()
     for line, outcome in zip(lines, bench.predict_each(predictor, lines.values(), additions, top, mode), strict=True):
         for reading in read_back.lines([lines[line], *additions]):
-            note(reading) if as_json else say(reading)
+            if as_json:
+                note(reading)
+            else:
+                say(reading)
         if as_json:
             emit({"line": line, **outcome._asdict(), "predictions": [found.to_json() for found in outcome.predictions]})
         if outcome.error and not file:
@@ -61,7 +64,10 @@ def predict(
             if verdict := about_inertness(outcome.no_reaction, outcome.lacks):
                 say(verdict)
             rows = [(f"{found.probability:.1%}", found.products, found.step) for found in outcome.predictions]
-            table(("Probability", "Products", "Step"), rows) if rows else say("The model finds no step.")
+            if rows:
+                table(("Probability", "Products", "Step"), rows)
+            else:
+                say("The model finds no step.")
             for rank, found in enumerate(outcome.predictions, 1):
                 for finding in found.findings:
                     say(f"Row {rank} is doubtful ({finding.code}): {finding.message}")

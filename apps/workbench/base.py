@@ -16,7 +16,7 @@ from ...curate.mechanisms.checks import Member
 from ...db.project import Project, default_reviewer
 from ...db.rechecking import recheck
 from ...db.records import Seen, StoredStep
-from ...db.settings import ReviewPolicy, Settings
+from ...db.settings import Settings
 from ...db.steps import latest_revisions
 
 WhichStep = StoredStep | Member | int
@@ -60,10 +60,6 @@ class Base:
     @property
     def rules(self) -> Rules:
         return self.settings.rules
-
-    @property
-    def review_policy(self) -> ReviewPolicy:
-        return self.settings.review
 
     @property
     def _checked(self) -> Project:

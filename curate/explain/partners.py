@@ -101,7 +101,8 @@ class Partners:
         if base and base.pka >= pka - DRIVEN:
             return base
         is_protic = any(p.enters == 0 and p.is_spare and p.kind.acidity <= WATER_PKA for p in self._flask.portions)
-        for reach, salt in _USUAL_BASES_IN_PROTIC if is_protic else _USUAL_BASES:
+        usual_bases = _USUAL_BASES_IN_PROTIC if is_protic else _USUAL_BASES
+        for reach, salt in usual_bases:
             if pka <= reach:
                 return self.added(salt, "base")
         raise DoesNotRunError("No base is strong enough.")

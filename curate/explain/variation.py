@@ -60,7 +60,9 @@ def varied_mechanisms(
     per_template: int, seed: int, templates: Iterable[MechanismTemplate] | None = None
 ) -> Iterator[Explanation]:
     """A template with many examples gives `per_template` for every few of them."""
-    for template in mechanism_templates() if templates is None else templates:
+    if templates is None:
+        templates = mechanism_templates()
+    for template in templates:
         wanted = per_template * ceil(len(template.examples) / _EXAMPLES_PER_SHARE)
         rng = random.Random(f"{seed} {template.name}")
         reactions = islice(varied_reactions(template, rng), _TRIES * wanted)

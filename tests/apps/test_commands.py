@@ -59,7 +59,7 @@ def test_a_backup_is_a_whole_project_and_replaces_nothing(bench, command, tmp_pa
     copy = Workbench(tmp_path / "copy")
     assert copy.stored([1, 2]) == bench.stored([1, 2]) and copy.history() == bench.history()
     assert list(copy.verify()) == [("v1", None)] and copy.snapshot().hash == saved.hash
-    assert not copy.review_policy.blind
+    assert not copy.settings.review.blind
     with pytest.raises(ConflictError, match="already exists"):
         command("backup", tmp_path / "copy")
     with pytest.raises(InvalidError, match="inside the project"):
