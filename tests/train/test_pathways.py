@@ -146,6 +146,8 @@ def test_work_up(molecule, neutral):
         ("C=C(O)c1ccccc1", "CC(=O)c1ccccc1"),
         ("C/C=C(/C)O", "CCC(C)=O"),
         ("CC(O)=NC", "CNC(C)=O"),
+        ("[2H]OC=C", "[2H]OC=C"),
+        ("C[N+](C)=C(C)[O-]", "CC(=O)N(C)C"),
         ("OC1(O)CCCC1", "O O=C1CCCC1"),
         ("CON(C)[C@](C)(O[Mg]Br)c1ccccc1", "CC(=O)c1ccccc1 CNOC"),
         ("CNC(C)([O-])OC", "CNC(C)=O CO"),

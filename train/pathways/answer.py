@@ -107,13 +107,8 @@ def _impurities(search: Search, writer: RouteWriter) -> Iterator[FoundRoute]:
             return
         if organic_size(smiles) and route.steps and not species(smiles).is_fleeting:
             found = writer.placed(route, smiles, amount)
-            if found["role"] not in ("main product", "starting material") and _is_sound(found, writer):
+            if found["role"] not in ("main product", "starting material") and writer.is_sound(found):
                 yield found
-
-
-def _is_sound(route: FoundRoute, writer: RouteWriter) -> bool:
-    """A reagent that the main reaction needs was surely there, though the user left it out."""
-    return not route["doubts"] and set(route["lacks"]) <= set(writer.main_lacks)
 
 
 def _traces(search: Search) -> Iterator[_Sought]:
@@ -141,7 +136,7 @@ def _assigned(writer: RouteWriter, target: Mass | Composition, assignments: list
             break
         found = FoundRoute({**writer.placed(route, component.smiles, component.amount), **identity})
         found["target"] = target.text
-        found["credible"] = weight >= least and _is_sound(found, writer) and not isotopes.is_refuted
+        found["credible"] = weight >= least and writer.is_sound(found) and not isotopes.is_refuted
         if isotopes.doubt:
             found["doubts"].append(isotopes.doubt)
         if found["credible"]:
@@ -160,7 +155,7 @@ def _structure(search: Search, number: int) -> _Sought:
         writer.written(route, match.structure) | {"target": target.text, "stereo_open": match.stereo_open}
         for route, match in arrivals[:_ROUTES]
     ]
-    answer = _target_answer(target.text, [_candidate(route, len(arrivals)) for route in routes[:1]])
+    answer = _target_answer(target.text, [_candidate(route, len(routes)) for route in routes[:1]])
     if not routes:
         route_to: dict[str, Route] = {}
         for route in islice(search.best_routes.values(), _COMPARED):

@@ -4,7 +4,7 @@ import json
 from typing import Literal, TypedDict, final
 
 Limit = Literal["found", "settled", "time", "memory", "depth", "branching"]
-Role = Literal["starting material", "main product", "by-product", "intermediate", "side product"]
+ProductRole = Literal["starting material", "main product", "by-product", "intermediate", "side product"]
 
 
 class Departure(TypedDict):
@@ -37,13 +37,13 @@ class FoundRoute(Identity):
     doubts: list[str]  # what a chemist would hold against it
     credible: bool  # False for a long shot at a mass or formula
     by_products: list[str]
-    role: Role | None
+    role: ProductRole | None
     leaves_main: Departure | None
 
 
 class Candidate(Identity):
     probability: float
-    routes: int
+    routes: int  # how many of the answer's lead to it
 
 
 class TargetAnswer(TypedDict):

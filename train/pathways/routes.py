@@ -8,10 +8,12 @@ from ...curate.molecules.masses import written_formula
 from ...curate.steps.step import Step
 from .mixtures import Edge, Route
 from .products import Product, lacking
-from .results import Departure, FoundRoute, Role, stepless_route
+from .results import Departure, FoundRoute, ProductRole, stepless_route
 from .search import Search
 from .species import neutral_key, species
 from .workup import organic_size
+
+_LIKELY = 0.5
 
 
 class RouteWriter:
@@ -19,7 +21,8 @@ class RouteWriter:
         """Routes are set beside that of the `main` product, if there is one."""
         self.search, self.main = search, main
         main_route = self.main.route if self.main else Route()
-        self.main_lacks = lacking(search, main_route)
+        # A reagent that a likely main reaction needs was surely there, though the user left it out.
+        self._assumed = lacking(search, main_route) if main and main.probability >= _LIKELY else []
         self._at_main_end = self._keys_in(main_route.end)
         self._on_main = search.experiment.given.union(*(self._keys_in(edge.target) for edge in main_route.edges()))
         self._spelled: dict[tuple[int, int], tuple[str, list[str]]] = {}
@@ -53,7 +56,10 @@ class RouteWriter:
             "leaves_main": self._departure(route) if role == "side product" and self.main else None,
         }
 
-    def _role(self, smiles: str) -> Role:
+    def is_sound(self, route: FoundRoute) -> bool:
+        return not route["doubts"] and set(route["lacks"]) <= set(self._assumed)
+
+    def _role(self, smiles: str) -> ProductRole:
         key = neutral_key(smiles)
         if self.main and key == neutral_key(self.main.smiles):
             return "main product"

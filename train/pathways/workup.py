@@ -17,20 +17,20 @@ _HYDROLYSED = (
 _CONJUGATED_ANIONS = ("[O-]-[CX3]=[CX3,NX2]", "[NX1-]=[CX2]=[CX3]", "[O-]-[NX3+;$(*(-[O-])-[O-])]=[CX3]")
 # Cations whose charge is not on the atom with the acidic proton. Its pair moves along the pattern to the charge.
 _DELOCALISED_ACIDS = (
-    "[N,O;+0;!H0]-[CX3]=[NX3+;H0;!$(*~[-])]",
-    "[N,O;+0;!H0]-[CX3]=[CX3]-[CX3]=[NX3+;H0;!$(*~[-])]",
-    "[N,O;+0;!H0]-[CX3+,SX3+,SX4+,PX4+;!$(*~[-])]",
+    "[N,O;+0;!h0]-[CX3]=[NX3+;H0;!$(*~[-])]",
+    "[N,O;+0;!h0]-[CX3]=[CX3]-[CX3]=[NX3+;H0;!$(*~[-])]",
+    "[N,O;+0;!h0]-[CX3+,SX3+,SX4+,PX4+;!$(*~[-])]",
 )
-_PROTONATED_N_OXIDE = "[OH]-[#7+;H0;!$(*~[-])]"
+_PROTONATED_N_OXIDE = "[O;h1]-[#7+;H0;!$(*~[-])]"
 # A hydroxyl group that becomes a carbonyl group, while the last atom takes its proton. The better leaving groups first.
 _UNSTABLE_HYDROXYLS = (
-    "[OH]-[CX3;!$(*-C=O)]=[CX3;!$(*-[#6,#7,#16]=,#[#7,#8])]",  # a simple enol
-    "[OH]-[CX3]=[NX2]",
-    "[OH]-[CX4]-[F,Cl,Br,I]",
-    "[OH]-[CX4;!$(*-C([F,Cl])[F,Cl]);!$(*-C=O)]-!@[O,S;X2;H0]",  # beside such groups, hydrates and hemiacetals last
-    "[OH]-[CX4;!$(*-C([F,Cl])[F,Cl]);!$(*-C=O)]-[OH]",
-    "[OH]-[CX4]-!@[NX3;!$(*-[C,S]=O)]",
-    "[OH]-[CX3;$(*=O)]-[#7,#8,F,Cl,Br;!-;!$([OH])]",  # it loses CO2
+    "[O;h1]-[CX3;!$(*-C=O)]=[CX3;!$(*-[#6,#7,#16]=,#[#7,#8])]",  # a simple enol; `h` leaves out deuterium
+    "[O;h1]-[CX3]=[NX2]",
+    "[O;h1]-[CX4]-[F,Cl,Br,I]",
+    "[O;h1]-[CX4;!$(*-C([F,Cl])[F,Cl]);!$(*-C=O)]-!@[O,S;X2;H0]",  # beside such groups, hydrates and hemiacetals last
+    "[O;h1]-[CX4;!$(*-C([F,Cl])[F,Cl]);!$(*-C=O)]-[OH]",
+    "[O;h1]-[CX4]-!@[NX3;!$(*-[C,S]=O)]",
+    "[O;h1]-[CX3;$(*=O)]-[#7,#8,F,Cl,Br;!-;!$([OH])]",  # it loses CO2
 )
 _IONS = "[$([+;!H0;#7,#8,#15,#16]),$([-;#6,#7,#8,#16;!$(*~[+])]),$([C-]-[N+](=O)[O-])]"
 
@@ -38,6 +38,12 @@ _IONS = "[$([+;!H0;#7,#8,#15,#16]),$([-;#6,#7,#8,#16;!$(*~[+])]),$([C-]-[N+](=O)
 @lru_cache(16384)
 def worked_up(smiles: str) -> str:
     """Of one molecule. An ion that no proton can neutralise, such as a quaternary ammonium, stays as it is."""
+    once = _quenched(smiles)
+    is_still_charged = "+" in once or "-]" in once  # taking one proton can free a neighbour to take another
+    return _quenched(once) if once != smiles and is_still_charged else once
+
+
+def _quenched(smiles: str) -> str:
     if "[" not in smiles:
         return smiles
     mol = Chem.RWMol(read_smiles(smiles))
