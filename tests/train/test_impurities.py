@@ -90,6 +90,7 @@ def test_a_rare_adduct_counts_for_little_unless_the_usual_ion_is_listed_too():
     (alone,), (beside,) = assigned({AMIDE: 1}, ["233.0452"]), assigned({AMIDE: 1}, ["233.0452", "170.0367"])
     assert alone.identity["adduct"] == "[M+MeCN+Na]+" and alone.weight < 0.01 < 0.1 < beside.weight
     assert not assigned({AMIDE: 1}, ["233"]) and assigned({AMIDE: 1}, ["233", "170"])
+    assert not assigned({AMIDE: 1}, ["233", *map(str, range(100, 200))])
     assert not assigned({AMIDE: 1}, ["233.0452"], adducts=["negative"])
 
 

@@ -83,7 +83,7 @@ class Sample:
 
     def _assigned(self, peak: Mass, line: _Line) -> Assignment:
         usual = (ion for ion in species(line.form).ions if ion.adduct in _USUAL_ADDUCTS and ion != line.ion)
-        is_corroborated = any(self.spectrum.near(ion.mz, peak.tolerance) for ion in usual)
+        is_corroborated = any(self.spectrum.confirms(ion.mz, peak.tolerance) for ion in usual)
         prior = max(line.prior, _BESIDE_ITS_USUAL_ION) if is_corroborated else line.prior
         fit = self.spectrum.fit(peak, line.ion, line.isotopologue)
         named = _measured(line.form, line.ion.adduct, line.mz, peak)

@@ -17,6 +17,7 @@ _HALOGEN_PATTERNS = {
     "one Br and one Cl": 1.29,
     "two Br": 1.95,
 }
+_CROWDED = 50  # Da within tolerance of some peak: a tenth of a usual scan
 _LEEWAY = 1.6  # the factor by which a measured ratio may be out
 _TELLING = 0.2  # a ratio from which an isotope peak is plain to see
 _WITHOUT_ITS_PARENT = 0.2  # who lists an isotope peak mostly lists the monoisotopic one too
@@ -41,6 +42,10 @@ class Spectrum:
     def near(self, mz: float, tolerance: float) -> Mass | None:
         found = self._peaks[bisect_left(self._values, mz - tolerance) : bisect_right(self._values, mz + tolerance)]
         return min(found, key=lambda peak: abs(peak.value - mz), default=None)
+
+    def confirms(self, mz: float, tolerance: float) -> bool:
+        """Whether it is listed, in a list that is not so crowded that anything would be."""
+        return 2 * tolerance * len(self._peaks) < _CROWDED and bool(self.near(mz, tolerance))
 
     def as_isotope_peak(self, peak: Mass) -> str | None:
         """In words, if its place and intensity fit another peak's, whatever that is."""
@@ -70,7 +75,7 @@ class Spectrum:
         if not parent or parent is peak:
             return Fit(isotopologue.ratio * _WITHOUT_ITS_PARENT)
         if not (peak.intensity and parent.intensity):
-            return Fit(isotopologue.ratio)
+            return Fit(isotopologue.ratio * (1 if self.confirms(ion.mz, peak.tolerance) else _WITHOUT_ITS_PARENT))
         found, expected = peak.intensity / parent.intensity, _expected(ion, isotopologue.shift, peak.tolerance)
         if _agree(found, expected):
             return Fit(isotopologue.ratio / expected)
