@@ -19,7 +19,7 @@ from .targets import Composition, Mass, Targets
 # A search meets thousands of molecules, so something fits any rough mass. That needs a weight which grows with its
 # tolerance, where an accurate one fixes the formula. benchmarks/flasks.py measures how often chance is called credible.
 _ACCURATE = 0.01  # Da
-_CREDIBLE_IF_ACCURATE, _CREDIBLE_PER_DA, _ALWAYS_CREDIBLE = 2e-6, 0.004, 0.01
+_CREDIBLE_IF_ACCURATE, _CREDIBLE_PER_DA, _ALWAYS_CREDIBLE = 2e-6, 0.006, 0.01
 _LONG_SHOT = 0.05  # of the credible weight, under which a fit is not worth listing
 _PROTONATION_STATE = 0.01  # the prior of an ion as the flask holds it, which its neutral form's adducts stand for
 _BESIDE_ITS_USUAL_ION = 0.3  # the prior of any adduct of a molecule whose [M+H]+ or [M-H]- is listed too
