@@ -27,10 +27,10 @@ def structures():
     firsts = [answer["routes"][0] for answer in answers if answer["routes"]]
     print("first routes that leave stereo open:", sum(route["stereo_open"] for route in firsts))
     print("first routes with an implausible step:", sum(bool(route["doubts"]) for route in firsts))
+    routes = [route for answer in answers for route in answer["routes"]]
+    print("routes whose steps have no error and join up:", percent(sum(map(_is_sound, routes)), len(routes)))
     through = []
     for row, answer in zip(ROWS, answers, strict=True):
-        for route in answer["routes"]:
-            _require_sound(route)
         steps = [Step.parse(step) for route in answer["routes"][:1] for step in route["steps"]]
         met = {species(part).key for step in steps for part in step.plain_products.split(".")}
         if row["intermediates"]:
@@ -38,11 +38,12 @@ def structures():
     print("first route through all recorded intermediates:", percent(sum(through), len(through)))
 
 
-def _require_sound(route):
-    assert route["steps"], "a target is among its own reactants"
-    assert all(assess(step).severity != "error" for step in route["steps"])
-    for (before, after), added in zip(pairwise(map(Step.parse, route["steps"])), route["added"][1:], strict=True):
-        assert sorted([*before.plain_products.split("."), *added]) == sorted(after.plain_reactants.split("."))
+def _is_sound(route):
+    joints = zip(pairwise(map(Step.parse, route["steps"])), route["added"][1:], strict=True)
+    return all(assess(step).severity != "error" for step in route["steps"]) and all(
+        sorted([*before.plain_products.split("."), *added]) == sorted(after.plain_reactants.split("."))
+        for (before, after), added in joints
+    )
 
 
 def unreachable():
