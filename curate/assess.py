@@ -25,7 +25,7 @@ from .describe.structures import Structures, structures_of
 from .errors import UnreadableError
 from .formats.mechsmiles import is_mechsmiles, parse_mechsmiles
 from .inference.arrows import Inference, infer_arrows
-from .inference.bridge import Run
+from .inference.bridge import Bridge
 from .inference.sequence import split_arrows
 from .record import Record
 from .steps.engine import ArrowError
@@ -105,7 +105,7 @@ def _conditions(record: Record) -> str:
     return record.metadata.get("conditions", "")
 
 
-def _with_run(finding: Finding, run: Run | None) -> Finding:
+def _with_run(finding: Finding, run: Bridge | None) -> Finding:
     if not run:
         return finding
     steps = tuple(map(str, run.steps))

@@ -11,7 +11,7 @@ from .base import AnyPath, number_of, path_of
 from .importing import Importing
 
 if TYPE_CHECKING:
-    from ...curate.generation.sampling import Sample, Template
+    from ...curate.generation.sampling import Template, TemplateSample
 
 MOST_SAMPLED = 100_000  # from one template
 
@@ -23,7 +23,7 @@ class Generating(Importing):
         size: int,
         seed: int = 0,
         report: Callable[[float], None] = lambda done: None,
-    ) -> dict[str, "Sample"]:
+    ) -> dict[str, "TemplateSample"]:
         """Up to `size` distinct, checked reactions from each template, by its name. Nothing is stored."""
         from ...curate.generation.sampling import sample_templates
 
@@ -31,16 +31,16 @@ class Generating(Importing):
 
     def generate_mechanisms(
         self, size: int, seed: int = 0, report: Callable[[float], None] = lambda done: None
-    ) -> dict[str, "Sample"]:
+    ) -> dict[str, "TemplateSample"]:
         """The steps of up to `size` whole mechanisms from each mechanism template. Nothing is stored."""
         from ...curate.generation.mechanisms import sample_mechanisms
 
         return sample_mechanisms(_sample_size(size), seed, self.rules, report)
 
-    def add_generated(self, samples: Mapping[str, "Sample"], why: str = "") -> ImportSummary:
+    def add_generated(self, samples: Mapping[str, "TemplateSample"], why: str = "") -> ImportSummary:
         return self._store(_rows(samples), "generate", why)
 
-    def write_generated(self, samples: Mapping[str, "Sample"], path: AnyPath, overwrite: bool = False) -> int:
+    def write_generated(self, samples: Mapping[str, "TemplateSample"], path: AnyPath, overwrite: bool = False) -> int:
         """Gives how many were written."""
         from ...curate.generation.sampling import unstored_frame
 
@@ -53,7 +53,7 @@ def _sample_size(size: int) -> int:
     return size
 
 
-def _rows(samples: Mapping[str, "Sample"]) -> list[Row]:
+def _rows(samples: Mapping[str, "TemplateSample"]) -> list[Row]:
     if not (rows := [row for sample in samples.values() for row in sample.rows]):
         raise InvalidError("No template gave a reaction, so nothing was saved.")
     return rows

@@ -11,7 +11,7 @@ from .blocks import Block
 from .bonds import Bond
 from .molecule import Molecule
 from .options import Caption, Style
-from .panel import Curl, Panel, Structure, shown_radicals
+from .panel import Curl, DrawnMolecule, Panel, shown_radicals
 from .scheme import DrawnStep, lay_out
 
 _PAGE_MARGIN = 45  # pixels; editors draw their own labels, which may be wider
@@ -62,7 +62,7 @@ def editable_scheme(steps: Sequence[Reaction], max_width: int, caption: Caption 
     return EditableScheme(page, drawn, fragments, curls)
 
 
-def _fragment(structure: Structure, panel: Panel, origin: complex) -> Fragment:
+def _fragment(structure: DrawnMolecule, panel: Panel, origin: complex) -> Fragment:
     molecule, points, bonds, charges = structure
     groups, atoms = groups_of(molecule.mol), []
     for index, (atom_id, atom) in enumerate(zip(molecule.ids, molecule.atoms, strict=True)):

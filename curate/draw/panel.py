@@ -30,7 +30,7 @@ _ALONG_BOND = np.linspace(0, 1, 10)
 _THIN = "fill='none' stroke='currentColor' stroke-width='.9'"
 
 
-class Structure(NamedTuple):
+class DrawnMolecule(NamedTuple):
     """One molecule of a panel."""
 
     molecule: Molecule
@@ -57,7 +57,7 @@ class Panel:
     ) -> None:
         """`links` are the bonds that are about to form, and `margins` the room to leave round atoms for marks."""
         self.structures = [
-            Structure(m, drawn, *lewis_structure(m, drawn, double_bonds)) for m, drawn in cluster.items()
+            DrawnMolecule(m, drawn, *lewis_structure(m, drawn, double_bonds)) for m, drawn in cluster.items()
         ]
         self.atoms: dict[int, complex] = {
             atom: point for m, drawn in cluster.items() for atom, point in zip(m.ids, drawn.tolist(), strict=True)
@@ -94,7 +94,7 @@ class Panel:
             starts, ends = np.array(lines).T[:, :, None]
             self.space.add_line((starts + (ends - starts) * _ALONG_BOND).ravel())
 
-    def _add_labels(self, structure: Structure) -> None:
+    def _add_labels(self, structure: DrawnMolecule) -> None:
         molecule, reacting = structure.molecule, touched_atoms(self.arrows)
         labelled = [index for index in range(len(molecule)) if is_labelled(molecule, index, reacting)]
         # Bare symbols have no choice of side, so they are placed first.
@@ -108,7 +108,7 @@ class Panel:
             for box in label.boxes:
                 self.space.add_text(box)
 
-    def _add_bonds(self, structure: Structure) -> None:
+    def _add_bonds(self, structure: DrawnMolecule) -> None:
         molecule, points = structure.molecule, structure.points.tolist()
         labels = {i: self.labels[atom].boxes for i, atom in enumerate(molecule.ids) if atom in self.labels}
         path, beside = "", []
@@ -127,7 +127,7 @@ class Panel:
             self.elements.append(f"<path class='bonds' d='{path}' {STROKE}/>")
         self._add_lines(beside)
 
-    def _add_charges_and_radicals(self, structure: Structure) -> None:
+    def _add_charges_and_radicals(self, structure: DrawnMolecule) -> None:
         molecule = structure.molecule
         for atom_id, atom, charge in zip(molecule.ids, molecule.atoms, structure.charges, strict=True):
             if charge:

@@ -6,7 +6,7 @@ from itertools import accumulate, islice
 
 from ..molecules.elements import CARBON
 from .language import Participant, Variant
-from .species import Match, Skeleton, Species, species
+from .species import Connectivity, Match, Species, species
 
 _MOST_BINDINGS = 400  # of one variant; a peptide or a sugar has more, and the first ones must do
 
@@ -21,7 +21,7 @@ class Binding:
         """Whether the template's net change to the bonds leaves a molecule with the product's skeleton."""
         return any(len(left.atoms) == product.size and left.shape() == product.shape for left in self.skeletons())
 
-    def skeletons(self) -> Iterator[Skeleton]:
+    def skeletons(self) -> Iterator[Connectivity]:
         """Of the molecules that the template changes, as it leaves them.
 
         No one makes a bond between carbons for the sake of the leaving group, so then only its molecule counts.
@@ -50,7 +50,7 @@ class Binding:
             if seed not in seen:
                 members = _connected(seed, neighbours)
                 seen |= members
-                yield Skeleton(members, elements, neighbours)
+                yield Connectivity(members, elements, neighbours)
 
 
 def _connected(seed: int, neighbours: Sequence[frozenset[int]]) -> set[int]:

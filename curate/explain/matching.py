@@ -12,7 +12,7 @@ from .partners import WATER
 from .protons import Protons
 from .running import follow
 from .salts import as_ions
-from .species import Skeleton, Species, species
+from .species import Connectivity, Species, species
 from .workup import has_skeletons_of, intermediate_in, work_up
 
 _MOST_RUNS = 12
@@ -55,7 +55,7 @@ _LIKENESS_RADII = (0, 1, 2)
 
 class _Stage(NamedTuple):
     binding: Binding
-    leaves: Skeleton
+    leaves: Connectivity
 
 
 class _Attempt(NamedTuple):
@@ -170,7 +170,7 @@ class _Matcher:
             return []
         wanted = _environments(self._target.skeleton)
 
-        def distance(skeleton: Skeleton) -> int:
+        def distance(skeleton: Connectivity) -> int:
             found = _environments(skeleton)
             return (found - wanted).total() + (wanted - found).total()
 
@@ -191,7 +191,7 @@ class _Matcher:
         return [stage for _, stage in sorted(ranked.values(), key=lambda entry: entry[0])]
 
 
-def _environments(skeleton: Skeleton) -> Counter[int]:
+def _environments(skeleton: Connectivity) -> Counter[int]:
     return Counter(colour for radius in _LIKENESS_RADII for colour in skeleton.environments(radius))
 
 

@@ -18,7 +18,7 @@ _SHAPE_RADIUS = 4  # tells nearly all isomers apart; the rest only cost a run th
 _MOST_MATCHES = 1_000
 
 
-class Skeleton(NamedTuple):
+class Connectivity(NamedTuple):
     """A molecule's elements and which are bonded, without hydrogens, charges or bond orders."""
 
     atoms: Collection[int]
@@ -114,8 +114,8 @@ class Species:
         return CARBON in self.elements
 
     @cached_property
-    def skeleton(self) -> Skeleton:
-        return Skeleton([i for i, element in enumerate(self.elements) if element], self.elements, self.orders)
+    def skeleton(self) -> Connectivity:
+        return Connectivity([i for i, element in enumerate(self.elements) if element], self.elements, self.orders)
 
     @cached_property
     def shape(self) -> int:

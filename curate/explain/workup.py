@@ -22,7 +22,7 @@ from ..steps.moves import Move, Place
 from .conjugation import alternating
 from .flask import DoesNotRunError, Portion
 from .protons import Protons
-from .species import Skeleton, Species, species
+from .species import Connectivity, Species, species
 
 _ION = (
     "[$([+;!H0;!#6;!$(*~[-])]),$([#7+;H0;$(*=,:[#6]~[#7;!H0])]),"
@@ -77,7 +77,7 @@ def has_skeletons_of(mixture: Chem.Mol, products: Iterable[Species]) -> bool:
     )
 
 
-def intermediate_in(protons: Protons, skeleton: Skeleton) -> Portion:
+def intermediate_in(protons: Protons, skeleton: Connectivity) -> Portion:
     """The molecule with this skeleton, ready for another template to act on."""
     mol, members = _molecule_like(protons.flask.mol, skeleton)
     for (index,) in mol.GetSubstructMatches(smarts(_ION)):
@@ -91,7 +91,7 @@ def intermediate_in(protons: Protons, skeleton: Skeleton) -> Portion:
     return Portion(kind, reacts=0, indices=indices)
 
 
-def _molecule_like(mixture: Chem.Mol, skeleton: Skeleton, wanted: str = "") -> tuple[Chem.Mol, list[int]]:
+def _molecule_like(mixture: Chem.Mol, skeleton: Connectivity, wanted: str = "") -> tuple[Chem.Mol, list[int]]:
     """Metals that skeletons leave out may make it a little larger."""
     size = len(skeleton.atoms)
     sized = [(mol, atoms) for mol, atoms in molecules_of(mixture) if 0 <= mol.GetNumHeavyAtoms() - size <= 2]

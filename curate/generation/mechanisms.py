@@ -11,13 +11,13 @@ from ..explain.variation import explain_example, varied_reactions
 from ..parallel import map_chunks
 from ..rows import assessed_row, findings_of
 from ..vocabulary import GENERATED
-from .sampling import Sample
+from .sampling import TemplateSample
 
 _TRIES = 3  # for each mechanism wanted
 _TEMPLATES_PER_CHUNK = 8
 
 
-def sample_mechanisms(size: int, seed: int, rules: Rules, report: Callable[[float], None]) -> dict[str, Sample]:
+def sample_mechanisms(size: int, seed: int, rules: Rules, report: Callable[[float], None]) -> dict[str, TemplateSample]:
     """The steps of up to `size` from each template, leaving out any mechanism that has a finding."""
     names = [template.name for template in mechanism_templates()]
     drawn = map_chunks(partial(_samples, size, seed, rules), range(len(names)), _TEMPLATES_PER_CHUNK)
@@ -29,13 +29,13 @@ def sample_mechanisms(size: int, seed: int, rules: Rules, report: Callable[[floa
     return samples
 
 
-def _samples(size: int, seed: int, rules: Rules, places: list[int]) -> list[Sample]:
+def _samples(size: int, seed: int, rules: Rules, places: list[int]) -> list[TemplateSample]:
     return [sample_template(place, size, seed, rules) for place in places]
 
 
-def sample_template(place: int, size: int, seed: int, rules: Rules) -> Sample:
+def sample_template(place: int, size: int, seed: int, rules: Rules) -> TemplateSample:
     """The template is given by its place in the list, which costs less to send to a worker."""
-    template, sample, products = mechanism_templates()[place], Sample(), set[str]()
+    template, sample, products = mechanism_templates()[place], TemplateSample(), set[str]()
     for reaction in islice(varied_reactions(template, random.Random(f"{seed} {template.name}")), _TRIES * size):
         if not (explanation := explain_example(template, reaction)):
             sample.dropped["The template does not run on this substrate."] += 1

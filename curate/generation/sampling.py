@@ -32,7 +32,7 @@ class Template(Protocol):
 
 
 @dataclass
-class Sample:
+class TemplateSample:
     """What one template gave."""
 
     rows: list[Row] = field(default_factory=list)
@@ -45,12 +45,12 @@ class Sample:
 
 def sample_templates(
     templates: Sequence[Template], size: int, seed: int, rules: Rules, report: Callable[[float], None]
-) -> dict[str, Sample]:
+) -> dict[str, TemplateSample]:
     """Up to `size` from each, all without any finding and with distinct keys."""
     choices = {t.name: t.choices(random.Random(f"{seed} {t.name}")) for t in templates}
-    samples, seen = {template.name: Sample() for template in templates}, set()
+    samples, seen = {template.name: TemplateSample() for template in templates}, set()
 
-    def shortfall(sample: Sample) -> int:
+    def shortfall(sample: TemplateSample) -> int:
         """How many more to try, going by the share that has worked so far."""
         likely = (size - len(sample.rows)) * (sample.tried + 1) // (len(sample.rows) + 1)
         return min(likely, _TRIES * size + 100 - sample.tried)

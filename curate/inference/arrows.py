@@ -8,7 +8,7 @@ from ..checks.plausibility.judge import check_plausibility, penalty
 from ..checks.species import Rules, default_rules
 from ..steps.step import Reaction, Step
 from ..wording import listed
-from .bridge import MAX_STEPS, Run, bridge
+from .bridge import MAX_STEPS, Bridge, bridge
 from .infer import infer_step
 
 _DOUBTFUL = 0.65  # a single step with this penalty may really be several, as a displacement at a tertiary carbon is
@@ -29,7 +29,7 @@ _FORMULAS = {
 @dataclass(frozen=True)
 class Inference:
     step: Step | None  # the one step that joins the sides as they are written
-    run: Run | None  # only where there is no such step, or the run is the better account
+    run: Bridge | None  # only where there is no such step, or the run is the better account
     message: str | None  # None if `step` is all there is to say
 
     @property
@@ -56,7 +56,7 @@ def infer_arrows(reaction: Reaction, rules: Rules | None = None, conditions: str
     return Inference(None, None, _why_none(reaction))
 
 
-def _better_run(reaction: Reaction, step: Step, rules: Rules, conditions: str) -> Run | None:
+def _better_run(reaction: Reaction, step: Step, rules: Rules, conditions: str) -> Bridge | None:
     """Only a substitution at a poor site has another way to the same products: everyday steps, with nothing added.
 
     Any other finding is about what the step makes, and would be just as true of a longer way round.
@@ -75,7 +75,7 @@ def as_formulas(molecules: Iterable[str]) -> str:
     return listed(_FORMULAS.get(smiles, smiles) for smiles in molecules)
 
 
-def _offer(run: Run) -> str:
+def _offer(run: Bridge) -> str:
     steps = "one step does" if len(run.steps) == 1 else f"{len(run.steps)} steps do"
     shuttles = [smiles for smiles in run.added_reactants if smiles in run.added_products]
     parts = [f"{as_formulas(shuttles)} as a proton shuttle"] if shuttles else []

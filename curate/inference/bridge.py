@@ -37,7 +37,7 @@ _CATION = "[+;!$(*~[-]);!Li;!Na;!K]"
 
 
 @dataclass(frozen=True)
-class Run:
+class Bridge:
     """Each step holds the whole mixture, so its reactants are the products of the step before."""
 
     steps: tuple[Step, ...]
@@ -73,7 +73,7 @@ class _Node:
     penalty: float = field(default=0, compare=False)  # of the moves together
 
 
-def bridge(reaction: Reaction, rules: Rules | None = None, conditions: str = "") -> Run | None:
+def bridge(reaction: Reaction, rules: Rules | None = None, conditions: str = "") -> Bridge | None:
     """Up to `MAX_STEPS` steps, none of them implausible. Any arrows that the reaction has are ignored."""
     for before, after in readings(reaction.reactant_mol, reaction.product_mol):
         before, after = _without_hydrogen_maps(before), _without_hydrogen_maps(after)
@@ -117,7 +117,7 @@ class _Search:
         self.queue: list[_Node] = []
         self.serials = count()
 
-    def between(self, before: Chem.Mol, after: Chem.Mol) -> Run | None:
+    def between(self, before: Chem.Mol, after: Chem.Mol) -> Bridge | None:
         for place, added in enumerate(completions(before, after)):
             reactants, products = _mixed(before, added.reactants), _mixed(after, added.products)
             self._add_problems(reactants, products, added, _RIVAL_COST * place)
@@ -156,7 +156,7 @@ class _Search:
                 self.queue, _Node(cost + to_do / _USUAL_PER_STEP, next(self.serials), cost, problem, (), mol, None)
             )
 
-    def _best_run(self) -> Run | None:
+    def _best_run(self) -> Bridge | None:
         seen: set[tuple[int, str]] = set()
         budget = _BUDGET
         while self.queue and budget:
@@ -199,7 +199,7 @@ class _Search:
                 heappush(self.queue, replace(node, estimate=estimate, serial=next(self.serials), cost=cost, path=path))
 
 
-def _as_run(node: _Node) -> Run:
+def _as_run(node: _Node) -> Bridge:
     moves, products = list(node.moves), node.problem.products
     if has_stereo(products):  # a centre has its recorded configuration from the step that makes it
         later, partner = products, partners(moves[-1].products, products)
@@ -208,4 +208,4 @@ def _as_run(node: _Node) -> Run:
             partner = {index: index for index in range(later.GetNumAtoms())}
             moves[position] = replace(moves[position], reactants=later)
             moves[position - 1] = replace(moves[position - 1], products=later)
-    return Run(as_steps(moves, products), *node.problem.added)
+    return Bridge(as_steps(moves, products), *node.problem.added)

@@ -26,7 +26,7 @@ from ...curate.steps.paths import ElectronPath
 from ...curate.steps.step import Step
 from .graph import PathKind
 from .sites import places
-from .spelling import Spelling, spelled_step
+from .spelling import OrderedSmiles, spelled_step
 
 _ODD_AROMATIC_ATOM = re.compile(r"\[(?!nH?\+?\]|[no]-\]|[os]\+\])\d*[a-z]")
 _REMEMBERED = 1024  # molecules and outcomes, at some 50 kB each: about as many as one search meets
@@ -39,8 +39,10 @@ class _Reactants:
         self.mol = remapped(read_smiles(smiles), {})
         self.size: int = self.mol.GetNumAtoms()
         molecules = smiles.split(".")
-        self.spelling: Spelling = (
-            Spelling.joined(_reactants(each).spelling for each in molecules) if molecules[1:] else Spelling.of(self.mol)
+        self.spelling: OrderedSmiles = (
+            OrderedSmiles.joined(_reactants(each).spelling for each in molecules)
+            if molecules[1:]
+            else OrderedSmiles.of(self.mol)
         )
 
     @cached_property
@@ -65,8 +67,8 @@ class PathResult:
     """Of the molecules that take part."""
 
     move: Move  # whose reactants are its own copy
-    reactants: Spelling
-    products: Spelling
+    reactants: OrderedSmiles
+    products: OrderedSmiles
 
     @cached_property
     def judgement(self) -> Judgement:
@@ -177,11 +179,11 @@ def _move(mol: Chem.Mol, route: Sequence[Place], kind: PathKind) -> Move:
     return Move.by(Chem.Mol(mol), (Arrow((donor,), (acceptor,), electrons=1), *following))
 
 
-def products_of(move: Move) -> Spelling | None:
+def products_of(move: Move) -> OrderedSmiles | None:
     """Of unmapped molecules. None for the odd rings, such as a pyridine dication, that RDKit cannot read back."""
     mol = move.products
     is_plain = mol.GetNumHeavyAtoms() == mol.GetNumAtoms() and not has_stereo(mol)  # which spares a copy
-    products = Spelling.of(mol if is_plain else remapped(mol, {}))
+    products = OrderedSmiles.of(mol if is_plain else remapped(mol, {}))
     if _ODD_AROMATIC_ATOM.search(products.smiles):
         try:
             read_smiles(products.smiles)

@@ -16,16 +16,16 @@ _ATOM_AND_RINGS = re.compile(rf"(?:{ATOM.pattern})(?P<rings>(?:[-=#$:]?(?:%\(\d+
 _END_OF_CHAIN = ("", ".", ")")
 
 
-class Spelling(NamedTuple):
+class OrderedSmiles(NamedTuple):
     smiles: str
     order: list[int]  # the atoms' indices, as they are written
 
     @classmethod
-    def of(cls, mol: Chem.Mol) -> "Spelling":
+    def of(cls, mol: Chem.Mol) -> "OrderedSmiles":
         return cls(write_smiles(mol), written_order(mol))
 
     @classmethod
-    def joined(cls, molecules: Iterable["Spelling"]) -> "Spelling":
+    def joined(cls, molecules: Iterable["OrderedSmiles"]) -> "OrderedSmiles":
         """Of a mixture whose atoms are those of these molecules in turn. They are sorted, as RDKit sorts them."""
         parts, atoms = [], 0
         for smiles, order in molecules:
@@ -35,7 +35,7 @@ class Spelling(NamedTuple):
         return cls(".".join(smiles for smiles, _ in parts), [index for _, order in parts for index in order])
 
 
-def spelled_step(move: Move, reactants: Spelling, products: Spelling) -> Step:
+def spelled_step(move: Move, reactants: OrderedSmiles, products: OrderedSmiles) -> Step:
     """The spellings are of the move's two sides without maps. The atoms are numbered along the path."""
     if has_stereo(move.reactants):  # a mark's meaning depends on where a hydrogen is written
         return move.step()
@@ -46,7 +46,7 @@ def spelled_step(move: Move, reactants: Spelling, products: Spelling) -> Step:
     return Step(before, after, tuple(arrow.renumbered(maps) for arrow in move.arrows))
 
 
-def _with_maps(mol: Chem.Mol, plain: Spelling, maps: Mapping[int, int]) -> str | None:
+def _with_maps(mol: Chem.Mol, plain: OrderedSmiles, maps: Mapping[int, int]) -> str | None:
     """None if the hydrogens that the plain spelling leaves out are not the expected ones."""
     tokens, carriers = {}, {}
     for index, number in maps.items():

@@ -11,7 +11,7 @@ from ...curate.molecules.masses import monoisotopic_mass, written_formula
 from ...curate.molecules.smiles import plain_smiles
 from .mixtures import Route
 from .products import Component
-from .results import Identity, identity
+from .results import SpectrumEntry, identity
 from .species import species
 from .spectrum import Fit, Spectrum
 from .targets import Composition, Mass, Targets
@@ -29,7 +29,7 @@ _USUAL_ADDUCTS = ("[M+H]+", "[M-H]-")
 class Assignment(NamedTuple):
     component: Component
     route: Route
-    identity: Identity
+    identity: SpectrumEntry
     weight: float  # its amount, times the prior of the ion, times the fit of its isotopes
     isotopes: Fit = Fit(1)
 
@@ -125,11 +125,11 @@ def _forms(component: Component) -> dict[str, Route]:
     return dict(by_charge.values())
 
 
-def _named(smiles: str) -> Identity:
+def _named(smiles: str) -> SpectrumEntry:
     return identity(smiles) | {"formula": written_formula(species(smiles).mol)}
 
 
-def _measured(smiles: str, adduct: str, calculated: float, target: Mass) -> Identity:
+def _measured(smiles: str, adduct: str, calculated: float, target: Mass) -> SpectrumEntry:
     error = target.value - calculated
     return _named(smiles) | {
         "adduct": adduct,

@@ -14,7 +14,7 @@ class Departure(TypedDict):
     reactants: str  # those that react in it
 
 
-class Identity(TypedDict):
+class SpectrumEntry(TypedDict):
     """A molecule, and how it shows in a spectrum."""
 
     structure: str
@@ -27,7 +27,7 @@ class Identity(TypedDict):
     stereo_open: bool  # the target defines a centre that the route does not
 
 
-class FoundRoute(Identity):
+class FoundRoute(SpectrumEntry):
     target: str | None
     probability: float  # to a structure, of this route; otherwise of all routes to the molecule
     steps: list[str]
@@ -41,7 +41,7 @@ class FoundRoute(Identity):
     leaves_main: Departure | None
 
 
-class Candidate(Identity):
+class Candidate(SpectrumEntry):
     probability: float
     routes: int  # how many of the answer's lead to it
 
@@ -81,9 +81,9 @@ class Refusal(TypedDict):
     question: dict[str, object]
 
 
-def identity(structure: str) -> Identity:
+def identity(structure: str) -> SpectrumEntry:
     """With nothing else known."""
-    return Identity(
+    return SpectrumEntry(
         structure=structure,
         formula=None,
         adduct=None,

@@ -13,7 +13,7 @@ from ..mechanistic.model import ranked
 from ..mechanistic.outcomes import PathResult, PathStep, products_of
 from ..mechanistic.pairing import PairingModel
 from ..mechanistic.sites import SiteScores
-from ..mechanistic.spelling import Spelling
+from ..mechanistic.spelling import OrderedSmiles
 from ..model import Proposal, TrainingSet
 from .bags import Bags, FeatureSets
 from .examples import PairExamples, ReactionInputs, SiteExamples, reaction_parts
@@ -77,7 +77,7 @@ class TwoStageModel(PairingModel):
         )
         inputs = ReactionInputs(parts, ends, self.tables["ranker"], self.device).dense(torch.arange(len(reactions)))
         favour = cast(Ranker, self.networks[1]).favourability(inputs)[:, 0]
-        reactants = Spelling.of(mixture.mol)
+        reactants = OrderedSmiles.of(mixture.mol)
         found: dict[str, Proposal] = {}
         for (pairing, move), score in zip(reactions, (favour - favour.max()).tolist(), strict=True):
             # The ranker only ever compared reactions that share a site, so the filter has a say too.

@@ -11,8 +11,8 @@ from xml.etree.ElementTree import Element
 from rdkit import Chem
 
 from ...molecules.electrons import NON_METALS
-from .page import CURL_REACH, Box, Curl, Page, ReactionArrow, Structure, Text, Transition, coordinate
-from .sketch import HASH, WAVY, WEDGE, Atom, Bond, Sketch
+from .page import CURL_REACH, Bounds, Page, PageCurl, PageMolecule, PageText, ReactionArrow, Transition, coordinate
+from .sketch import HASH, WAVY, WEDGE, Atom, Sketch, SketchBond
 
 _KINDS = {"1": "SINGLE", "2": "DOUBLE", "3": "TRIPLE", "1.5": "AROMATIC", "dative": "DATIVE", "hydrogen": "HYDROGEN"}
 _STYLES = {"Wedge": WEDGE, "WedgedHash": HASH, "HollowWedge": WEDGE, "Wavy": WAVY}
@@ -51,7 +51,7 @@ def _is_only_text(node: Element) -> bool:
     return node.get("NodeType", "Element") != "Element"
 
 
-def _with_charge(text: Text, node: Element) -> Text:
+def _with_charge(text: PageText, node: Element) -> PageText:
     """One that is drawn as a symbol beside the label."""
     sign = {"1": "+", "-1": "-"}.get(node.get("Charge", ""), "")
     return text if re.search("[-+−–]", text.words) else text._replace(words=text.words + sign)
@@ -63,8 +63,8 @@ class _Sheet:
         self._sketch = Sketch()
         self._numbers: dict[str, int] = {}  # by a node's id
         self._attachments: dict[tuple[str, str], int] = {}  # by a label's id and a bond's, the atom that has the bond
-        self._formulas: dict[int, Text] = {}  # by an atom, the free-standing label that it is in
-        self._loose: list[Text] = []
+        self._formulas: dict[int, PageText] = {}  # by an atom, the free-standing label that it is in
+        self._loose: list[PageText] = []
         self._scale = 1.0
         places = {node.get("id"): self._point(node, "p") for node in _drawn(sheet, "n") if "p" in node.attrib}
         ends = [(bond.get("B"), bond.get("E")) for bond in _drawn(sheet, "b")]
@@ -103,9 +103,9 @@ class _Sheet:
     def _point(self, element: Element, name: str) -> complex:
         return self._points(element, name)[0]
 
-    def _text(self, text: Element) -> Text:
-        return Text(
-            _words(text), Box.around(self._points(text, "BoundingBox" if "BoundingBox" in text.attrib else "p"))
+    def _text(self, text: Element) -> PageText:
+        return PageText(
+            _words(text), Bounds.around(self._points(text, "BoundingBox" if "BoundingBox" in text.attrib else "p"))
         )
 
     def _add_atoms(self, nodes: list[Element], bonds: list[Element], is_hidden: bool = False) -> None:
@@ -171,7 +171,7 @@ class _Sheet:
             atom.element, atom.label = 0, _words(node.find("t")) or node.get("GenericNickname", "*")
         return atom
 
-    def _bond(self, element: Element, is_hidden: bool) -> Bond:
+    def _bond(self, element: Element, is_hidden: bool) -> SketchBond:
         start, end = (
             self._end(element.attrib[name], element.get("id", element.attrib[far])) for name, far in ("BE", "EB")
         )
@@ -179,13 +179,13 @@ class _Sheet:
         display = element.get("Display", "")
         elements = [self._sketch.atoms[number].element for number in (start, end)]
         if display == "Dash" and _DONORS.intersection(elements) and not NON_METALS.issuperset(elements):
-            return Bond(*((start, end) if elements[0] in _DONORS else (end, start)), Chem.BondType.DATIVE)
+            return SketchBond(*((start, end) if elements[0] in _DONORS else (end, start)), Chem.BondType.DATIVE)
         if display.endswith("End"):
             start, end = end, start
         style = _STYLES.get(display.removesuffix("Begin").removesuffix("End"), Chem.BondDir.NONE)
         if is_hidden and kind == Chem.BondType.DOUBLE and element.get("BS") not in ("E", "Z"):
             style = WAVY  # the label gives it no geometry
-        return Bond(start, end, kind, style)
+        return SketchBond(start, end, kind, style)
 
     def _add_symbol(self, symbol: Element) -> None:
         """A charge or an electron that ChemDraw has not tied to its atom, or a plus sign between molecules."""
@@ -196,7 +196,7 @@ class _Sheet:
             if kind in ("Electron", "RadicalCation", "RadicalAnion"):
                 atom.radicals += 1
         elif kind == "Plus":
-            self._loose.append(Text("+", Box(point, point)))
+            self._loose.append(PageText("+", Bounds(point, point)))
 
     def _add_arrow(self, page: Page, arrow: Element) -> None:
         if arrow.get("NoGo", "None") not in ("None", "Unspecified") or "Head3D" not in arrow.attrib:  # crossed out
@@ -232,7 +232,7 @@ class _Sheet:
     def _listed(self, page: Page, step: Element) -> Transition:
         fragments = {fragment.get("id"): fragment for fragment in _drawn(self._sheet, "fragment")}
 
-        def structures(role: str) -> list[Structure]:
+        def structures(role: str) -> list[PageMolecule]:
             members = (fragments[name] for name in step.get(f"ReactionStep{role}", "").split() if name in fragments)
             return page.holding(
                 self._numbers.get(n.attrib["id"], 0) for member in members for n in member.iterfind("n")
@@ -272,7 +272,7 @@ def _add_line(page: Page, points: tuple[complex, ...], head: str, tail: str, is_
         page.arrows.append(ReactionArrow(points, is_resonance=head == tail == "Full"))
     elif not has_tail:  # with two heads it points something out
         if _is_curl(page, points[0], points[-1]):
-            page.curls.append(Curl(points[0], points[-1], 1 if head.startswith("Half") else 2))
+            page.curls.append(PageCurl(points[0], points[-1], 1 if head.startswith("Half") else 2))
         else:
             page.arrows.append(ReactionArrow(points))
 

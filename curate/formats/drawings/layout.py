@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from .page import Box, Page, ReactionArrow, Structure, Text, Transition, linked_groups, nearest
+from .page import Bounds, Page, PageMolecule, PageText, ReactionArrow, Transition, linked_groups, nearest
 
 # In bond lengths.
 _REACH = 6  # from an arrow's end to its structure
@@ -17,7 +17,7 @@ _NEAR = 3  # from a plus sign, or an arc that misses them, to the structures
 _SMALL = 7  # atoms, as in a counter-ion
 _SIGNS = ("+", "-", "–", "−")
 
-Thing = TypeVar("Thing", Structure, Text)
+Thing = TypeVar("Thing", PageMolecule, PageText)
 
 
 def schemes_on(page: Page) -> list[list[Transition]]:
@@ -34,7 +34,7 @@ def schemes_on(page: Page) -> list[list[Transition]]:
     for stage in layout.stages:
         if started.isdisjoint(stage) and any(page.owners[curl] in stage for curl in page.curls):
             transitions.append(Transition(stage, []))
-    users: dict[Structure, list[int]] = {}
+    users: dict[PageMolecule, list[int]] = {}
     for i, transition in enumerate(transitions):
         for structure in transition.reactants + transition.products:
             users.setdefault(structure, []).append(i)
@@ -86,14 +86,17 @@ class _Layout:
             if arrow not in branches and before and after and self._stage[before] is not self._stage[after]:
                 lost = list(filter(self._is_lost, self._on(arrow, self._agents)))
                 agents = [each for each in self._on(arrow, self._agents) if each not in lost]
-                beside = [*self._on(arrow, self._texts), *(Text(each.text, each.box) for each in agents if each.text)]
+                beside = [
+                    *self._on(arrow, self._texts),
+                    *(PageText(each.text, each.box) for each in agents if each.text),
+                ]
                 conditions = [text.words for text in sorted(beside, key=lambda text: text.box.centre.imag)]
                 sides = list(self._stage[before]), self._stage[after] + lost
                 made[arrow] = Transition(*sides, agents, conditions, arrow.is_resonance)
         for arrow, trunk in branches.items():
             if transition := made.get(trunk):
                 joining, leaving = (self._stage[end] if end else [] for end in self._ends[arrow])
-                if trunk.gap(Box(arrow.points[0], arrow.points[0])) > _TOUCHING:
+                if trunk.gap(Bounds(arrow.points[0], arrow.points[0])) > _TOUCHING:
                     transition.agents += [each for each in joining if each not in transition.reactants]
                 transition.products += [each for each in leaving if each not in transition.products]
         return list(made.values())
@@ -109,7 +112,7 @@ class _Layout:
         """The arrow whose shaft this curved one touches, to bring in a reagent or take off a by-product."""
         if len(arrow.points) == 2:
             return None
-        outline = Box.around(arrow.points)
+        outline = Bounds.around(arrow.points)
         for other in self._arrows:
             is_greater = len(other.points) == 2 or _length(other) > _length(arrow)
             near = (piece for piece in other.boxes[2:-2] if outline.gap(piece) < _TOUCHING)
@@ -117,12 +120,12 @@ class _Layout:
                 return other
         return None
 
-    def _at_end(self, points: tuple[complex, ...]) -> Structure | None:
+    def _at_end(self, points: tuple[complex, ...]) -> PageMolecule | None:
         """The structure that the line runs into."""
         end, direction = points[-1], (points[-1] - points[-2]) / abs(points[-1] - points[-2])
 
-        def cost(structure: Structure) -> float:
-            seen = Box.around((corner - end) / direction for corner in structure.box.corners)
+        def cost(structure: PageMolecule) -> float:
+            seen = Bounds.around((corner - end) / direction for corner in structure.box.corners)
             miss = max(seen.low.imag, -seen.high.imag, 0)
             is_ahead = seen.centre.real > 0 and miss <= _CORRIDOR + seen.centre.real / 8
             return structure.box.distance(end) + 2 * miss if is_ahead else float("inf")
@@ -133,12 +136,12 @@ class _Layout:
         near = [each for each in self._drawn if len(points) > 2 and each.box.distance(end) <= _NEAR]
         return min(near, key=lambda each: each.box.distance(end), default=None)
 
-    def _wrapped(self, arrow: ReactionArrow, back: bool) -> Structure | None:
+    def _wrapped(self, arrow: ReactionArrow, back: bool) -> PageMolecule | None:
         """Where a scheme runs on in the next row: that row's first structure, or the last of the row before."""
         step, level = arrow.points[-1] - arrow.points[0], arrow.points[0].imag
         if len(arrow.points) > 2 or step.real < _LEVEL_RUN * abs(step.imag) or not any(self._ends[arrow]):
             return None
-        boxes = {stage[0]: Box.around(c for each in stage for c in each.box) for stage in self.stages}
+        boxes = {stage[0]: Bounds.around(c for each in stage for c in each.box) for stage in self.stages}
         others = {
             first: box for first, box in boxes.items() if (box.high.imag < level if back else box.low.imag > level)
         }
@@ -147,7 +150,7 @@ class _Layout:
         row = [first for first, box in others.items() if box.low.imag - 1 < nearest.centre.imag < box.high.imag + 1]
         return (max if back else min)(row, key=lambda first: others[first].centre.real)
 
-    def _is_lost(self, structure: Structure) -> bool:
+    def _is_lost(self, structure: PageMolecule) -> bool:
         """Whether a minus sign stands before it."""
         signs = (text.box for text in self._page.texts if text.words in _SIGNS[1:])
         return any(box.gap(structure.box) < 1 and box.centre.real < structure.box.low.real for box in signs)
@@ -169,7 +172,7 @@ class _Layout:
     def _on(self, arrow: ReactionArrow, beside: dict[Thing, ReactionArrow]) -> list[Thing]:
         return [thing for thing, own in beside.items() if own is arrow]
 
-    def _links(self, structures: list[Structure]) -> Iterator[Iterable[Structure]]:
+    def _links(self, structures: list[PageMolecule]) -> Iterator[Iterable[PageMolecule]]:
         """Molecules are one stage if a plus sign or a curly arrow joins them. A small one joins its neighbour."""
         page = self._page
         placed = {page.owners[curl] for curl in page.curls}.union(*self._ends.values())
@@ -194,7 +197,7 @@ def _length(arrow: ReactionArrow) -> float:
     return sum(abs(piece.high - piece.low) for piece in arrow.boxes)
 
 
-def _is_alongside(arrow: ReactionArrow, box: Box) -> bool:
+def _is_alongside(arrow: ReactionArrow, box: Bounds) -> bool:
     """Whether the box is over or under the shaft, and not off either end."""
     (tail, second), (last, head) = arrow.points[:2], arrow.points[-2:]
     return ((box.centre - tail) / (second - tail)).real > 0 and ((box.centre - head) / (head - last)).real < 0

@@ -10,8 +10,8 @@ from rdkit import Chem
 from ...molecules.drawn import ELEMENTS
 from ...molecules.electrons import NON_METALS
 from ...steps.arrows import Arrow, Site
-from .page import Box, Curl, Page, ReactionArrow, Structure, Text, Transition, coordinate
-from .sketch import HASH, WAVY, WEDGE, Atom, Bond, Sketch
+from .page import Bounds, Page, PageCurl, PageMolecule, PageText, ReactionArrow, Transition, coordinate
+from .sketch import HASH, WAVY, WEDGE, Atom, Sketch, SketchBond
 
 _BOND_LENGTH = 1.54
 _RADICALS = {"mono": 1, "diva": 2, "triv": 3}  # monovalent, divalent1 and so on
@@ -56,7 +56,7 @@ class _Document:
         for box in [*self._document.iter("MTextBox"), *self._document.iter("MReactionSign")]:
             words = re.sub(r"(?<!\\)\{[^}]*\}", "", box.findtext("Field") or "").replace("\\n", "\n").strip()
             if words and (corners := list(map(_point, box.iter("MPoint")))):
-                page.texts.append(Text(words, Box.around(corners)))
+                page.texts.append(PageText(words, Bounds.around(corners)))
         for reaction in self._document.iter("reaction"):
             self._add_reaction(page, reaction)
         for entry in self._document.iter("property"):
@@ -65,7 +65,7 @@ class _Document:
         return page
 
     def _add_reaction(self, page: Page, reaction: Element) -> None:
-        def structures(role: str) -> list[Structure]:
+        def structures(role: str) -> list[PageMolecule]:
             return page.holding(
                 n for molecule in reaction.iterfind(f"{role}/molecule") for n in self._members[molecule]
             )
@@ -101,32 +101,32 @@ class _Document:
             start, end = (attachments[n].pop(0) if attachments.get(n) else n for n in ends)
             self._sketch.bonds.append(self._bond(element, start, end))
 
-    def _bond(self, element: Element, start: int, end: int) -> Bond:
+    def _bond(self, element: Element, start: int, end: int) -> SketchBond:
         if element.get("convention") == "cxn:coord":
             if self._sketch.atoms[start].element not in NON_METALS and self._sketch.atoms[end].element in NON_METALS:
                 start, end = end, start  # the ligand gives the pair, whichever way the bond was drawn
-            return Bond(start, end, Chem.BondType.DATIVE)
+            return SketchBond(start, end, Chem.BondType.DATIVE)
         kind = "HYDROGEN" if element.get("convention") == "cxn:hydrogen" else _KINDS.get(element.get("order", ""))
-        bond = Bond(start, end, Chem.BondType.names[kind or "UNSPECIFIED"])
+        bond = SketchBond(start, end, Chem.BondType.names[kind or "UNSPECIFIED"])
         if (stereo := element.find("bondStereo")) is not None:
             mark = stereo.get("conventionValue") or stereo.get("dictRef", "").removeprefix("cml:") or stereo.text or ""
             return replace(bond, style=_STYLES.get(mark.strip(), Chem.BondDir.NONE))
         return bond
 
-    def _curl(self, flow: Element) -> Curl:
+    def _curl(self, flow: Element) -> PageCurl:
         source, target = (tuple(self._numbers[reference] for reference in _references(end)) for end in flow)
         start, end = (
             self._middle(site) if site else _point(end) for site, end in zip((source, target), flow, strict=True)
         )
         electrons = 1 if int(flow.get("headFlags", 0)) & _HALF_HEADS else 2
         if not {len(source), len(target)} <= {1, 2}:  # an end was left in free space
-            return Curl(start, end, electrons)
+            return PageCurl(start, end, electrons)
         targets = _meanings(source, target, electrons)
         if len(target) == 1:
             targets.sort(key=self._length)
         elif len(source) == 2 and len(new := set(target) - set(source)) == 1 and set(target) not in self._bonded:
             targets.append((*(set(source) - set(target)), *new))  # Marvin picks an end of the bond for the chemist
-        return Curl(start, end, electrons, tuple(Arrow(source, site, electrons) for site in targets))
+        return PageCurl(start, end, electrons, tuple(Arrow(source, site, electrons) for site in targets))
 
     def _middle(self, site: Site) -> complex:
         return sum(self._sketch.atoms[number].point for number in site) / len(site)

@@ -19,12 +19,12 @@ def coordinate(text: str) -> float:
     return value
 
 
-class Box(NamedTuple):
+class Bounds(NamedTuple):
     low: complex
     high: complex
 
     @classmethod
-    def around(cls, points: Iterable[complex]) -> "Box":
+    def around(cls, points: Iterable[complex]) -> "Bounds":
         xs, ys = zip(*((point.real, point.imag) for point in points), strict=True)
         return cls(complex(min(xs), min(ys)), complex(max(xs), max(ys)))
 
@@ -36,21 +36,21 @@ class Box(NamedTuple):
     def corners(self) -> list[complex]:
         return [complex(x.real, y.imag) for x in self for y in self]
 
-    def gap(self, other: "Box") -> float:
+    def gap(self, other: "Bounds") -> float:
         below, above = other.low - self.high, self.low - other.high
         return abs(complex(max(below.real, above.real, 0), max(below.imag, above.imag, 0)))
 
     def distance(self, point: complex) -> float:
-        return self.gap(Box(point, point))
+        return self.gap(Bounds(point, point))
 
 
 @dataclass(eq=False)
-class Structure:
+class PageMolecule:
     """A molecule, or the ions of one label. Each atom's map number is its own on the whole page."""
 
     side: Side
     points: dict[int, complex]  # by map number, of the atoms that can be seen
-    box: Box
+    box: Bounds
     numbers: Sequence[int]  # of all its atoms, hidden ones too
     generic: Sequence[str] = ()  # labels that were not understood, and so stand for any group
     text: str = ""  # if it is only a typed formula
@@ -62,12 +62,12 @@ class Structure:
         return min(abs(point - own) for own in self.points.values())
 
 
-class Text(NamedTuple):
+class PageText(NamedTuple):
     words: str
-    box: Box
+    box: Bounds
 
 
-class Curl(NamedTuple):
+class PageCurl(NamedTuple):
     """A curly arrow."""
 
     start: complex
@@ -84,17 +84,17 @@ class ReactionArrow:
     is_resonance: bool = False
 
     @cached_property
-    def boxes(self) -> list[Box]:
+    def boxes(self) -> list[Bounds]:
         """Short pieces of its shaft."""
         pieces = 8
         ends = zip(self.points, self.points[1:], strict=False)
         return [
-            Box.around([a + (b - a) * i / pieces, a + (b - a) * (i + 1) / pieces])
+            Bounds.around([a + (b - a) * i / pieces, a + (b - a) * (i + 1) / pieces])
             for a, b in ends
             for i in range(pieces)
         ]
 
-    def gap(self, box: Box) -> float:
+    def gap(self, box: Bounds) -> float:
         return min(box.gap(piece) for piece in self.boxes)
 
 
@@ -102,9 +102,9 @@ class ReactionArrow:
 class Transition:
     """What one reaction arrow joins. A structure with curly arrows and nothing after it has no products."""
 
-    reactants: list[Structure]
-    products: list[Structure]
-    agents: list[Structure] = field(default_factory=list)
+    reactants: list[PageMolecule]
+    products: list[PageMolecule]
+    agents: list[PageMolecule] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
     is_resonance: bool = False
     is_fork: bool = False  # another arrow leaves the same reactants
@@ -113,20 +113,20 @@ class Transition:
 
 @dataclass
 class Page:
-    structures: list[Structure]
-    curls: list[Curl] = field(default_factory=list)
+    structures: list[PageMolecule]
+    curls: list[PageCurl] = field(default_factory=list)
     arrows: list[ReactionArrow] = field(default_factory=list)
     lines: list[tuple[complex, ...]] = field(default_factory=list)  # without a head; one may be an arrow's elbow
-    texts: list[Text] = field(default_factory=list)
+    texts: list[PageText] = field(default_factory=list)
     listed: list[list[Transition]] = field(default_factory=list)  # schemes that the file itself states exactly
     about: dict[str, str] = field(default_factory=dict)  # metadata for all its steps
     is_one_flask: bool = False  # without reaction arrows, every molecule is present at the step
 
-    def holding(self, numbers: Iterable[int]) -> list[Structure]:
+    def holding(self, numbers: Iterable[int]) -> list[PageMolecule]:
         return list(dict.fromkeys(self._by_atom[number] for number in numbers if number in self._by_atom))
 
     @cached_property
-    def owners(self) -> dict[Curl, Structure | None]:
+    def owners(self) -> dict[PageCurl, PageMolecule | None]:
         """The structure whose electrons each curly arrow moves."""
         return {
             curl: self.holding(curl.named[0].source)[0] if curl.named else nearest(self.structures, curl.start)
@@ -134,11 +134,11 @@ class Page:
         }
 
     @cached_property
-    def _by_atom(self) -> dict[int, Structure]:
+    def _by_atom(self) -> dict[int, PageMolecule]:
         return {number: structure for structure in self.structures for number in structure.numbers}
 
 
-def nearest(structures: list[Structure], point: complex) -> Structure | None:
+def nearest(structures: list[PageMolecule], point: complex) -> PageMolecule | None:
     """That a curly arrow's end can mean."""
     near = (each for each in structures if each.box.distance(point) <= CURL_REACH)
     return min(

@@ -10,7 +10,7 @@ from ...reagents.formulas import formula_smiles
 from ...reagents.table import reagent_named
 from ...reagents.typed import LOCANTS
 from ...steps.notation import Side
-from .page import Structure, Text
+from .page import PageMolecule, PageText
 
 _PIECE = re.compile(rf"(?:{LOCANTS}|[^,;/·\n])+")
 _JOINING_WORD = re.compile(r"\s(?:\+|then|and|in)\s")
@@ -32,7 +32,7 @@ def _molecule(name: str) -> str | None:
     return reagent.canonical_smiles if reagent else formula_smiles(name)
 
 
-def as_structure(text: Text, first_number: int) -> Structure | None:
+def as_structure(text: PageText, first_number: int) -> PageMolecule | None:
     """If the text is one formula, such as H2O or Br−. A curly arrow that reaches it can mean any of its atoms."""
     if not (smiles := _molecule(text.words)):
         return None
@@ -41,4 +41,4 @@ def as_structure(text: Text, first_number: int) -> Structure | None:
     for number, atom in enumerate(mol.GetAtoms(), first_number):
         atom.SetAtomMapNum(number)
     points = dict.fromkeys(range(first_number, first_number + mol.GetNumAtoms()), text.box.centre)
-    return Structure(Side(Chem.MolToSmiles(mol), {}), points, text.box, list(points), text=text.words)
+    return PageMolecule(Side(Chem.MolToSmiles(mol), {}), points, text.box, list(points), text=text.words)

@@ -26,7 +26,7 @@ from .chemdraw import chemdraw_pages
 from .drawn_arrows import drawn_steps, separate_groups
 from .layout import schemes_on
 from .marvin import marvin_pages
-from .page import Curl, Page, Structure, Transition
+from .page import Page, PageCurl, PageMolecule, Transition
 from .reagents import as_structure, named_molecules
 from .snapping import meanings
 
@@ -106,7 +106,7 @@ def _is_step(page: Page, transition: Transition) -> bool:
     return bool(_curls(page, transition)) or (bool(transition.products) and not transition.is_resonance)
 
 
-def _curls(page: Page, transition: Transition) -> list[Curl]:
+def _curls(page: Page, transition: Transition) -> list[PageCurl]:
     return [curl for curl in page.curls if page.owners[curl] in transition.reactants + transition.agents]
 
 
@@ -117,7 +117,7 @@ def _about(transition: Transition) -> dict[str, str]:
     return {name: text for name, text in about.items() if text}
 
 
-def _entries(transition: Transition, curls: list[Curl], is_mechanism: bool, level: Level | None) -> list[_Entry]:
+def _entries(transition: Transition, curls: list[PageCurl], is_mechanism: bool, level: Level | None) -> list[_Entry]:
     """By the drawn arrows; else by a search for arrows; else as it stands, to be mended."""
     given = transition.reactants + [agent for agent in transition.agents if not agent.text or curls]
     written = format_sides([_side(given), Side("", {}), _side(transition.products or given)])
@@ -139,7 +139,7 @@ def _entries(transition: Transition, curls: list[Curl], is_mechanism: bool, leve
         return [_Entry(written, problem=str(error))]
 
 
-def _by_arrows(transition: Transition, sides: Step, curls: list[Curl]) -> list[_Entry]:
+def _by_arrows(transition: Transition, sides: Step, curls: list[PageCurl]) -> list[_Entry]:
     points = {n: point for each in transition.reactants + transition.agents for n, point in each.points.items()}
     choices = [meanings(curl, sides.reactant_mol, points) for curl in curls]
     if steps := drawn_steps(sides, choices, bool(transition.products)):
@@ -215,7 +215,7 @@ def _overall(transition: Transition) -> _Entry:
     return _Entry(str(OverallReaction(*plain, stereo_groups=reaction.stereo_groups)))
 
 
-def _side(structures: Sequence[Structure]) -> Side:
+def _side(structures: Sequence[PageMolecule]) -> Side:
     return joined_sides([structure.side for structure in structures])
 
 

@@ -12,7 +12,7 @@ from ...limits import MAX_ATOMS
 from ...molecules.drawn import as_drawn, unknown_labels
 from ...molecules.stereo_groups import set_groups
 from ...steps.notation import Side, side_of
-from .page import Box, Structure, linked_groups
+from .page import Bounds, PageMolecule, linked_groups
 
 WEDGE, HASH, WAVY = Chem.BondDir.BEGINWEDGE, Chem.BondDir.BEGINDASH, Chem.BondDir.UNKNOWN
 _BARE_METALS = {3, 4, 11, 12, 19, 20, 37, 38, 55, 56}  # RDKit would make hydrides of them
@@ -34,7 +34,7 @@ class Atom:
 
 
 @dataclass
-class Bond:
+class SketchBond:
     start: int
     end: int
     kind: Chem.BondType = Chem.BondType.SINGLE
@@ -44,13 +44,13 @@ class Bond:
 @dataclass
 class Sketch:
     atoms: dict[int, Atom] = field(default_factory=dict)  # by number, from 1
-    bonds: list[Bond] = field(default_factory=list)
+    bonds: list[SketchBond] = field(default_factory=list)
 
     def add(self, atom: Atom) -> int:
         self.atoms[len(self.atoms) + 1] = atom
         return len(self.atoms)
 
-    def structures(self) -> list[Structure]:
+    def structures(self) -> list[PageMolecule]:
         links = [(bond.start, bond.end) for bond in self.bonds]
         links += [(number, atom.host) for number, atom in self.atoms.items() if atom.host]
         groups = linked_groups(self.atoms, links)
@@ -60,21 +60,23 @@ class Sketch:
             bonds[place[bond.start]].append(bond)
         return [self._structure(group, bonds[i]) for i, group in enumerate(groups)]
 
-    def _structure(self, numbers: list[int], bonds: list[Bond]) -> Structure:
+    def _structure(self, numbers: list[int], bonds: list[SketchBond]) -> PageMolecule:
         points = {number: self.atoms[number].point for number in numbers if not self.atoms[number].host}
-        box = Box.around(points.values())
+        box = Bounds.around(points.values())
         try:
             if len(numbers) > MAX_ATOMS:
                 raise UnreadableError(f"A structure has {len(numbers):,} atoms; the limit is {MAX_ATOMS}.")
             with rdBase.BlockLogs():
                 mol = as_drawn(self._molecule(numbers, bonds), keep_unknown_labels=True)
-            return Structure(side_of([mol]), points, box, numbers, unknown_labels(mol))
+            return PageMolecule(side_of([mol]), points, box, numbers, unknown_labels(mol))
         except UnreadableError as error:
-            return Structure(Side("*", {}), points, box, numbers, problem=str(error))
+            return PageMolecule(Side("*", {}), points, box, numbers, problem=str(error))
         except (RuntimeError, ValueError, OverflowError):  # RDKit's own checks
-            return Structure(Side("*", {}), points, box, numbers, problem="A structure has an impossible atom or bond.")
+            return PageMolecule(
+                Side("*", {}), points, box, numbers, problem="A structure has an impossible atom or bond."
+            )
 
-    def _molecule(self, numbers: list[int], bonds: list[Bond]) -> Chem.Mol:
+    def _molecule(self, numbers: list[int], bonds: list[SketchBond]) -> Chem.Mol:
         mol, drawing = Chem.RWMol(), Chem.Conformer(len(numbers))
         index = {number: mol.AddAtom(_rdkit_atom(self.atoms[number], number)) for number in numbers}
         for number, i in index.items():
@@ -115,7 +117,7 @@ def _rdkit_atom(atom: Atom, number: int) -> Chem.Atom:
     return made
 
 
-def _add_bond(mol: Chem.RWMol, start: int, end: int, bond: Bond) -> None:
+def _add_bond(mol: Chem.RWMol, start: int, end: int, bond: SketchBond) -> None:
     mol.AddBond(start, end, bond.kind)
     made = mol.GetBondBetweenAtoms(start, end)
     if bond.kind == Chem.BondType.DOUBLE and bond.style == WAVY:

@@ -7,7 +7,7 @@ from rdkit import Chem
 
 from ...molecules.electrons import free_electrons, has_unpaired_electron
 from ...steps.arrows import Arrow, Arrows, Site
-from .page import Curl
+from .page import PageCurl
 
 # In bond lengths.
 _LABEL = 0.35  # an arrow stops this short of an atom, at its label or its electrons
@@ -18,7 +18,7 @@ _KEPT = 8  # meanings of one arrow
 Meaning = tuple[float, Arrow]  # how badly it fits, and the arrow by map number
 
 
-def meanings(curl: Curl, mol: Chem.Mol, points: Mapping[int, complex]) -> list[Meaning]:
+def meanings(curl: PageCurl, mol: Chem.Mol, points: Mapping[int, complex]) -> list[Meaning]:
     """Best first. `points` has the place of each atom that can be seen, by its map number in `mol`."""
     if curl.named:
         return [(float(rank), arrow) for rank, arrow in enumerate(curl.named)]
