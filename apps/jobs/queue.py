@@ -5,8 +5,9 @@ import os
 import sqlite3
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -25,6 +26,7 @@ ANSWER_FILE = "answer.json"
 _OPEN_STATES = ("queued", "running")
 _ATTEMPTS = 2
 _LOCK_SECONDS = 60
+_STARTING_SECONDS = 30  # after which a worker that has not turned up is taken to have died
 _WAITING = "state = 'queued' OR mail = 'due' AND place IS NULL"
 # Nothing here may need SQLite 3.35, as RHEL 9 has 3.34.
 _SCHEMA = """
@@ -143,16 +145,30 @@ class JobQueue:
         """For the jobs that wait, those whose worker has died included."""
         if self.project.is_read_only or not self._select(f"{_WAITING} OR place IS NOT NULL"):
             return
-        free = 0
+        started = 0
         for place in range(core_count()):
             with self.holding(place) as held:
-                free += held
-        for _ in range(min(free, self.waiting())):
-            with (self.project.jobs / "workers.log").open("ab") as log:
-                # -P: a script in the user's folder that is named like a library must not stand in for it.
-                command = [sys.executable, "-P", "-m", f"{__package__}.worker", str(self.project.folder.resolve())]
-                env = {"OMP_NUM_THREADS": "1"} | dict(os.environ)  # there is a worker for each core
-                subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, **detached())
+                if held and started < self.waiting():
+                    started += 1
+                    self._start_worker(place)
+
+    def _start_worker(self, place: int) -> None:
+        """Unless one is on its way: its place looks free until it has loaded, however often the jobs are listed."""
+        marker = self.starting_marker(place)
+        with suppress(FileNotFoundError):
+            if abs(time.time() - marker.stat().st_mtime) < _STARTING_SECONDS:
+                return
+        marker.touch()
+        with (self.project.jobs / "workers.log").open("ab") as log:
+            # -P: a script in the user's folder that is named like a library must not stand in for it.
+            module, folder = f"{__package__}.worker", str(self.project.folder.resolve())
+            command = [sys.executable, "-P", "-m", module, folder, str(place)]
+            env = {"OMP_NUM_THREADS": "1"} | dict(os.environ)  # there is a worker for each core
+            subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, **detached())
+
+    def starting_marker(self, place: int) -> Path:
+        """The worker that was started for this place removes it."""
+        return self.project.jobs / f".worker-{place}.starting"
 
     def waiting(self) -> int:
         return len(self._select(_WAITING))

@@ -21,9 +21,10 @@ class _CancelledError(Exception):
     pass
 
 
-def work(folder: str) -> None:
+def work(folder: str, started_for: int) -> None:
     bench = Workbench(folder, "worker")
     queue = JobQueue(bench.project)
+    queue.starting_marker(started_for).unlink(missing_ok=True)
     for _ in range(_ROUNDS):
         for place in range(core_count()):
             with queue.holding(place) as held:
@@ -61,4 +62,4 @@ def _run(bench: Workbench, queue: JobQueue, job: Job) -> None:
 
 
 if __name__ == "__main__":
-    work(sys.argv[1])
+    work(sys.argv[1], int(sys.argv[2]))

@@ -139,6 +139,16 @@ def test_a_crashed_job_is_resumed_once_then_failed_and_a_running_one_can_be_canc
     assert queue.job(number).state == "cancelled"
 
 
+def test_listing_the_jobs_starts_no_more_workers_while_some_are_loading(bench, monkeypatch):
+    started = []
+    monkeypatch.setattr("curlyarrow.apps.jobs.queue.core_count", lambda: 2)
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **options: started.append(command))
+    bench.submit_searches(dict.fromkeys(range(5), Question("O")))
+    assert [len(bench.jobs()) for _ in range(10)] == [5] * 10 and len(started) == 2
+    monkeypatch.setattr("curlyarrow.apps.jobs.queue._STARTING_SECONDS", 0)  # they have died on the way
+    assert bench.jobs() and len(started) == 4
+
+
 def test_one_faulty_row_submits_nothing(demo):
     with pytest.raises(CurlyarrowError, match=r"in\.csv:3: .* Nothing was submitted"):
         demo.submit_searches({2: Question("O"), 3: Question("O", mzs=["x"])}, "in.csv")
