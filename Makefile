@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
+# The tests start hundreds of processes, which would each compile the source afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint wheel-check install
 

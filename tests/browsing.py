@@ -25,6 +25,11 @@ def settled(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
+def reload(page):
+    settled(page)  # the address is written last
+    page.reload()
+
+
 def press(page, name, key):
     expect(button(page, name)).to_be_enabled()
     settled(page)

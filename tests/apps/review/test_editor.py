@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from browsing import button, click_sites, fill, link, open_from_sidebar, press, sees, settled, textbox
+from browsing import button, click_sites, fill, link, open_from_sidebar, press, reload, sees, settled, textbox
 from curlyarrow.apps.review.worksheet import Worksheet
 from curlyarrow.curate.assess import assess
 from support import MISSING_ARROW, PRIMARY_CATION, SN2
@@ -20,7 +20,7 @@ def test_a_mechanism_is_drawn_step_after_step(bench, visit):
     fill(page, "Molecules", "[Li+].O.CBr")
     fill(page, "Conditions", "reflux")
     expect(page).to_have_url(re.compile("reflux"))
-    page.reload()
+    reload(page)
     sees(page, "polar · substitution")
     expect(textbox(page, "Conditions")).to_have_value("reflux")
     textbox(page, "Mechanism").fill("Hydrolysis")
@@ -108,7 +108,7 @@ def test_a_colleagues_edit_is_not_saved_over_unseen(bench, visit):
     fill(page, "Notes", "my work")
     expect(page).to_have_url(re.compile("notes=my"))
     bench.as_reviewer("ben").edit(1, MISSING_ARROW + ";2,3=3")
-    page.reload()
+    reload(page)
     button(page, "Save").click()
     sees(page, "has been changed by ben (edit), so nothing was saved")
     expect(textbox(page, "Notes")).to_have_value("my work")

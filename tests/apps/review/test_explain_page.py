@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from browsing import fill, sees, textbox
+from browsing import fill, reload, sees, textbox
 
 
 def test_a_reaction_is_explained_drawn_and_sent_to_review(bench, visit):
@@ -26,6 +26,6 @@ def test_a_typed_flask_and_its_later_additions_are_drawn_back_and_outlast_a_relo
     fill(page, "Then add (2)", "water")
     fill(page, "Product", "CC1CCCCC1=O")
     sees(page, "Not there at the start")
-    page.reload()
-    expect(page.locator(".flask figcaption")).to_have_text(["", "LDA", "THF", "MeI", "water", ""])
+    reload(page)
+    expect(page.locator(".flask figcaption")).to_have_text(["cyclohexanone", "LDA", "THF", "MeI", "water", ""])
     expect(textbox(page, "Then add (3)")).to_have_value("")

@@ -7,7 +7,7 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from browsing import button, open_from_sidebar, sees, textbox
+from browsing import button, open_from_sidebar, reload, sees, textbox
 from curlyarrow.apps.api import Question, Workbench
 from curlyarrow.curate.formats.write import write_parquet
 from curlyarrow.curate.vocabulary import Mode
@@ -48,7 +48,7 @@ def test_predict_continue_step_back_and_send_on(site, page):
     sees(page, "and waits for review.")
     (sent,) = site[0].steps(code="model-made")["id"]
     site[0].reject(sent)
-    page.reload()
+    reload(page)
     page.get_by_role("button", name="Send to review").first.click()
     sees(page, f"It was stored already, as step {sent}, which is rejected.")
     page.get_by_role("link", name="Open in the editor").first.click()
@@ -64,7 +64,7 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     page.get_by_role("spinbutton", name="Depth").fill("2")
     page.get_by_role("button", name="Search").click()
     sees(page, "a starting material: acetic acid")
-    page.reload()
+    reload(page)
     sees(page, "a starting material: acetic acid")
     with page.expect_download() as download:
         page.get_by_role("button", name="Save as HTML").click()
@@ -141,7 +141,7 @@ def test_jobs_come_in_pages_and_say_what_became_of_their_mail(site, page):
     expect(page.get_by_role("link", name="Open", exact=True)).to_have_count(15)
     button(page, "Next").click()
     sees(page, "Page 2 of 2")
-    page.reload()
+    reload(page)
     sees(page, "paged-0 O")
     expect(page.get_by_role("link", name="Open", exact=True)).to_have_count(1)
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browsing import button, choose, fill, is_on_step, link, open_from_sidebar, press, sees, statuses, textbox
+from browsing import button, choose, fill, is_on_step, link, open_from_sidebar, press, reload, sees, statuses, textbox
 from curlyarrow.apps.api import Workbench
 from curlyarrow.apps.review.queue import Queue
 from curlyarrow.db.project import SETTINGS_FILE
@@ -66,7 +66,7 @@ def test_two_reviewers_in_one_queue(bench, visit):
     press(ben, "Accept", "a")
     sees(ben, "has been changed by setup (edit), so nothing was saved")
     is_on_step(ben, 4)
-    ben.reload()
+    reload(ben)
     is_on_step(ben, 4)
     press(ben, "Reject", "x")
     sees(ben, "Step 4 is rejected.")
@@ -117,7 +117,7 @@ def test_a_new_name_signs_the_very_next_click_and_outlasts_a_reload(bench, visit
     is_on_step(page, 2)
     assert votes_on(bench, 1)[0][0] == name
     page.wait_for_function("document.cookie.includes('Neil')")
-    page.reload()
+    reload(page)
     expect(textbox(page, "Your name")).to_have_value(name)
     fill(page, "Your name", "ben")
     page.wait_for_function("document.cookie.includes('ben')")
@@ -147,7 +147,7 @@ def test_a_random_sample_stays_the_same_as_it_is_reviewed(bench, visit):
     sees(page, "1 of 2")
     press(page, "Accept", "a")
     expect(page.get_by_text("1 of 1", exact=True)).to_be_visible()
-    page.reload()
+    reload(page)
     expect(page.get_by_text("1 of 1", exact=True)).to_be_visible()
     press(page, "Reject", "x")
     sees(page, "This sample is done.")
