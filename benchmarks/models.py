@@ -1,15 +1,10 @@
 """Training each mechanistic model, and its accuracy on every row of the validation files."""
 
-import time
-from statistics import median
-
-from builtin import workbook
+from builtin import next_steps, workbook
 from common import DATA, WORK, measure, pmechdb, project_of, run_parts, texts
 
-from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.describe.identity import digest
-from curlyarrow.curate.parallel import map_items
 from curlyarrow.curate.steps.step import Step, parse_reaction
 from curlyarrow.train.evaluation.matching import rank_of
 from curlyarrow.train.prediction import Predictor
@@ -46,21 +41,19 @@ def quick():
     workbook(Predictor(project[1] / "models", name).model("polar"))
 
 
-def speed():
-    project, mixtures = pmechdb(), [Step.parse(text).mixture for text in texts(VAL)]
-    for batch in ([Step.parse(text).mixture for text in texts("pmechdb/train.txt")[::2]], mixtures):
-        (WORK / "mixtures.txt").write_text("\n".join(batch))
-        run = measure("predict", "--input", WORK / "mixtures.txt", "--json", *project)
-        print(f"predict --input, {len(batch):,}: {run}, {len(batch) / run.seconds:.0f} a second with start-up")
-    proposed = [found["step"] for row in run.rows() for found in row["predictions"]]
-    print(f"with an error: {sum(a.severity == 'error' for a in map_items(assess, proposed))} of {len(proposed):,}")
-    print("predict one, cold:", measure("predict", "CC(=O)Cl.C[O-]", *project))
-    bench, seconds = Workbench(project[1]), []
-    for mixture in mixtures[::7]:
-        started = time.perf_counter()
-        bench.predict(mixture)
-        seconds.append(time.perf_counter() - started)
-    print(f"predict one, warm: median {1000 * median(seconds):.0f} ms, slowest {1000 * max(seconds[1:]):.0f} ms")
+def small_lab():
+    """The first 300 additions of `train`, as a lab with one line of work would have them. Then the rest of `val`."""
+    own = {split: [text for text in texts(f"pmechdb/{split}.txt") if _is_addition(text)] for split in ("train", "val")}
+    for split, steps in own.items():
+        (WORK / f"lab-{split}.txt").write_text("\n".join(steps[:300]))
+    project = project_of("lab", *((WORK / f"lab-{split}.txt", "--split", split) for split in own))
+    model = Predictor(project[1] / "models", train_and_score(project, "polar", WORK / "lab-val.txt")).model("polar")
+    next_steps([text for text in texts(VAL) if text not in own["val"]], model)
+    workbook(model)
+
+
+def _is_addition(text):
+    return assess(text).reaction_type == "addition"
 
 
 def best():
@@ -94,4 +87,4 @@ def pericyclic():
     train_and_score(project, "pericyclic", files["val"])
 
 
-run_parts(default, quick, speed, two_stage, lstm, radical, pericyclic, best)
+run_parts(default, quick, small_lab, two_stage, lstm, radical, pericyclic, best)

@@ -22,7 +22,7 @@ class Preset(StrEnum):
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
-    members: int = 1  # networks trained from different seeds, whose predictions are averaged
+    members: int = 1  # networks trained from different seeds
     min_updates: int = 300  # a small dataset gets more epochs, up to a point
     max_updates: int | None = None
     batch_size: int = 32
@@ -52,7 +52,7 @@ def _schedules(quick: Schedule, default: Schedule, best: Schedule) -> dict[Prese
     return dict(zip(Preset, (quick, default, best), strict=True))
 
 
-_CHAIN = Schedule(epochs=6, min_updates=150, batch_size=64, learning_rate=3e-3, muon=True)
+_CHAIN = Schedule(epochs=6, min_updates=150, batch_size=64, learning_rate=2e-3, muon=True)
 _PAPER = Schedule(epochs=30, batch_size=64, learning_rate=3e-3, weight_decay=0, exponential=True)
 _TRANSLATION = Schedule(epochs=12, min_updates=1500, max_updates=5000, batch_size=64, learning_rate=4e-3)
 
@@ -128,7 +128,8 @@ class Run:
     def schedule(self) -> Schedule:
         usual = MODEL_KINDS[self.model].schedules[self.preset]
         if self.model == DEFAULT_KIND and not self.parent:  # it has all to learn
-            return replace(usual, epochs=2 * usual.epochs, min_updates=3 * usual.min_updates)
+            rate = 1.5 * usual.learning_rate
+            return replace(usual, epochs=2 * usual.epochs, min_updates=3 * usual.min_updates, learning_rate=rate)
         return usual
 
     @property

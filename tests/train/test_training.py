@@ -13,6 +13,8 @@ from curlyarrow.curate.assess import assess
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.curate.vocabulary import Mode
 from curlyarrow.train import cache, registry
+from curlyarrow.train.chain.averaging import averaged
+from curlyarrow.train.chain.calibration import Calibration
 from curlyarrow.train.chain.examples import step_graph
 from curlyarrow.train.chain.model import ChainModel
 from curlyarrow.train.data_split import split_off_stopping, training_steps
@@ -58,8 +60,22 @@ def test_a_run_that_is_cut_off_resumes_to_the_same_weights(small, schedule):
         train(small, stop, seed=7)
     resumed = train(small, lambda stage, done: stage.startswith("Training") and shares.append(done), seed=7)
     assert shares == [2 / 3, 1] and torch.equal(weights(whole), weights(resumed))
-    assert not torch.equal(*(network.embed.weight for network in whole.model.networks))
+    assert len({str(curve) for curve in whole.saved.card["curves"]["chain"]}) == 2
     assert not [path for path in (small.project.cache / "runs").iterdir() if path.is_dir()]
+
+
+def test_a_brief_fine_tuning_gives_one_network_with_its_parents_calibration(small, schedule):
+    schedule("chain", 3, members=2)
+    tuned, parent = train(small).model, registry.builtin_model().load("cpu")
+    assert len(tuned.networks) == 1 and not torch.equal(tuned.networks[0].embed.weight, parent.networks[0].embed.weight)
+    assert Calibration.of(tuned.architecture) == Calibration.of(parent.architecture) != Calibration()
+
+
+def test_averaged_weights_lie_between_the_members_and_their_parent():
+    parent, *members = networks = [nn.Linear(1, 1) for _ in range(3)]
+    for network, weight in zip(networks, (0, 1, 3), strict=True):
+        nn.init.constant_(network.weight, weight)
+    assert averaged(members, parent).weight.item() == pytest.approx(1.6) and members[0].weight.item() == 1
 
 
 def test_after_an_edit_only_that_step_is_featurised(small, monkeypatch):

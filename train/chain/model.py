@@ -24,6 +24,8 @@ from ..mechanistic.model import MechanisticModel, pooled, ranked, read_all
 from ..mechanistic.outcomes import PathStep
 from ..mechanistic.sites import SiteScores, as_written, recorded_paths, site_classes
 from ..model import AT_REST, Forecast, Proposal, TrainingSet
+from ..presets import Preset
+from .averaging import averaged
 from .batches import GraphSet
 from .beam import search
 from .calibration import Calibration, Evidence, Trial, doubt_of
@@ -39,6 +41,7 @@ _MOST_PENALTY = 4
 _HALOGEN_HYDRIDE = re.compile(r"\[(Cl|Br|I)H\d?-?\]")  # past the octet, which the engine allows
 _LEAST_SHARE = 1e-7  # that rounding may leave to all steps together
 _REHEARSED_PER_STEP = 4  # examples of the built-in model's, as far as they go
+_FEWEST_TO_RECALIBRATE = 100  # steps; fewer say less than the parent's calibration does
 
 
 class _Weighed(NamedTuple):
@@ -67,27 +70,30 @@ class ChainModel(MechanisticModel):
         graphs += _learnable(data.features(Graph, bare_step_graph, data.labelled(data.also_bare)))
         stopping = _learnable(data.features(Graph, step_graph, data.labelled(data.stopping)))
         links = np.concatenate([links.pairs for links in data.features(Links, step_links, data.steps)])
-        shape, endings, parents, longest = Shape(), [], [], 0
+        shape, endings, parents, longest, calibration = Shape(), [], [], 0, Calibration()
         if data.parent:
             parent = cast(ChainModel, data.parent)
             if parent._is_of_format_2:
                 raise InvalidError("That model is of an older design, which cannot be fine-tuned: choose another.")
             shape, endings, parents = _shape(parent.architecture), parent.endings, list(parent.networks)
-            longest = parent.architecture["longest_path"]
+            longest, calibration = parent.architecture["longest_path"], Calibration.of(parent.architecture)
         if endings:  # so that it does not forget what the built-in model knows
             pool = rehearsal_examples()
             chosen = random.Random(data.fitter.seed).sample(pool, min(len(pool), _REHEARSED_PER_STEP * len(graphs)))
             graphs += [example.graph(endings) for example in chosen]
         examples = GraphSet(graphs + stopping, data.fitter.device)
         networks = data.fitter.fit("chain", partial(ChainNetwork, shape), examples, len(stopping), parents)
+        if len(parents) == 1 and data.preset != Preset.BEST:  # whose networks train for long, and drift apart
+            networks = [averaged(networks, parents[0])]
         architecture = {
             "shape": asdict(shape),
             "members": len(networks),
             "endings": endings,
             "longest_path": max(longest, *(graph.paths.shape[1] - 1 for graph in graphs)),
+            **calibration._asdict(),
         }
         model = cls(data.mode, architecture, nn.ModuleList(networks), {"links": torch.as_tensor(links)})
-        if stopping:
+        if len(stopping) >= (_FEWEST_TO_RECALIBRATE if parents else 1):
             model.calibrate(list(map(Step.parse, data.stopping)))
         return model
 
