@@ -30,6 +30,9 @@ wheel-check: install
 install: .venv/installed
 
 .venv/installed: pyproject.toml requirements-dev.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable .
+	$(PYTHON) -m venv --clear .venv
+	@# PyTorch comes with 6 GB of CUDA libraries, which uv installs several times faster than pip.
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --system-certs --compile-bytecode \
+		--requirement requirements-dev.txt --editable .
 	touch $@

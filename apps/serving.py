@@ -48,7 +48,7 @@ class Access:
         identity_header: str = "",
         public: bool = False,
         invited: Callable[[str], str | None] = _nobody,
-    ) -> "Access":
+    ) -> Access:
         """Beyond loopback a token is needed, unless a proxy names the user. A token that is set holds everywhere."""
         _require_free(host, port)
         header = None if public else identity_header or None

@@ -111,7 +111,10 @@ print(f"arrows inferred on val: {percent(found, len(val))}; the recorded ones: {
 print(f"  median {1000 * statistics.median(seconds):.1f} ms, slowest {1000 * max(seconds):.0f} ms")
 
 labelled = list(csv.reader((DATA / "pmechdb/val-with-source-sink.csv").read_text().splitlines()))
-print("source and sink as the authors':", percent(sum(map(agrees_with_authors, labelled, range(9999))), len(labelled)))
+print(
+    "source and sink as the authors':",
+    percent(sum(map(agrees_with_authors, labelled, range(len(labelled)), strict=True)), len(labelled)),
+)
 portal = list(csv.reader((DATA / "formats/pmechdb-portal.csv").read_text().splitlines()))[1:]
 same = sum(assess(text).orbital_pair == name.strip().replace("lone", "n").replace("_", "→") for text, name in portal)
 print("orbital class as the portal's:", percent(same, len(portal)))
@@ -124,4 +127,7 @@ with TemporaryDirectory() as folder:
     for path in (Path(folder, "out.txt"), Path(folder, "out.parquet")):
         export(snapshot, path)
         back = [(a.step, a.key, a.source, a.sink) for a in map_items(assess, read_file(path))]
-        print(f"sound steps back from {path.suffix} unchanged:", percent(sum(map(eq, stored, back)), len(stored)))
+        print(
+            f"sound steps back from {path.suffix} unchanged:",
+            percent(sum(map(eq, stored, back, strict=True)), len(stored)),
+        )

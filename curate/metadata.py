@@ -70,7 +70,7 @@ def _listed_sources(text: str | None) -> list[Fields]:
         return []
     try:
         return [{name: str(value) for name, value in source.items()} for source in json.loads(text)]
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         return []
 
 

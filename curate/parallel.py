@@ -9,15 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from typing import TypeVar
 
 import loky
 
 from .errors import InvalidError
 from .garbage import collect_garbage_rarely
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CHUNK_SIZE = 500
 WORKER_WAIT_SECONDS = 10  # for a cluster that is starting or replacing its workers
@@ -50,7 +46,7 @@ class _Workers:
         None
     )  # a cluster's workers can all leave, and its tasks then wait for ever
 
-    def result(self, future: Future[Result]) -> Result:
+    def result[Result](self, future: Future[Result]) -> Result:
         while not wait([future], timeout=WORKER_WAIT_SECONDS).done:
             self.require_any()
         return future.result()
@@ -70,7 +66,7 @@ def _cluster(address: str) -> Iterator[_Workers]:
         client = Client(address, timeout=10, set_as_default=False)
     except ImportError:
         raise InvalidError('A cluster needs Dask: install it with pip install ".[dask]".') from None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InvalidError(f"No Dask scheduler answers at {address}: check the address.") from None
 
     def require_workers() -> None:
@@ -84,16 +80,16 @@ def _cluster(address: str) -> Iterator[_Workers]:
         yield _Workers(client.get_executor(pure=False), max(1, sum(client.nthreads().values())), require_workers)
 
 
-def map_items(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_items[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map`, on all cores if there are many items."""
     return chain.from_iterable(map_chunks(partial(_each, work), items, _CHUNK_SIZE, os.environ.get(CLUSTER_VARIABLE)))
 
 
-def _each(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+def _each[Item, Result](work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
     return list(map(work, items))
 
 
-def map_chunks(
+def map_chunks[Item, Result](
     work: Callable[[list[Item]], Result], items: Iterable[Item], size: int, address: str | None = None
 ) -> Iterator[Result]:
     """One result per chunk, in order. Only a few chunks are in memory at once, and a small job starts no process."""

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import rdkit
+lazy import polars as pl
 
 from .assess import CHECKS_VERSION, Assessment, assess
 from .checks.findings import Finding
@@ -18,9 +19,6 @@ from .metadata import metadata_text
 from .parallel import map_items
 from .record import Record
 from .vocabulary import Mode, Split
-
-if TYPE_CHECKING:
-    import polars as pl
 
 Row = dict[str, Any]
 
@@ -94,9 +92,7 @@ def to_record(row: Mapping[str, Any]) -> Record:
     return Record(text, file, line, source, sink, split and Split(split), json.loads(metadata), problem)
 
 
-def to_frame(rows: list[Row]) -> "pl.DataFrame":
-    import polars as pl  # workers and single checks do without it
-
+def to_frame(rows: list[Row]) -> pl.DataFrame:
     types: dict[str, Any] = dict.fromkeys(("inferred", "removed", "settles", "doubted"), pl.Boolean)
     types |= dict.fromkeys(("spectators", "codes", "kept_distinct", "lineage", "numbers"), pl.List(pl.String))
     types |= dict.fromkeys(Structures._fields, pl.Binary)

@@ -2,7 +2,6 @@
 
 import re
 from enum import StrEnum
-from typing import TypeVar
 
 from .errors import InvalidError
 
@@ -86,10 +85,7 @@ class SplitScheme(StrEnum):
     SCAFFOLD = "scaffold"  # families that share a ring skeleton
 
 
-Choice = TypeVar("Choice", bound=StrEnum)
-
-
-def chosen(choices: type[Choice], value: object) -> Choice:
+def chosen[Choice: StrEnum](choices: type[Choice], value: object) -> Choice:
     try:
         return choices(str(value))
     except ValueError:
@@ -97,5 +93,5 @@ def chosen(choices: type[Choice], value: object) -> Choice:
         raise InvalidError(f"'{value}' is not a {noun}: choose from {', '.join(choices)}.") from None
 
 
-def chosen_or_none(choices: type[Choice], value: object) -> Choice | None:
+def chosen_or_none[Choice: StrEnum](choices: type[Choice], value: object) -> Choice | None:
     return None if value is None else chosen(choices, value)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-import duckdb
-import polars as pl
+lazy import duckdb
+lazy import polars as pl
 
 from ..curate.describe.relatives import Relatives
 from ..curate.duplicates import DuplicateGroup, Relation

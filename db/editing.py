@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.errors import InvalidError
 from ..curate.metadata import Fields, unpack

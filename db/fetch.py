@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+lazy import pooch
+
 from ..curate.errors import InvalidError, NotFoundError
 from ..curate.formats.read import read_file
 from ..curate.record import Record
@@ -14,8 +16,6 @@ from .versions.snapshot import file_hash
 
 def retrieve(place: str, name: str, sha256: str, target: Path) -> Path:
     """A verified file. From an address it is saved as `target`, and in a folder it is left where it is."""
-    import pooch
-
     if "://" not in place:
         if not (path := Path(place) / name).is_file():
             raise NotFoundError(f"There is no {path}, so nothing was imported: copy the published file there.")

@@ -5,14 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.mechanisms.numbering import unused_name
 from ..curate.metadata import INCOMPLETE_MECHANISM, Fields, MechanismPlace, flat_rows, metadata_text
 from .store import Connection, among, fetch_frame, fetch_rows
 from .tables import LIVE_MECHANISMS, SOURCE_FIELD_COLUMNS, source_fields
-
-_SCHEMA = pl.Schema({"id": pl.Int64(), "metadata": pl.String(), "other_places": pl.List(pl.String)})
 
 
 @dataclass(frozen=True)
@@ -90,5 +88,6 @@ def flat_fields(sources: pl.DataFrame, tags: pl.DataFrame, outlines: Collection[
         first, *others = map(metadata_text, flat_rows(own, tagged.get(step, ()), places.get(step, ())))
         rows.append((step, first, others or None))
     first_sources = sources.filter(pl.col("id").is_first_distinct()).select("id", "file", "line", "fields")
-    joined = first_sources.join(pl.DataFrame(rows, _SCHEMA, orient="row"), "id", "left", maintain_order="left")
+    schema = pl.Schema({"id": pl.Int64(), "metadata": pl.String(), "other_places": pl.List(pl.String)})
+    joined = first_sources.join(pl.DataFrame(rows, schema, orient="row"), "id", "left", maintain_order="left")
     return joined.with_columns(pl.coalesce("metadata", "fields")).drop("fields")

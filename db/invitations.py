@@ -25,7 +25,7 @@ def read_invitations(project: Project) -> dict[str, str]:
     path = project.folder / _FILE
     try:
         return dict(json.loads(path.read_text("utf-8"))) if path.exists() else {}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise StorageError(f"{path} is damaged: delete it, and invite the reviewers again.") from None
 
 

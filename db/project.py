@@ -7,15 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from ..curate.errors import ConflictError, InvalidError, NotFoundError, Remedy, StorageError
 from ..curate.formats.atomic import atomic_write
 from .settings import NEW_SETTINGS, SETTINGS_FILE, Settings, read_settings
 from .store import Store
-
-if TYPE_CHECKING:
-    from ..curate.checks.species import Rules
+lazy from ..curate.checks.species import Rules
 
 STORE_FILE = "steps.duckdb"
 
@@ -48,7 +45,7 @@ class Project:
         return (folder / STORE_FILE).is_file()
 
     @classmethod
-    def create(cls, folder: Path | str) -> "Project":
+    def create(cls, folder: Path | str) -> Project:
         folder = Path(folder)
         if cls.exists(folder):
             raise ConflictError(f"{folder} is already a project.", Remedy.IMPORT_STEPS)
@@ -70,7 +67,7 @@ class Project:
         return read_settings(self.folder)
 
     @property
-    def rules(self) -> "Rules":
+    def rules(self) -> Rules:
         return self.settings.rules
 
     def back_up(self, target: Path) -> None:
@@ -86,7 +83,7 @@ class Project:
             self._copy_store_and_settings(draft)
 
     @contextmanager
-    def scratch_copy(self) -> Iterator["Project"]:
+    def scratch_copy(self) -> Iterator[Project]:
         """The store and settings in a temporary folder, to try a change on, or to read without migrating."""
         with TemporaryDirectory(prefix="curlyarrow-") as folder:
             self._copy_store_and_settings(Path(folder))

@@ -2,7 +2,7 @@
 
 import logging
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.record import Record
 from ..curate.rows import ASSESSED_COLUMNS, Row, assessed_rows, checks_stamp, to_frame

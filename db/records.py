@@ -14,6 +14,7 @@ from ..curate.mechanisms.checks import MechanismFinding, Member, stated_sides
 from ..curate.mechanisms.flow import NetReaction, net_reaction
 from ..curate.metadata import Fields
 from ..curate.vocabulary import Split, Status, Verdict
+lazy from ..curate.draw.drawing import Drawing
 
 Seen = Mapping[int, int]  # the revision that the user saw, by id
 
@@ -179,8 +180,6 @@ class Mechanism:
 
     def _repr_svg_(self) -> str:
         """How a notebook shows it."""
-        from ..curate.draw.drawing import Drawing
-
         return Drawing(self.steps, caption=self.caption).svg()
 
     def net_reaction(self) -> NetReaction:

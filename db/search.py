@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from typing import Any, get_args
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.assess import assess
 from ..curate.checks.findings import ERROR_CODES, WARNING_CODES, Severity
@@ -98,7 +98,7 @@ class Query:
             raise InvalidError("The seed of a shuffle is a whole number.")
 
     @classmethod
-    def of(cls, **conditions: Any) -> "Query":
+    def of(cls, **conditions: Any) -> Query:
         known = [field.name for field in fields(cls)]
         if unknown := conditions.keys() - known:
             raise InvalidError(f"'{min(unknown)}' is not a condition: choose from {', '.join(known)}.")

@@ -4,13 +4,11 @@ import tomllib
 from dataclasses import MISSING, dataclass, fields
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from ..curate.errors import CurlyarrowError, InvalidError
 from ..curate.wording import listed
-
-if TYPE_CHECKING:
-    from ..curate.checks.species import Rules
+lazy from ..curate.checks.species import Rules, default_rules
 
 SETTINGS_FILE = "curlyarrow.toml"
 PASSWORD_VARIABLE = "CURLYARROW_SMTP_PASSWORD"
@@ -78,9 +76,6 @@ class MailSettings:
             raise InvalidError("security is starttls or tls; or none, but then without a username.")
 
 
-TableType = TypeVar("TableType", ReviewPolicy, ServerSettings, MailSettings)
-
-
 @dataclass(frozen=True)
 class Settings:
     """With no arguments, the defaults."""
@@ -89,9 +84,7 @@ class Settings:
     contents: bytes = b""
 
     @cached_property
-    def rules(self) -> "Rules":
-        from ..curate.checks.species import default_rules  # RDKit is slow to load, and not every command needs it
-
+    def rules(self) -> Rules:
         checks = self._tables.get("checks", {})
         try:
             return default_rules().extended(checks)
@@ -122,7 +115,9 @@ class Settings:
                 raise InvalidError(f"{self.path}: '{name}' is not a table of settings. The tables are {known}.")
         return tables
 
-    def _read(self, name: str, table_type: type[TableType]) -> TableType:
+    def _read[TableType: (ReviewPolicy, ServerSettings, MailSettings)](
+        self, name: str, table_type: type[TableType]
+    ) -> TableType:
         values = self._tables.get(name, {})
         try:
             _check_values(values, table_type)
@@ -131,7 +126,7 @@ class Settings:
             raise InvalidError(f"{self.path}, [{name}]: {error}") from None
 
 
-def _check_values(values: dict[str, Any], table_type: type[TableType]) -> None:
+def _check_values(values: dict[str, Any], table_type: type[ReviewPolicy | ServerSettings | MailSettings]) -> None:
     known = {field.name: field for field in fields(table_type)}
     for name, value in values.items():
         if name not in known:

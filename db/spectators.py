@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.assess import Assessment
 from ..curate.errors import ConflictError

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.describe.structures import Structures
 from ..curate.errors import ConflictError, NotFoundError, Remedy

@@ -6,20 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
 from tempfile import gettempdir
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import duckdb
 from filelock import FileLock, Timeout
+lazy import duckdb
+lazy import polars as pl
 
 from ..curate.errors import StorageError
 from .migrations import migrate
+lazy from ..curate.rows import Row
 
-if TYPE_CHECKING:
-    import polars as pl
-
-    from ..curate.rows import Row
-
-Connection = duckdb.DuckDBPyConnection
+type Connection = duckdb.DuckDBPyConnection
 
 _LOCK_TIMEOUT = 300  # seconds
 _POLL_SECONDS = 0.005  # the default would add 50 ms to every wait
@@ -114,11 +111,11 @@ class Store:
             if path.exists():
                 shutil.copyfile(path, folder / path.name)
 
-    def frame(self, sql: str, parameters: Any = None) -> "pl.DataFrame":
+    def frame(self, sql: str, parameters: Any = None) -> pl.DataFrame:
         with self.transaction() as connection:
             return fetch_frame(connection, sql, parameters)
 
-    def rows(self, sql: str, parameters: Any = None) -> "list[Row]":
+    def rows(self, sql: str, parameters: Any = None) -> list[Row]:
         with self.transaction() as connection:
             return fetch_rows(connection, sql, parameters)
 
@@ -127,12 +124,12 @@ class Store:
             return fetch_value(connection, sql, parameters)
 
 
-def fetch_frame(connection: Connection, sql: str, parameters: Any = None) -> "pl.DataFrame":
+def fetch_frame(connection: Connection, sql: str, parameters: Any = None) -> pl.DataFrame:
     frame: pl.DataFrame = connection.sql(sql, params=parameters).pl()
     return frame
 
 
-def fetch_rows(connection: Connection, sql: str, parameters: Any = None) -> "list[Row]":
+def fetch_rows(connection: Connection, sql: str, parameters: Any = None) -> list[Row]:
     cursor = connection.execute(sql, parameters)
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
@@ -150,8 +147,6 @@ def among(connection: Connection, column: str, values: Collection[int] | Collect
         return "false"
     if len(values) <= _MOST_LISTED and all(isinstance(value, int) for value in values):
         return f"{column} IN ({', '.join(map(str, values))})"
-    import polars as pl
-
     name = "wanted_" + "".join(filter(str.isalnum, column))
     connection.register(name, pl.DataFrame({"value": list(values)}))
     return f"{column} IN (FROM {name})"

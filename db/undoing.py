@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.errors import ConflictError, NotFoundError
 from ..curate.vocabulary import Status

@@ -3,7 +3,7 @@
 import json
 from datetime import timedelta
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.errors import ConflictError, InvalidError
 from ..curate.vocabulary import Status, Verdict

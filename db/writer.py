@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from secrets import token_hex
 from typing import NamedTuple
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.errors import InvalidError
 from ..curate.rows import ASSESSED_COLUMNS, Row, to_frame
@@ -19,7 +19,7 @@ from .steps import read_seen, refuse_gone
 from .store import Connection, among, fetch_frame, fetch_rows, fetch_value
 from .tables import MECHANISMS, STEPS, Table
 
-Rows = pl.DataFrame | Sequence[Row]
+type Rows = pl.DataFrame | Sequence[Row]
 
 
 class Change(NamedTuple):
@@ -53,7 +53,7 @@ class Writer:
         self._derived: list[Derived] = []
 
     @contextmanager
-    def transaction(self) -> Iterator["Writer"]:
+    def transaction(self) -> Iterator[Writer]:
         self._steps, self._mechanisms, self._derived = set(), set(), []
         with self.project.store.transaction() as self.connection:
             yield self

@@ -8,6 +8,8 @@ import pytest
     ("modules", "absent"),
     [
         ("curlyarrow.apps.cli", {"rdkit", "polars", "duckdb", "torch", "streamlit"}),
+        ("curlyarrow.apps.workbench", {"polars", "duckdb", "torch", "streamlit"}),
+        ("curlyarrow.train.chain.model, curlyarrow.train.pathways.answer", {"polars", "duckdb"}),
         (
             "curlyarrow.train.fitting.loop, curlyarrow.train.chain.network, curlyarrow.train.chain.beam",
             {"rdkit", "duckdb"},

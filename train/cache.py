@@ -5,20 +5,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 import rdkit
 from safetensors import numpy as arrays
+lazy import polars as pl
 
 from ..curate.describe.identity import digest
 from ..curate.formats.atomic import atomic_write
 from ..curate.formats.write import write_parquet
 from ..curate.parallel import map_items
-from .model import Features
 
 FEATURES_VERSION = 2  # raise it when any featuriser's output changes
 
 
-def cached_features(
+def cached_features[Features: tuple[Any, ...]](
     folder: Path,
     features_type: Callable[..., Features],
     featurise: Callable[[str], Features],

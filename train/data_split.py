@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
+lazy import polars as pl
 
 from ..curate.describe.identity import digest
 from ..curate.errors import CurlyarrowError
@@ -17,6 +18,9 @@ from ..db.versions.splits import hashed_share, is_generated
 from .families import step_keys
 from .model import SEEN, Model
 from .registry import SavedModel
+
+if TYPE_CHECKING:  # as the type of a field, a lazy import would load at once
+    from polars import DataFrame
 
 SCORED_COLUMNS = ("id", "step", "source", "sink", "mode", "reaction_type", "key", "family_key", "reactants_key")
 _HELD_OUT_SHARE = 0.05
@@ -28,12 +32,12 @@ _LARGEST_STOPPING_SHARE = 0.12  # that a small dataset can spare
 
 @dataclass(frozen=True)
 class DataSplit:
-    train: pl.DataFrame
-    scored: pl.DataFrame
+    train: DataFrame
+    scored: DataFrame
     scored_on: str
 
     @classmethod
-    def of(cls, steps: pl.DataFrame, modes: Sequence[str]) -> "DataSplit":
+    def of(cls, steps: pl.DataFrame, modes: Sequence[str]) -> DataSplit:
         """`test` is left for a final `evaluate`."""
         steps, group = steps.filter(pl.col("mode").is_in(list(map(str, modes)))), _group_column(steps)
         train, scored, name = steps.filter(split="train"), steps.filter(split="val"), "val"

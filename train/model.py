@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from ..curate.checks.findings import Finding
 from ..curate.checks.plausibility.judge import implausibilities
@@ -15,8 +15,11 @@ from ..curate.steps.step import Reaction, Step, parse_reaction
 from ..curate.vocabulary import Mode
 from ..curate.wording import listed
 from .presets import Preset
+lazy from .cache import cached_features
+lazy from .fitting.devices import first_process_first
+lazy from .mechanistic.sites import with_labels
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # as the type of a field, a lazy import would load at once
     import torch
 
     from .fitting.loop import Fitter
@@ -28,7 +31,6 @@ SEEN = "seen"  # the table of the `step_keys` of every step that a model has lea
 AT_REST, MORE = "", "more"  # the second wants another equivalent of something that was used up
 _WORTH_SAYING = 0.05  # the probability of no reaction
 
-Features = TypeVar("Features", bound=tuple[Any, ...])  # a named tuple of arrays
 Report = Callable[[str, float], None]  # a stage, and the share of it that is done
 
 
@@ -48,7 +50,7 @@ class Proposal:
 
     products: str
     probability: float
-    how: "PathStep | str"
+    how: PathStep | str
 
     @cached_property
     def step(self) -> str:
@@ -95,27 +97,22 @@ class TrainingSet:
     also_bare: Sequence[str]  # those of the steps that may also be shown without their spectators
     stopping: Sequence[str]  # never trained on: for early stopping and calibration
     labels: Mapping[str, tuple[str | None, str | None]]  # by step, its source and sink
-    parent: "Model | None"  # the model to start from
-    fitter: "Fitter"
+    parent: Model | None  # the model to start from
+    fitter: Fitter
     cache: Path
     report: Report
     notes: dict[str, Any] = field(default_factory=dict)  # for the model's card
 
     def labelled(self, steps: Sequence[str]) -> list[str]:
-        from .mechanistic.sites import with_labels
-
         return [with_labels(step, *self.labels.get(step, (None, None))) for step in steps]
 
     def count_unlearnable(self, steps: int) -> None:
         if steps:
             self.notes["steps whose arrows it cannot learn"] = steps
 
-    def features(
+    def features[Features: tuple[Any, ...]](
         self, kind: Callable[..., Features], featurise: Callable[[str], Features], steps: Sequence[str]
     ) -> list[Features]:
-        from .cache import cached_features
-        from .fitting.devices import first_process_first
-
         with first_process_first():
             return cached_features(self.cache, kind, featurise, steps, partial(self.report, "Featurising"))
 
@@ -126,8 +123,8 @@ class Model(ABC):
 
     mode: Mode | None  # None for all elementary ones
     architecture: dict[str, Any]  # JSON
-    networks: "torch.nn.ModuleList"
-    tables: dict[str, "torch.Tensor"] = field(default_factory=dict)  # whatever else was learnt
+    networks: torch.nn.ModuleList
+    tables: dict[str, torch.Tensor] = field(default_factory=dict)  # whatever else was learnt
     listed: ClassVar[int] = 10  # how many proposals an evaluation asks for
 
     @classmethod
@@ -137,7 +134,7 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def blank_networks(cls, architecture: dict[str, Any]) -> list["torch.nn.Module"]: ...
+    def blank_networks(cls, architecture: dict[str, Any]) -> list[torch.nn.Module]: ...
 
     @abstractmethod
     def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
@@ -163,5 +160,5 @@ class Model(ABC):
         return []
 
     @property
-    def device(self) -> "torch.device":
+    def device(self) -> torch.device:
         return next(self.networks.parameters()).device

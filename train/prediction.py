@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..curate.checks.species import Rules, default_rules
 from ..curate.checks.valence import impossible_atom
@@ -21,12 +21,12 @@ from .familiarity import cautions
 from .model import Forecast, Model, Prediction, Proposal
 from .presets import DEFAULT_KIND
 from .registry import SavedModel, current_models
+lazy from ..curate.draw.picture import draw_scores
+lazy from .mechanistic.model import MechanisticModel
+lazy from .mechanistic.sites import scores_by_atom
 
 _CHUNK = 200  # mixtures: enough to sort into batches that need little padding
 _loaded = lru_cache(8)(SavedModel.load)  # once in each process, whichever page, job or chunk asks
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class MixtureResult(NamedTuple):
@@ -73,8 +73,8 @@ class Predictor:
         self.require(mode)
         return self.in_chunks(partial(Predictor._predict, top=top, mode=mode), mixtures, _CHUNK)
 
-    def in_chunks(
-        self, work: Callable[["Predictor", list[Item]], list[Result]], items: Iterable[Item], size: int
+    def in_chunks[Item, Result](
+        self, work: Callable[[Predictor, list[Item]], list[Result]], items: Iterable[Item], size: int
     ) -> Iterator[Result]:
         """On all cores if there are many items, unless a GPU was asked for: RDKit takes as long as the networks."""
         if self._device in ("auto", "cpu"):
@@ -140,10 +140,6 @@ class Predictor:
 
     def sites_picture(self, mixture: str, mode: str, proposals: Sequence[Proposal]) -> str | None:
         """The mixture with each atom's source and sink score, if the model has any."""
-        from ..curate.draw.picture import draw_scores
-        from .mechanistic.model import MechanisticModel
-        from .mechanistic.sites import scores_by_atom
-
         if not isinstance(model := self.model(mode), MechanisticModel):
             return None
         mol = read_smiles(mixture)

@@ -115,7 +115,7 @@ class Run:
             raise InvalidError(f"Only a {DEFAULT_KIND} model can start from another: {self.model} starts afresh.")
 
     @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Run":
+    def from_json(cls, values: dict[str, Any]) -> Run:
         kinds = {"preset": Preset, "mode": Mode, "without": Without}
         typed: dict[str, Any] = {name: kind(values[name]) for name, kind in kinds.items() if values[name]}
         return cls(**values | typed)

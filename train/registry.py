@@ -9,18 +9,19 @@ from functools import cache
 from importlib import import_module
 from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock
+lazy from safetensors import SafetensorError
+lazy from safetensors.torch import load_file, save
+lazy from torch import nn
 
 from ..curate.errors import ConflictError, CurlyarrowError, NotFoundError, Remedy, StorageError
 from ..curate.formats.atomic import atomic_write
 from ..curate.vocabulary import ELEMENTARY_MODES, Level, Mode
 from .card import Card, TrainingRecord
 from .presets import BUILTIN, DEFAULT_KIND, MODEL_KINDS
-
-if TYPE_CHECKING:
-    from .model import Model
+lazy from .fitting.devices import choose_device
+lazy from .model import Model
 
 FORMAT, _OLDEST_FORMAT = 3, 2
 BUILTIN_FOLDER = Path(__file__).with_name(BUILTIN)
@@ -31,7 +32,7 @@ _CARD, _WEIGHTS, _PROMOTIONS = "model.json", "weights.safetensors", "promoted.js
 _TABLE = "table."
 
 
-def model_class(kind: str) -> type["Model"]:
+def model_class(kind: str) -> type[Model]:
     found: type[Model] = import_module(f".{kind.replace('-', '_')}.model", __package__).MODEL
     return found
 
@@ -67,14 +68,8 @@ class SavedModel:
     def title(self) -> str:
         return f"{self.name} (no {self.without})" if self.without else self.name
 
-    def load(self, device: str = "auto", threshold: float | None = None) -> "Model":
+    def load(self, device: str = "auto", threshold: float | None = None) -> Model:
         """`threshold` replaces the one that a model of sources and sinks was tuned to."""
-        from safetensors import SafetensorError
-        from safetensors.torch import load_file
-        from torch import nn
-
-        from .fitting.devices import choose_device
-
         if self.card["format"] > FORMAT:
             raise ConflictError(f"The model {self.name} was saved by a newer curlyarrow: upgrade to use it.")
         if self.card["format"] < _OLDEST_FORMAT:
@@ -87,7 +82,7 @@ class SavedModel:
             tables = {name.removeprefix(_TABLE): weights.pop(name) for name in list(weights) if name.startswith(_TABLE)}
             networks = nn.ModuleList(kind.blank_networks(architecture))
             networks.load_state_dict(weights)
-        except (OSError, SafetensorError, RuntimeError):  # the last if the weights do not fit the card
+        except OSError, SafetensorError, RuntimeError:  # the last if the weights do not fit the card
             raise _damaged(self.folder) from None
         return kind(self.only_mode, architecture, networks.eval().to(choose_device(device)), tables)
 
@@ -96,10 +91,8 @@ def _damaged(folder: Path) -> CurlyarrowError:
     return StorageError(f"The model in {folder} is damaged: delete that folder, and train again.")
 
 
-def write_model(folder: Path, model: "Model", record: TrainingRecord, half: bool = False) -> Card:
+def write_model(folder: Path, model: Model, record: TrainingRecord, half: bool = False) -> Card:
     """Returns the whole card. `half` stores the weights in 16 bits."""
-    from safetensors.torch import save
-
     created = datetime.now(UTC).isoformat()
     card: Card = {"format": FORMAT, "created": created, **record, "architecture": model.architecture}
     tensors = {name: weights.half() if half else weights for name, weights in model.networks.state_dict().items()}
@@ -109,7 +102,7 @@ def write_model(folder: Path, model: "Model", record: TrainingRecord, half: bool
     return card
 
 
-def save_model(root: Path, model: "Model", record: TrainingRecord, report: Callable[[SavedModel], str]) -> SavedModel:
+def save_model(root: Path, model: Model, record: TrainingRecord, report: Callable[[SavedModel], str]) -> SavedModel:
     stem = f"{record['model']}-{record['mode']}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
     with _locked(root):
         names = chain([stem], (f"{stem}-{n}" for n in count(2)))
@@ -146,7 +139,7 @@ def _promoted(root: Path | None) -> list[SavedModel]:
         if root and (root / _PROMOTIONS).exists():
             names = json.loads((root / _PROMOTIONS).read_text("utf-8"))
         return [builtin_model(), *(models[name] for name in names if name in models)]
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise StorageError(f"{_PROMOTIONS} in {root} is damaged: delete it, and promote a model again.") from None
 
 

@@ -10,9 +10,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Final
 
-import polars as pl
 import torch
 from filelock import FileLock, Timeout
+lazy import polars as pl
 
 from ..curate.describe.identity import digest
 from ..curate.errors import ConflictError, InvalidError, Remedy
@@ -33,6 +33,7 @@ from .model import SEEN, Model, Report, TrainingSet
 from .presets import DEFAULT_KIND, MODEL_KINDS, Run, Schedule, Without
 from .provenance import provenance
 from .registry import SavedModel, builtin_model, current_by_role, find_model, model_class, promote, save_model
+lazy from .evaluation.report import model_report
 
 MIN_STEPS = 10
 _DECIDING: Final = ("top1", "reciprocal_rank", "probability")
@@ -101,8 +102,6 @@ class Trainer:
     def _finish(
         self, snapshot: Snapshot, split: DataSplit, data: TrainingSet, model: Model, started: float
     ) -> Evaluation:
-        from .evaluation.report import model_report
-
         run, parent = self.run, find_model(self.models, self.run.parent).card if self.run.parent else None
         inherited = [data.parent.tables[SEEN]] if data.parent else []
         model.tables[SEEN] = torch.cat([torch.as_tensor(step_keys(split.train["step"])), *inherited]).unique()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import polars as pl
+lazy import polars as pl
 
 from ..curate.errors import ConflictError
 from ..curate.formats.atomic import atomic_write
@@ -14,6 +14,8 @@ from ..db.versions.splits import hashed_share, is_generated
 from .model import Model, Report
 from .presets import Run
 from .registry import builtin_model, model_class
+lazy from .prediction import score
+lazy from .retrain import MIN_STEPS, Trainer
 
 _FILE = "suspects.parquet"
 _FOLDS = 3
@@ -41,8 +43,6 @@ def find_suspects(
 
 
 def _by_the_rest(steps: pl.DataFrame, fold: int, models: Path, cache: Path, run: Run, report: Report) -> pl.DataFrame:
-    from .retrain import MIN_STEPS, Trainer
-
     def report_fold(stage: str, done: float) -> None:
         report(f"{stage}, fold {fold + 1} of {_FOLDS}", done)
 
@@ -55,8 +55,6 @@ def _by_the_rest(steps: pl.DataFrame, fold: int, models: Path, cache: Path, run:
 
 
 def _scored(model: Model, steps: pl.DataFrame, report: Callable[[float], None]) -> pl.DataFrame:
-    from .prediction import score
-
     scores = score(model, steps["step"].to_list(), report)
     found = [(p, instead and instead.step, instead and instead.probability) for p, instead, _ in scores]
     types = {"probability": pl.Float64, "instead": pl.String, "instead_probability": pl.Float64}

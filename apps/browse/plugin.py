@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlencode
 
 from datasette import Response, hookimpl
@@ -19,8 +19,6 @@ from ...curate.errors import CurlyarrowError, NotFoundError
 from ...curate.molecules.smiles import read_smiles
 from ...curate.steps.step import parse_reaction
 
-Result = TypeVar("Result")
-
 _pattern = lru_cache(64)(read_pattern)
 _fault = threading.local()  # of the query that this thread is running
 
@@ -28,7 +26,7 @@ _fault = threading.local()  # of the query that this thread is running
 class ChemistryDatabase(Database):  # type: ignore[misc]
     """SQLite reports only that a function raised an exception. This says what was wrong."""
 
-    async def execute_fn(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+    async def execute_fn[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         def explained(connection: sqlite3.Connection) -> Result:
             _fault.message = None
             try:

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -32,6 +33,7 @@ from . import (
 from .advice import with_advice
 from .options import PROJECT_VARIABLE
 from .output import note
+lazy from ...curate.parallel import CLUSTER_VARIABLE
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for module in (projects, files, curation, search, votes, mechanisms, history, serve, export, draw):
@@ -45,8 +47,6 @@ app.add_typer(jobs.commands, name="jobs")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"curlyarrow {version('curlyarrow')}")
         raise typer.Exit
 
@@ -63,8 +63,6 @@ def _global_options(
     if project:
         os.environ[PROJECT_VARIABLE] = str(project)
     if cluster:
-        from ...curate.parallel import CLUSTER_VARIABLE
-
         os.environ[CLUSTER_VARIABLE] = cluster
 
 

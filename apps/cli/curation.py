@@ -10,6 +10,7 @@ from ...curate.limits import MAX_NUMBER
 from ...curate.wording import counted
 from .options import HERE, AsJson, ProjectFolder, Reviewer, workbench
 from .output import emit, note, say, table
+lazy from ...curate.duplicates import relations_named
 
 commands = Typer()
 
@@ -27,8 +28,6 @@ def duplicates(
 
     Example: curlyarrow duplicates --kind exact --kind spectators
     """
-    from ...curate.duplicates import relations_named
-
     bench, kinds = workbench(project, required=not file), kind or ()
     groups = bench.duplicates_in_file(file, kinds) if file else bench.duplicates(kinds)
     if as_json:

@@ -10,6 +10,7 @@ from ...curate.errors import InvalidError
 from ...curate.wording import counted
 from .options import HERE, Force, ProjectFolder, number_or_text, workbench
 from .output import say
+lazy from ...curate.formats.read import contents_of
 
 commands = Typer()
 
@@ -57,8 +58,6 @@ def draw(
 
 def _route_in(file: Path, number: int) -> list[int | str]:
     """The file is one JSON list of answers, or has an answer on each line."""
-    from ...curate.formats.read import contents_of
-
     contents = contents_of(file).strip()
     try:
         answers = json.loads(contents) if contents.startswith(b"[") else list(map(json.loads, contents.splitlines()))
@@ -69,5 +68,5 @@ def _route_in(file: Path, number: int) -> list[int | str]:
         return steps
     except IndexError:
         raise InvalidError(f"{file} has {counted(len(routes), 'route')}, so there is no route {number}.") from None
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise InvalidError(f"{file} is not the JSON that `pathway` or `explain` writes.") from None

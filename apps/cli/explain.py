@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -12,9 +12,8 @@ from ...curate.wording import counted
 from .flasks import FLASK_HELP, Additions, ReadBack
 from .options import HERE, AsJson, ProjectFolder, Reviewer, workbench
 from .output import emit, note, say
-
-if TYPE_CHECKING:
-    from ..workbench import Explained
+lazy from ...curate.record import Record
+lazy from ..workbench import Explained
 
 commands = Typer()
 
@@ -38,8 +37,6 @@ def explain(
 
     Example: curlyarrow explain 'AcCl, BnNH2, Et3N >> CC(=O)NCc1ccccc1'
     """
-    from ...curate.record import Record
-
     if (reaction is not None) + (file is not None) + stored != 1:
         raise InvalidError("Give one of a reaction, --input FILE and --stored.")
     if stored and then:
@@ -68,7 +65,7 @@ def explain(
             pass
 
 
-def _shown(results: Iterable["Explained"], then: list[str], as_json: bool, numbered: bool) -> Iterator["Explained"]:
+def _shown(results: Iterable[Explained], then: list[str], as_json: bool, numbered: bool) -> Iterator[Explained]:
     read_back = ReadBack()
     for result in results:
         for reading in read_back.lines([result.record.text.removesuffix(f" {Mode.OVERALL}"), *then]):
@@ -83,7 +80,7 @@ def _shown(results: Iterable["Explained"], then: list[str], as_json: bool, numbe
         yield result
 
 
-def _fields(result: "Explained") -> dict[str, object]:
+def _fields(result: Explained) -> dict[str, object]:
     found = result.explanation
     return {
         "line": result.record.line,
@@ -99,7 +96,7 @@ def _fields(result: "Explained") -> dict[str, object]:
     }
 
 
-def _lines(result: "Explained", place: str) -> Iterator[str]:
+def _lines(result: Explained, place: str) -> Iterator[str]:
     """Remarks are comments, so that the output can be imported, checked or drawn as it is."""
     if not (found := result.explanation):
         yield f"# {place}{result.message}"

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer, confirm
 
@@ -23,9 +23,9 @@ from .options import (
     workbench,
 )
 from .output import emit, note, progress, say
-
-if TYPE_CHECKING:
-    from ..workbench import Imported, ImportSummary
+lazy from ...curate.formats.columns import ColumnChoice
+lazy from ...curate.formats.read import read_file
+lazy from ..workbench import Imported, ImportSummary
 
 commands = Typer()
 
@@ -45,8 +45,6 @@ def check(
 
     Example: curlyarrow check steps.csv
     """
-    from ...curate.formats.columns import ColumnChoice
-
     bench = workbench(project, required=False)
     severities: Counter[str | None] = Counter()
     first_lines: dict[str, int] = {}
@@ -90,9 +88,6 @@ def arrows(
 
     Example: curlyarrow arrows 'CBr.[OH-]>>CO.[Br-]'
     """
-    from ...curate.formats.columns import ColumnChoice
-    from ...curate.formats.read import read_file
-
     if (reaction is None) == (file is None):
         raise InvalidError("Give either a reaction or --input FILE.")
     records = read_file(file, ColumnChoice(level=Level.ELEMENTARY)) if file else [Record(reaction or "", line=1)]
@@ -124,8 +119,6 @@ def import_files(
 
     Example: curlyarrow import train.txt --split train
     """
-    from ...curate.formats.columns import ColumnChoice
-
     bench, choice = workbench(project, reviewer), ColumnChoice(reaction_column, arrows_column, kind)
     with progress() as report:
         each = _emit_record if as_json else None
@@ -133,13 +126,13 @@ def import_files(
     tell_imports(summaries, as_json)
 
 
-def _emit_record(imported: "Imported") -> None:
+def _emit_record(imported: Imported) -> None:
     about = {name: imported.row[name] for name in ("file", "line", "step", "key", "core_key")}
     findings = json.loads(imported.row["findings"])
     emit({"id": imported.id, "added": imported.added, "status": imported.status, **about, "findings": findings})
 
 
-def tell_imports(summaries: Iterable[tuple[str, "ImportSummary"]], as_json: bool = False) -> None:
+def tell_imports(summaries: Iterable[tuple[str, ImportSummary]], as_json: bool = False) -> None:
     tell = note if as_json else say
     for name, summary in summaries:
         tell(f"{name}: added {counted(summary.added, 'step')}, skipped {summary.skipped:,} already stored.")

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from ...curate.errors import UnreadableError
+lazy from ...curate.reagents.typed import read_flask
 
 FLASK_HELP = "SMILES and names, joined by dots, commas or +"
 Additions = Annotated[
@@ -23,8 +24,6 @@ class ReadBack:
 
     def lines(self, texts: Iterable[str]) -> list[str]:
         """Nothing for plain SMILES, or for text that cannot be read."""
-        from ...curate.reagents.typed import read_flask
-
         lines: list[str] = []
         for text in texts:
             with suppress(UnreadableError):

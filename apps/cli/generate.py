@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option, Typer
 
@@ -15,9 +15,12 @@ from ...curate.vocabulary import Format
 from ...curate.wording import counted
 from .options import HERE, AsJson, Force, ProjectFolder, Reviewer, workbench
 from .output import emit, note, progress, say
-
-if TYPE_CHECKING:
-    from ...curate.generation.sampling import Template
+lazy from ...curate.formats.read import read_text
+lazy from ...curate.formats.write import format_of
+lazy from ...curate.generation.elementary import built_in_templates, read_templates
+lazy from ...curate.generation.overall import reaction_types
+lazy from ...curate.generation.sampling import Template
+lazy from ...curate.generation.substrates import enumerated, read_substrates, suitable
 
 commands = Typer()
 
@@ -63,8 +66,6 @@ def generate(
 
     Example: curlyarrow generate --kind elementary --sample 200 --output generated.csv
     """
-    from ...curate.formats.write import format_of
-
     if (templates and kind != Granularity.ELEMENTARY) or (substrates and kind != Granularity.OVERALL):
         raise InvalidError("--templates goes with --kind elementary, and --substrates with --kind overall.")
     if output:
@@ -97,20 +98,14 @@ def generate(
                 emit({"template": name, **{field: row[field] for field in ("step", "key", "mode")}})
 
 
-def _elementary(files: Sequence[Path]) -> Sequence["Template"]:
-    from ...curate.formats.read import read_text
-    from ...curate.generation.elementary import built_in_templates, read_templates
-
+def _elementary(files: Sequence[Path]) -> Sequence[Template]:
     found = [template for file in files for template in read_templates(str(file), read_text(file))]
     if len({template.name for template in found}) < len(found):
         raise InvalidError("Two of the templates have the same name: rename one.")
     return found or built_in_templates()
 
 
-def _overall(file: Path | None, atoms: str, seed: int) -> Sequence["Template"]:
-    from ...curate.generation.overall import reaction_types
-    from ...curate.generation.substrates import enumerated, read_substrates, suitable
-
+def _overall(file: Path | None, atoms: str, seed: int) -> Sequence[Template]:
     limits = re.fullmatch(r"(?:([0-9]{1,3})[-–])?([0-9]{1,3})", atoms.strip())
     if not limits or not 1 <= int(limits[1] or limits[2]) <= int(limits[2]) <= _MAX_ATOMS:
         raise InvalidError(f"'{atoms}' is not a range of up to {_MAX_ATOMS} atoms: write one like 11-16.")

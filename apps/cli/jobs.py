@@ -1,16 +1,14 @@
 """Commands for background jobs."""
 
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Context, Option, Typer
 
 from ...curate.limits import MAX_NUMBER
 from .options import HERE, AsJson, ProjectFolder, pass_down, workbench
 from .output import emit, say, table
-
-if TYPE_CHECKING:
-    from ..workbench import Job
+lazy from ..workbench import Job
 
 commands = Typer(help="List, wait for and cancel background jobs.")
 
@@ -48,7 +46,7 @@ def list_all(
         say("There is no job: submit one with `curlyarrow pathway --background`.")
 
 
-def _progress_or_outcome(job: "Job") -> str:
+def _progress_or_outcome(job: Job) -> str:
     return f"{job.stage} {job.done:.0%}" if job.state == "running" else job.outcome.split("\n")[0]
 
 

@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from ...curate.vocabulary import Status
 from .options import HERE, AsJson, ProjectFolder, Reviewer, number_or_text, workbench
 from .output import emit, say, table
-
-if TYPE_CHECKING:
-    from ..workbench import Mechanism, Outcome, Workbench
+lazy from ..workbench import Mechanism, Outcome, Workbench
 
 commands = Typer()
 changes = Typer(help="Make and change mechanisms. Positions count from 1.", no_args_is_help=True)
@@ -48,7 +46,7 @@ def mechanisms(
         say("No mechanism was found. An import makes them from the columns `mechanism` and `step_number`.")
 
 
-def _show(mechanism: "Mechanism") -> None:
+def _show(mechanism: Mechanism) -> None:
     net = mechanism.net_reaction()
     say(f"{mechanism.name} ({mechanism.status})")
     facts = {"Conditions": mechanism.conditions, "Citation": mechanism.citations, "Tag": mechanism.tags}
@@ -70,7 +68,7 @@ def _summed(molecules: Sequence[str]) -> str:
     return " + ".join(smiles if count == 1 else f"{count} {smiles}" for smiles, count in Counter(molecules).items())
 
 
-def _show_result(bench: "Workbench", outcome: "Outcome", name: str) -> None:
+def _show_result(bench: Workbench, outcome: Outcome, name: str) -> None:
     if outcome.change is None:
         say("Nothing was changed.")
     _show(bench.mechanism(name))

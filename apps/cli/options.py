@@ -1,14 +1,12 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Context, Option
 
 from ...curate.vocabulary import Level
-
-if TYPE_CHECKING:
-    from ..workbench import Workbench
+lazy from ..workbench import Workbench
 
 PROJECT_VARIABLE = "CURLYARROW_PROJECT"
 HERE = Path()
@@ -35,9 +33,7 @@ Port = Annotated[int, Option(min=1, max=65535, help="The port to listen on.")]
 OpenBrowser = Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")]
 
 
-def workbench(folder: Path, reviewer: str | None = None, *, required: bool = True) -> "Workbench":
-    from ..workbench import Workbench  # here, so that `--help` loads no library
-
+def workbench(folder: Path, reviewer: str | None = None, *, required: bool = True) -> Workbench:
     return Workbench(folder, reviewer, required=required)
 
 

@@ -8,6 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress, TaskID
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # users' text must not steer the terminal
 _LOG_SECONDS = 5  # between two lines of progress in a log
 
@@ -45,10 +49,6 @@ def progress(silent: bool = False) -> Iterator[Callable[[str, float], None]]:
 
         yield log
         return
-
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress, TaskID
 
     with Progress(console=Console(stderr=True), redirect_stdout=False, transient=True) as bars:
         tasks: dict[str, TaskID] = {}

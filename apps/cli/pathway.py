@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -19,9 +19,8 @@ from ...train.pathways.wording import about_no_reaction, about_route, about_sear
 from .flasks import FLASK_HELP, Additions, ReadBack
 from .options import HERE, AsJson, Device, Force, ModelName, ProjectFolder, Reviewer, workbench
 from .output import emit, note, progress, say, table
-
-if TYPE_CHECKING:
-    from ..workbench import Workbench
+lazy from ...curate.formats.read import contents_of
+lazy from ..workbench import Workbench
 
 commands = Typer()
 
@@ -79,8 +78,6 @@ def pathway(
 
     Example: curlyarrow pathway 'CC(=O)Cl.NCc1ccccc1' --mz 150.0913 --output routes.html
     """
-    from ...curate.formats.read import contents_of
-
     if (smiles is None) == (file is None):
         raise InvalidError("Give either a flask or --input FILE.")
     if (output or add) and (background or email):
@@ -134,7 +131,7 @@ def pathway(
 
 
 def _answers(
-    bench: "Workbench", questions: dict[int, Question], file: Path | None, device: str
+    bench: Workbench, questions: dict[int, Question], file: Path | None, device: str
 ) -> Iterable[Answer | Refusal]:
     if file:
         return bench.answers(list(questions.values()), device)
@@ -142,7 +139,7 @@ def _answers(
         return [bench.answer(questions[1], device, partial(report, "Searching"))]
 
 
-def _add(bench: "Workbench", answers: list[Answer], number: int) -> None:
+def _add(bench: Workbench, answers: list[Answer], number: int) -> None:
     chosen = [(answer, answer["routes"][number - 1]) for answer in answers if len(answer["routes"]) >= number]
     if not chosen:
         raise InvalidError(f"There is no route {number}, so nothing was added.")

@@ -12,6 +12,8 @@ from ...train.presets import DEFAULT_KIND
 from .flasks import FLASK_HELP, Additions, ReadBack
 from .options import HERE, AsJson, Device, ModelName, ProjectFolder, Threshold, workbench
 from .output import emit, note, say, table
+lazy from ...curate.formats.read import read_lines
+lazy from ...train.model import about_inertness
 
 commands = Typer()
 
@@ -35,9 +37,6 @@ def predict(
 
     Example: curlyarrow predict 'CC(=O)Cl, NaOMe, THF' --top 3
     """
-    from ...curate.formats.read import read_lines
-    from ...train.model import about_inertness
-
     if (smiles is None) == (file is None):
         raise InvalidError("Give either a flask or --input FILE.")
     model = "seq2seq" if (model, mode) == (DEFAULT_KIND, Mode.OVERALL) else model

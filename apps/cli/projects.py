@@ -8,6 +8,7 @@ from typer import Argument, Typer
 from ...curate.wording import counted, tally
 from .options import HERE, AsJson, ProjectFolder, workbench
 from .output import emit, say
+lazy from ..workbench import Workbench
 
 commands = Typer()
 
@@ -23,8 +24,6 @@ def init(
 
     Example: curlyarrow init my-steps
     """
-    from ..workbench import Workbench
-
     made = Workbench.create(folder or project).folder
     say(f"Made a project in {made.resolve()}. From that folder, add steps with `curlyarrow import FILE`.")
 

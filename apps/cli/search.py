@@ -2,7 +2,7 @@
 
 import json
 from inspect import Parameter, Signature, signature
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
@@ -10,9 +10,7 @@ from ...curate.wording import counted
 from ..search_filters import CLASS_FILTERS, RECORD_FILTERS, STRUCTURE_FILTERS, TEXT, SearchFilter
 from .options import HERE, AsJson, ProjectFolder, workbench
 from .output import emit, note, table
-
-if TYPE_CHECKING:
-    from ..workbench import StoredStep
+lazy from ..workbench import Query, StoredStep
 
 commands = Typer()
 
@@ -55,8 +53,6 @@ def search(
 
     Example: curlyarrow search --substructure 'C(=O)Cl' --in centre
     """
-    from ..workbench import Query
-
     bench = workbench(project)
     given = {name: value for name, value in filters.items() if value}
     found = bench.search(Query.of(text=text, flagged=flagged, **given))
@@ -76,7 +72,7 @@ def search(
     note(f"Found {counted(len(found), 'step')}{ending}")
 
 
-def _records(step: "StoredStep") -> dict[str, object]:
+def _records(step: StoredStep) -> dict[str, object]:
     return {
         "sources": [source.to_json() for source in step.sources],
         "tags": step.tags,

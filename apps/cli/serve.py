@@ -3,7 +3,9 @@
 import socket
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+lazy import threading
+lazy import webbrowser
 
 from typer import Argument, Option, Typer
 
@@ -11,9 +13,10 @@ from ...curate.errors import ConflictError, InvalidError
 from .files import tell_imports
 from .options import HERE, PROJECT_VARIABLE, AsJson, Host, OpenBrowser, Port, ProjectFolder, workbench
 from .output import emit, note, say
-
-if TYPE_CHECKING:
-    from ..serving import Access
+lazy from ..browse.site import serve as serve_snapshot
+lazy from ..review.app import serve as serve_review
+lazy from ..serving import Access
+lazy from ..workbench import Workbench
 
 commands = Typer()
 
@@ -22,10 +25,7 @@ _APP_PORT, _BROWSE_PORT = 8501, 8001  # Streamlit's and Datasette's usual ones
 _START_UP_SECONDS = 2
 
 
-def _announce(what: str, access: "Access", open_browser: bool) -> None:
-    import threading
-    import webbrowser
-
+def _announce(what: str, access: Access, open_browser: bool) -> None:
     say(f"{what} is at {access.url} (Ctrl+C stops it).")
     sys.stdout.flush()
     if open_browser and sys.stdout.isatty():
@@ -42,17 +42,13 @@ def review(
 
     Example: curlyarrow review --port 8600
     """
-    from ..serving import Access
-
     bench = workbench(project)
     access = Access.choose(host, port, bench.settings.server.identity_header, invited=bench.invited)
     bench.overview()  # any checking again is done now, and not in the first visitor's time
 
-    from ..review.app import serve
-
     bench.keep_jobs_running()
     _announce("The review app", access, open_browser)
-    serve(bench, access)
+    serve_review(bench, access)
 
 
 @commands.command()
@@ -104,13 +100,12 @@ def browse(
 
     Example: curlyarrow browse v1
     """
-    from ..browse.site import serve
-    from ..serving import Access
-
     bench = workbench(project)
     chosen = bench.snapshot(snapshot)
     access = Access.choose(host, port, bench.settings.server.identity_header, public, bench.invited)
-    serve(bench.browsable(chosen), chosen, access, lambda: _announce(f"Snapshot {chosen.name}", access, open_browser))
+    serve_snapshot(
+        bench.browsable(chosen), chosen, access, lambda: _announce(f"Snapshot {chosen.name}", access, open_browser)
+    )
 
 
 @commands.command()
@@ -126,8 +121,6 @@ def demo(
 
     Example: curlyarrow demo
     """
-    from ..workbench import Workbench
-
     bench = workbench(project, "demo", required=False)
     bench = bench if bench.has_project else Workbench.create(project, "demo")
     if not bench.holds_only_the_demo():

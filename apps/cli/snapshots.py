@@ -1,7 +1,7 @@
 """Commands for dataset versions."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
@@ -9,9 +9,7 @@ from ...curate.vocabulary import SplitScheme
 from ...curate.wording import counted, named, tally
 from .options import HERE, AsJson, Generated, ProjectFolder, Reviewer, workbench
 from .output import emit, say, table
-
-if TYPE_CHECKING:
-    from ..workbench import Diff, Snapshot
+lazy from ..workbench import Diff, Snapshot
 
 commands = Typer(help="Make, list, compare, restore and verify versions of the data.", no_args_is_help=True)
 
@@ -23,7 +21,7 @@ _MECHANISM_REMARKS = {
 }
 
 
-def _emit_snapshot(snapshot: "Snapshot") -> None:
+def _emit_snapshot(snapshot: Snapshot) -> None:
     emit({"name": snapshot.name, "steps": snapshot.manifest["counts"]["steps"], **snapshot.manifest})
 
 
@@ -107,7 +105,7 @@ def diff(
     say(f"{len(found.added):,} added, {len(found.removed):,} removed, {len(found.changed):,} changed.")
 
 
-def _emit_diff(found: "Diff") -> None:
+def _emit_diff(found: Diff) -> None:
     for entry in found.entries():
         line: dict[str, object] = {"change": entry.change, "id": entry.id, "step": entry.step}
         if entry.change == "changed":

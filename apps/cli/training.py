@@ -1,7 +1,7 @@
 """Commands that train and measure models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -21,9 +21,7 @@ from .options import (
     workbench,
 )
 from .output import emit, note, progress, say, table
-
-if TYPE_CHECKING:
-    from ..workbench import Comparison
+lazy from ..workbench import Comparison
 
 commands = Typer()
 
@@ -133,7 +131,7 @@ def ablate(
     _compare(comparison, report, as_json)
 
 
-def _compare(comparison: "Comparison", report: Path | None, as_json: bool) -> None:
+def _compare(comparison: Comparison, report: Path | None, as_json: bool) -> None:
     for group in comparison.groups:
         if as_json:
             for each in group:

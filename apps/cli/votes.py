@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -11,9 +11,7 @@ from ...curate.vocabulary import Status, Verdict
 from ...curate.wording import counted, named, tally
 from .options import HERE, AsJson, ProjectFolder, Reviewer, workbench
 from .output import emit, say, table
-
-if TYPE_CHECKING:
-    from ..workbench import AgreementScore, Outcome
+lazy from ..workbench import AgreementScore, Outcome
 
 commands = Typer()
 
@@ -74,7 +72,7 @@ def _vote(
         say(f"{bench.reviewer} voted to {verdict} {counted(len(outcome.steps), 'step')}. {_statuses(outcome)}")
 
 
-def _statuses(outcome: "Outcome") -> str:
+def _statuses(outcome: Outcome) -> str:
     said = f"Now {tally(Counter(map(str, outcome.statuses.values())))}."
     if disputed := [step for step, status in outcome.statuses.items() if status == Status.DISPUTED]:
         said += f" To settle: {named(disputed)}."
@@ -119,6 +117,6 @@ def agreement(project: ProjectFolder = HERE, as_json: AsJson = False) -> None:
         say("No step has the votes of two reviewers yet.")
 
 
-def _cells(score: "AgreementScore") -> tuple[str, str, str]:
+def _cells(score: AgreementScore) -> tuple[str, str, str]:
     alpha = "undefined, as all votes are alike" if score.alpha is None else f"{score.alpha:.2f}"
     return f"{score.steps:,}", f"{score.agreed:,}", alpha

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -13,8 +13,6 @@ from ...curate.vocabulary import Status
 from ..workbench import ImportSummary, Outcome, StaleError, Workbench
 from . import show
 from .reports import import_in_words, outcome_in_words
-
-Value = TypeVar("Value")
 
 _DOUBLE_PRESS = 1.5  # seconds after an action, within which the same button is taken to have been hit twice
 _REMEDIES = {
@@ -47,7 +45,7 @@ class Notice:
     made: float = field(default_factory=time.monotonic)
 
     @classmethod
-    def of_error(cls, error: CurlyarrowError) -> "Notice":
+    def of_error(cls, error: CurlyarrowError) -> Notice:
         advice = _ADVICE.get(error.remedy, "") if error.remedy else ""
         step = error.step_id if isinstance(error, StaleError) else None
         return cls(f"{error} {advice}".strip(), "error", step, error.remedy)
@@ -88,12 +86,12 @@ class Visit:
     def _version(self) -> Hashable:
         return self.bench.version()
 
-    def cached(self, what: Hashable, compute: Callable[[], Value]) -> Value:
+    def cached[Value](self, what: Hashable, compute: Callable[[], Value]) -> Value:
         """Shared by all reviewers, and worked out again only once the store has changed."""
         value: Value = _remembered(repr((what, self._version)), compute)
         return value
 
-    def kept(self, name: str, about: object, start: Callable[[], Value]) -> Value:
+    def kept[Value](self, name: str, about: object, start: Callable[[], Value]) -> Value:
         """A value that lasts while this page is open, and is about the same thing."""
         if name not in self.memory.on_page or self.memory.on_page[name][0] != about:
             self.memory.on_page[name] = about, start()

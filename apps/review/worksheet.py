@@ -44,14 +44,14 @@ class Worksheet:
     sketched: int = 0
 
     @classmethod
-    def new(cls, text: str = "", **fields: str) -> "Worksheet":
+    def new(cls, text: str = "", **fields: str) -> Worksheet:
         sheet = cls(fields=fields)
         sheet.load(text)
         sheet.opened_with = sheet._values()
         return sheet
 
     @classmethod
-    def of(cls, step: StoredStep) -> "Worksheet":
+    def of(cls, step: StoredStep) -> Worksheet:
         said = step.sources[0].fields if step.sources else {}
         sheet = cls.new(step.step or step.text)
         sheet.fields = {name: said.get(name, "") for name in ("conditions", "citation", "notes")}

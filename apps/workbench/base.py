@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.checks.species import Rules
 from ...curate.errors import InvalidError, NotFoundError, Remedy
@@ -21,7 +21,7 @@ from ...db.steps import latest_revisions
 
 WhichStep = StoredStep | Member | int
 # A frame has the columns `id` and `revision`, as a search gives them; a mapping has revisions by id.
-SomeSteps = WhichStep | Iterable[WhichStep] | Mapping[int, int] | pl.DataFrame
+type SomeSteps = WhichStep | Iterable[WhichStep] | Mapping[int, int] | pl.DataFrame
 AnyPath = str | PathLike[str]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...curate.assess import Assessment
 from ...curate.describe.labels import labelled_atom
@@ -15,9 +15,7 @@ from .base import AnyPath, number_of, path_of, text_of
 from .checking import Checking
 from .mechanisms import Mechanisms
 from .steps import Steps
-
-if TYPE_CHECKING:
-    from ...curate.draw.drawing import Drawing
+lazy from ...curate.draw.drawing import Drawing
 
 OneStep = Assessment | int | str  # as it was found, by its number, or as text
 Route = Mapping[str, Any]  # with `steps`, as a search or an explanation gives it
@@ -37,13 +35,11 @@ class Drawings(Mechanisms, Steps, Checking):
         conditions: str | None = None,
         citation: str | None = None,
         overwrite: bool = False,
-    ) -> "Drawing":
+    ) -> Drawing:
         """A step, a mechanism or its name, a route, or a list of steps. It is also saved if there is an `output`.
 
         The title, conditions and citation are those on record unless they are given.
         """
-        from ...curate.draw.drawing import Drawing
-
         if number_of(width) not in _WIDTHS:
             raise InvalidError(f"A drawing's width is from {_WIDTHS[0]} to {_WIDTHS[-1]:,} pixels.")
         if isinstance(what, str):

@@ -23,6 +23,10 @@ from ...db.steps import fetch_steps
 from .base import AnyPath, path_of, text_of, texts_of
 from .importing import Report, no_report
 from .predicting import Predicting
+lazy from ...curate.explain.additions import with_later_additions
+lazy from ...curate.explain.matching import explain_by_template
+lazy from ...train.pathways.guided import explain_by_search
+lazy from ...train.prediction import Predictor
 
 _NO_MECHANISM = "No mechanism was found that leads from this flask to this product."
 _STORED_AT_ONCE = 2_000  # reactions; enough to be worth sharing among cores
@@ -90,9 +94,6 @@ class Explaining(Predicting):
 
 def _explained(additions: Sequence[str], record: Record) -> Explained:
     """By a template, or else by a search with the built-in model."""
-    from ...curate.explain.additions import with_later_additions
-    from ...curate.explain.matching import explain_by_template
-
     if not is_reaction(record.text) and not record.problem:
         return Explained(record, message="This is not a reaction: write the flask, then >>, then the product.")
     try:
@@ -107,9 +108,6 @@ def _explained(additions: Sequence[str], record: Record) -> Explained:
 
 
 def _by_search(flask: str, product: str) -> Explanation | None:
-    from ...train.pathways.guided import explain_by_search
-    from ...train.prediction import Predictor
-
     try:
         return explain_by_search(Predictor(None), flask, product)
     except InvalidError:  # an atom that cannot exist, which no model takes

@@ -1,7 +1,6 @@
 """Making reactions from templates."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from ...curate.errors import InvalidError
 from ...curate.formats.write import format_of, write_steps
@@ -9,9 +8,8 @@ from ...curate.rows import Row
 from ...db.records import ImportSummary
 from .base import AnyPath, number_of, path_of
 from .importing import Importing
-
-if TYPE_CHECKING:
-    from ...curate.generation.sampling import Template, TemplateSample
+lazy from ...curate.generation.mechanisms import sample_mechanisms
+lazy from ...curate.generation.sampling import Template, TemplateSample, sample_templates, unstored_frame
 
 MOST_SAMPLED = 100_000  # from one template
 
@@ -19,31 +17,25 @@ MOST_SAMPLED = 100_000  # from one template
 class Generating(Importing):
     def generate(
         self,
-        templates: Sequence["Template"],
+        templates: Sequence[Template],
         size: int,
         seed: int = 0,
         report: Callable[[float], None] = lambda done: None,
-    ) -> dict[str, "TemplateSample"]:
+    ) -> dict[str, TemplateSample]:
         """Up to `size` distinct, checked reactions from each template, by its name. Nothing is stored."""
-        from ...curate.generation.sampling import sample_templates
-
         return sample_templates(templates, _sample_size(size), seed, self.rules, report)
 
     def generate_mechanisms(
         self, size: int, seed: int = 0, report: Callable[[float], None] = lambda done: None
-    ) -> dict[str, "TemplateSample"]:
+    ) -> dict[str, TemplateSample]:
         """The steps of up to `size` whole mechanisms from each mechanism template. Nothing is stored."""
-        from ...curate.generation.mechanisms import sample_mechanisms
-
         return sample_mechanisms(_sample_size(size), seed, self.rules, report)
 
-    def add_generated(self, samples: Mapping[str, "TemplateSample"], why: str = "") -> ImportSummary:
+    def add_generated(self, samples: Mapping[str, TemplateSample], why: str = "") -> ImportSummary:
         return self._store(_rows(samples), "generate", why)
 
-    def write_generated(self, samples: Mapping[str, "TemplateSample"], path: AnyPath, overwrite: bool = False) -> int:
+    def write_generated(self, samples: Mapping[str, TemplateSample], path: AnyPath, overwrite: bool = False) -> int:
         """Gives how many were written."""
-        from ...curate.generation.sampling import unstored_frame
-
         return write_steps(unstored_frame(_rows(samples)), path_of(path), format_of(path_of(path)), overwrite)
 
 
@@ -53,7 +45,7 @@ def _sample_size(size: int) -> int:
     return size
 
 
-def _rows(samples: Mapping[str, "TemplateSample"]) -> list[Row]:
+def _rows(samples: Mapping[str, TemplateSample]) -> list[Row]:
     if not (rows := [row for sample in samples.values() for row in sample.rows]):
         raise InvalidError("No template gave a reaction, so nothing was saved.")
     return rows

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...curate.errors import InvalidError
 from ...curate.formats.atomic import atomic_write
@@ -17,20 +17,18 @@ from ...train.pathways.results import Answer, FoundRoute, Refusal
 from ...train.presets import DEFAULT_KIND
 from .base import number_of, text_of, texts_of
 from .importing import Importing
-
-if TYPE_CHECKING:
-    from ...train.model import Prediction
-    from ...train.pathways.stages import Staged
-    from ...train.prediction import MixtureResult, Predictor
+lazy from ...curate.formats.read import contents_of
+lazy from ...train.model import Prediction
+lazy from ...train.pathways.answer import answer_each, find_pathways
+lazy from ...train.pathways.stages import Staged, mixture_after, predict_after
+lazy from ...train.prediction import MixtureResult, Predictor
 
 _LISTS_OF_TEXT = ("structures", "formulas", "mzs", "masses", "adducts", "then", "excess")
 
 
 class Predicting(Importing):
-    def predictor(self, model: str = DEFAULT_KIND, device: str = "cpu", threshold: float | None = None) -> "Predictor":
+    def predictor(self, model: str = DEFAULT_KIND, device: str = "cpu", threshold: float | None = None) -> Predictor:
         """The current models of a kind, or one model by name, for many mixtures at a time. No project is needed."""
-        from ...train.prediction import Predictor
-
         root = self.project.models if self.has_project else None
         return Predictor(root, text_of(model, "A model's name"), device, threshold, self.rules)
 
@@ -41,7 +39,7 @@ class Predicting(Importing):
         mode: str | None = None,
         model: str = DEFAULT_KIND,
         then: str | Iterable[str] = (),
-    ) -> list["Prediction"]:
+    ) -> list[Prediction]:
         """The next steps of a flask, or of what it has become by the last of the additions in `then`."""
         flasks, additions = [text_of(reactants, "The reactants")], list(texts_of(then, "An addition"))
         request = number_of(top), chosen_or_none(Mode, mode or None)
@@ -51,21 +49,17 @@ class Predicting(Importing):
         return outcome.predictions
 
     def predict_each(
-        self, predictor: "Predictor", flasks: Iterable[str], then: Sequence[str], top: int, mode: Mode | None
-    ) -> Iterator["MixtureResult"]:
+        self, predictor: Predictor, flasks: Iterable[str], then: Sequence[str], top: int, mode: Mode | None
+    ) -> Iterator[MixtureResult]:
         """One outcome for each flask, in order; one that cannot be read has an `error`."""
         if not then:
             return predictor.predict(flasks, top, mode)
-        from ...train.pathways.stages import predict_after
-
         return predict_after(predictor, flasks, then, top, mode)
 
     def mixture_after(
         self, flask: str, then: Sequence[str], mode: Mode | None = None, model: str = DEFAULT_KIND
-    ) -> "Staged":
+    ) -> Staged:
         """What the flask most likely holds once the last addition has gone in."""
-        from ...train.pathways.stages import mixture_after
-
         return mixture_after(self.predictor(model), Question(flask, mode=mode, then=then))
 
     def score(self, steps: str | Iterable[str], model: str = DEFAULT_KIND) -> list[float | None]:
@@ -75,8 +69,6 @@ class Predicting(Importing):
 
     def pathways(self, reactants: str, peaks: str | Path | None = None, **options: Any) -> Answer:
         """`peaks` is a peak list's file, the options are the fields of `Question`, and the answer is as `--json`."""
-        from ...curate.formats.read import contents_of
-
         if unknown := options.keys() - {field.name for field in fields(Question)}:
             raise InvalidError(f"'{min(unknown)}' is not a setting of a search.")
         for name in options.keys() & _LISTS_OF_TEXT:
@@ -90,14 +82,10 @@ class Predicting(Importing):
     def answer(
         self, question: Question, device: str = "cpu", report: Callable[[float], None] = lambda done: None
     ) -> Answer:
-        from ...train.pathways.answer import find_pathways
-
         return find_pathways(self.predictor(question.model, device), question, report)
 
     def answers(self, questions: Sequence[Question], device: str = "cpu") -> Iterator[Answer | Refusal]:
         """On all cores, with the first question's model."""
-        from ...train.pathways.answer import answer_each
-
         return self.predictor(questions[0].model, device).in_chunks(answer_each, questions, 1)
 
     def save_answers(self, answers: Sequence[Answer | Refusal], path: str | Path, overwrite: bool = False) -> None:

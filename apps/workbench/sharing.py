@@ -5,6 +5,7 @@ from pathlib import Path
 from ...db import invitations
 from .base import text_of
 from .versions import Versions, WhichSnapshot
+lazy from ...db.versions.browsable import browsable
 
 
 class Sharing(Versions):
@@ -24,6 +25,4 @@ class Sharing(Versions):
 
     def browsable(self, snapshot: WhichSnapshot = None) -> Path:
         """An SQLite file of the snapshot's steps, mechanisms and sources, with molecules and a text index."""
-        from ...db.versions.browsable import browsable
-
         return browsable(self.snapshot(snapshot), self.project.cache)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.duplicates import RELATIONS, DuplicateGroup, relations_named
 from ...curate.errors import ConflictError

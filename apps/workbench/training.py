@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.errors import ConflictError, Remedy
 from ...curate.vocabulary import Mode, Split, chosen, chosen_or_none
@@ -23,8 +23,15 @@ from .base import AnyPath, path_of, text_of
 from .checking import Checking
 from .importing import DOWNLOADS, Report, no_report
 from .versions import Versions, WhichSnapshot
+lazy from ...train.evaluation import compare
+lazy from ...train.evaluation.report import model_report
+lazy from ...train.evaluation.tables import side_by_side
+lazy from ...train.fitting.devices import choose_device, first_process_first, rank
+lazy from ...train.recipe.build import Recipe, build
+lazy from ...train.retrain import Trainer
+lazy from ...train.suspects import find_suspects, read_suspects
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # as the type of a field, a lazy import would load at once
     from ...train.evaluation.tables import Evaluation
 
 PROMOTE, ROLL_BACK = "promote", "roll back"
@@ -54,18 +61,14 @@ class Trained:
 
 @dataclass(frozen=True)
 class Comparison:
-    groups: list[list["Evaluation"]]  # for each mode, its models' results on the same steps
+    groups: list[list[Evaluation]]  # for each mode, its models' results on the same steps
     unscored: int = 0  # steps of modes for which there is no model
 
-    def tables(self, group: Sequence["Evaluation"]) -> Iterator[tuple[Sequence[str], Sequence[Sequence[str]]]]:
+    def tables(self, group: Sequence[Evaluation]) -> Iterator[tuple[Sequence[str], Sequence[Sequence[str]]]]:
         """Headers and rows."""
-        from ...train.evaluation.tables import side_by_side
-
         yield from side_by_side(group)
 
     def html(self) -> str:
-        from ...train.evaluation.report import model_report
-
         return model_report([each for group in self.groups for each in group])
 
 
@@ -82,8 +85,6 @@ class Training(Versions, Checking):
         report: Report = no_report,
     ) -> Trained | None:
         """Train, evaluate and save a model. A run that was cut off resumes. Under `torchrun`, one process has it."""
-        from ...train.fitting.devices import choose_device, first_process_first, rank
-
         run = run or Run()
         choose_device(run.device)
         with first_process_first():
@@ -95,9 +96,7 @@ class Training(Versions, Checking):
             tuple(_described(result.saved, chosen_snapshot)), result.saved, result.saved.folder / registry.REPORT_FILE
         )
 
-    def _retrain(self, snapshot: Snapshot, run: Run, report: Report) -> "Evaluation | None":
-        from ...train.retrain import Trainer
-
+    def _retrain(self, snapshot: Snapshot, run: Run, report: Report) -> Evaluation | None:
         self.project.require_writable()
         result = Trainer(self.project.models, self.project.cache, run, report).retrain(snapshot)
         if result and result.saved.card["promoted"]:
@@ -118,8 +117,6 @@ class Training(Versions, Checking):
         report: Report = no_report,
     ) -> Comparison:
         """Models, by default all current ones, on a snapshot's split or else on a file."""
-        from ...train.evaluation import compare
-
         saved, only = compare.chosen_models(self.project.models, models), chosen_or_none(Mode, mode)
         if file:
             steps, on = compare.steps_of_file(self.check_file(file), only), path_of(file).name
@@ -153,15 +150,11 @@ class Training(Versions, Checking):
 
         With `fine_tune`, each step is instead scored by a model that is fine-tuned on the others.
         """
-        from ...train.suspects import find_suspects
-
         source = self.snapshot_to_train_on(snapshot)
         return find_suspects(source, self.project.models, self.project.cache, run or Run(), report, fine_tune)
 
     def suspects(self) -> pl.DataFrame | None:
         """Those of the latest ranking that wait for your vote, the least likely first. None if there is no ranking."""
-        from ...train.suspects import read_suspects
-
         if (ranked := read_suspects(self.project.models)) is None:
             return None
         return unchanged_and_awaiting(self._checked, ranked.drop_nulls("instead"), self.reviewer)
@@ -182,9 +175,6 @@ class Training(Versions, Checking):
         report: Report = no_report,
     ) -> None:
         """Make the built-in model afresh in the folder `output`, by default from what `fetch_open_data` saved."""
-        from ...train.fitting.devices import choose_device
-        from ...train.recipe.build import Recipe, build
-
         choose_device(device)
         build(path_of(data or self.folder / DOWNLOADS), path_of(output), Recipe(patents), report, device)
 

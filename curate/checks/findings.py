@@ -90,7 +90,7 @@ class Finding:
         return {"code": self.code, "severity": self.severity} | vars(self) | {"atoms": tuple(map(asdict, self.atoms))}
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Finding":
+    def from_json(cls, data: dict[str, Any]) -> Finding:
         atoms = tuple(AtomRef(**atom) for atom in data["atoms"])
         steps, added = (tuple(data.get(name, ())) for name in ("split_into", "added"))
         return cls(data["code"], data["message"], atoms, data["fix"], steps, added)

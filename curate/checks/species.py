@@ -77,7 +77,7 @@ class Rules:
     def _patterns(self) -> tuple[str, ...]:
         return tuple(rule.smarts for rule in self.species)
 
-    def extended(self, settings: Mapping[str, Any]) -> "Rules":
+    def extended(self, settings: Mapping[str, Any]) -> Rules:
         """Apply a `[checks]` table: rules to add or replace, codes to switch `off`, and rows for the tables."""
         if unknown := settings.keys() - {"rule", "off", *TABLE_NAMES}:
             known = ", ".join(("off", *TABLE_NAMES))
@@ -109,7 +109,7 @@ def _screen(patterns: tuple[str, ...]) -> tuple[Chem.Mol, list[int]]:
 def _read_rule(entry: Any) -> Rule:
     try:
         rule = Rule(**{name: str(value) for name, value in dict(entry).items()})
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidError(
             "A rule needs 'code', 'message' and 'smarts', and may also have 'beside' and 'side'."
         ) from None

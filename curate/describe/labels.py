@@ -31,7 +31,7 @@ class Orbital(NamedTuple):
         return f"{self.kind}:{','.join(map(str, self.atoms))}"
 
     @classmethod
-    def parse(cls, text: str, kinds: tuple[str, ...]) -> "Orbital":
+    def parse(cls, text: str, kinds: tuple[str, ...]) -> Orbital:
         match = re.fullmatch(r"([a-z*]+):([0-9]{1,9})(?:,([0-9]{1,9}))?", text.replace(" ", "").lower())
         if not match or match[1] not in kinds or (match[1] in _ON_ONE_ATOM) == bool(match[3]):
             raise UnreadableError(

@@ -51,7 +51,7 @@ def _bits(mol: Chem.Mol, around: Sequence[int] = ()) -> bytes:
 def tanimoto(query: bytes, others: Sequence[bytes]) -> NDArray[np.float64]:
     ours = np.frombuffer(query, np.uint64)
     theirs = np.frombuffer(b"".join(others), np.uint64).reshape(-1, len(ours))
-    return np.bitwise_count(ours & theirs).sum(1) / np.maximum(np.bitwise_count(ours | theirs).sum(1), 1)  # type: ignore[no-any-return]
+    return np.bitwise_count(ours & theirs).sum(1) / np.maximum(np.bitwise_count(ours | theirs).sum(1), 1)
 
 
 def read_pattern(text: str) -> Chem.Mol:

@@ -79,21 +79,21 @@ class Block:
         return self.above + self.below
 
     @classmethod
-    def of(cls, panel: Panel, scale: float = 1, attributes: str = "") -> "Block":
+    def of(cls, panel: Panel, scale: float = 1, attributes: str = "") -> Block:
         centre, half = panel.space.bounds().grown(_PADDING)
         placed = Placed(panel, scale * (half.real - centre), scale, attributes)
         return cls((placed,), 2 * scale * half.real, scale * half.imag, scale * half.imag)
 
     @classmethod
-    def sign(cls, plus: bool = True, width: float = 28, scale: float = 1) -> "Block":
+    def sign(cls, plus: bool = True, width: float = 28, scale: float = 1) -> Block:
         return cls((Placed(Sign(plus), complex(width / 2), scale),), width, 6, 6)
 
     @classmethod
-    def arrow(cls, arrow: StraightArrow) -> "Block":
+    def arrow(cls, arrow: StraightArrow) -> Block:
         return cls((Placed(arrow, complex(_ARROW_MARGIN)),), arrow.length + 2 * _ARROW_MARGIN, 4, 4)
 
     @classmethod
-    def text(cls, text: str, size: float, width: float, attributes: str = "") -> "Block":
+    def text(cls, text: str, size: float, width: float, attributes: str = "") -> Block:
         """Wrapped to the width, with its lines aligned on the left."""
         lines = []
         for line in wrapped(text, size, width):
@@ -102,7 +102,7 @@ class Block:
         return cls.column(lines, centred=False)
 
     @classmethod
-    def row(cls, blocks: Iterable["Block"]) -> "Block":
+    def row(cls, blocks: Iterable[Block]) -> Block:
         parts: list[Placed] = []
         x = above = below = 0.0
         for block in blocks:
@@ -111,7 +111,7 @@ class Block:
         return cls(tuple(parts), x, above, below)
 
     @classmethod
-    def column(cls, blocks: Sequence["Block"], axis: int = 0, gap: float = 0, centred: bool = True) -> "Block":
+    def column(cls, blocks: Sequence[Block], axis: int = 0, gap: float = 0, centred: bool = True) -> Block:
         """It lines up in a row as its block number `axis` would."""
         width = max((block.width for block in blocks), default=0)
         parts: list[Placed] = []
@@ -123,7 +123,7 @@ class Block:
         return cls(tuple(parts), width, above, y - gap if blocks else 0)
 
     @classmethod
-    def rows(cls, blocks: Iterable["Block"], width: float) -> list["Block"]:
+    def rows(cls, blocks: Iterable[Block], width: float) -> list[Block]:
         """As many to a row as fit."""
         rows: list[list[Block]] = []
         used = width
@@ -138,7 +138,7 @@ class Block:
     def _shifted(self, offset: complex) -> list[Placed]:
         return [part._replace(origin=part.origin + offset) for part in self.parts]
 
-    def padded(self, margin: float) -> "Block":
+    def padded(self, margin: float) -> Block:
         """With its top left corner at the origin."""
         parts = self._shifted(complex(margin, margin + self.above))
         return replace(self, parts=tuple(parts), width=self.width + 2 * margin, above=0, below=self.height + 2 * margin)

@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from xml.etree import ElementTree
 
+lazy import vl_convert
+
 from ..errors import InvalidError
 from ..formats.atomic import atomic_write
 from ..formats.cdxml_writer import write_cdxml
@@ -61,8 +63,6 @@ def converted(svg: str, kind: DrawingFormat) -> bytes:
     """Any of the renderer's pictures as an SVG, PDF or PNG file."""
     if kind is DrawingFormat.SVG:
         return svg.encode()
-
-    import vl_convert  # resvg and svg2pdf, with Liberation Sans built in; slow to load
 
     if kind is DrawingFormat.PDF:
         return vl_convert.svg_to_pdf(svg)

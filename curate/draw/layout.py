@@ -130,7 +130,7 @@ def _eased(molecule: Molecule, points: Points) -> Points:
         lift = 0.3 * np.maximum(0, 0.5 * BOND / abs(off_bonds) - 1) * off_bonds
         points = points + (push * offsets / apart).sum(1) + lift.sum(1)
         np.subtract.at(points, np.concatenate([first, second]), np.tile(lift.sum(0), 2) / 2)
-    return points
+    return np.asarray(points)
 
 
 def wrong_double_bonds(molecule: Molecule, points: Points) -> Iterator[tuple[int, int]]:

@@ -60,7 +60,7 @@ class Molecule:
         return {index for (index,) in self.matches("[D2;!R;$(*#*),$([C,N](=*)=*)]")}
 
     @cached_property
-    def plain(self) -> "Molecule":
+    def plain(self) -> Molecule:
         """Without maps, and so with its hydrogens folded into their atoms."""
         mol, origin = traced(self.mol, {})
         return Molecule(mol, [self.ids[index] for index in origin])

@@ -24,7 +24,7 @@ _ANGLES: dict[int, list[tuple[int, ...]]] = {
 _MOST_SHAPES = 120  # every order of five bonds
 _SPLAY = np.radians(76)  # between two groups on one ring atom
 _SLIGHT_FLAWS = 0.15  # not worth turning a molecule for
-_NEW = object()  # stands for the drawing that an atom comes from, if it has never been drawn
+_NEW = sentinel("_NEW")  # stands for the drawing that an atom comes from, if it has never been drawn
 
 
 class LastDrawn(NamedTuple):

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from .layout import Costs, Points
-
-Way = TypeVar("Way", complex, Points)
 
 _CELL = 2  # pixels
 _MARGIN = 130  # around the atoms; more than any label or arrow reaches
@@ -24,7 +22,7 @@ class Box(NamedTuple):
     half: complex  # of the width and of the height
 
     @classmethod
-    def around(cls, places: Points | Sequence[complex]) -> "Box":
+    def around(cls, places: Points | Sequence[complex]) -> Box:
         points = np.asarray(places)
         low, high = complex(points.real.min(), points.imag.min()), complex(points.real.max(), points.imag.max())
         return cls((low + high) / 2, (high - low) / 2)
@@ -33,14 +31,14 @@ class Box(NamedTuple):
     def corners(self) -> list[complex]:
         return [self.centre - self.half, self.centre + self.half]
 
-    def grown(self, margin: float) -> "Box":
+    def grown(self, margin: float) -> Box:
         return Box(self.centre, self.half + margin * (1 + 1j))
 
     def holds(self, point: complex) -> bool:
         offset = point - self.centre
         return abs(offset.real) <= self.half.real and abs(offset.imag) <= self.half.imag
 
-    def reach(self, way: Way, gap: float) -> Way:
+    def reach[Way: (complex, Points)](self, way: Way, gap: float) -> Way:
         """How far it is from the centre to `gap` outside the box, whose corners are rounded as letters' are."""
         width, height = self.half.real + gap, self.half.imag + gap
         return cast(Way, (abs(way.real / width) ** 3 + abs(way.imag / height) ** 3) ** (-1 / 3))

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+lazy from bs4 import UnicodeDammit
+
 from ..errors import InvalidError
 from .columns import ColumnChoice
 
@@ -27,8 +29,6 @@ class InputFile:
 
     @cached_property
     def text(self) -> str:
-        from bs4 import UnicodeDammit  # slow to import, and most commands read no file
-
         # A byte-order mark comes first.
         text = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
         if text is None or "\0" in text:

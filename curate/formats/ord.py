@@ -34,9 +34,9 @@ _UNITS |= {"ATMOSPHERE": "atm", "NANOMETER": "nm"}
 class Message:
     line: int
     values: dict[str, str] = field(default_factory=dict)
-    parts: dict[str, list["Message"]] = field(default_factory=dict)
+    parts: dict[str, list[Message]] = field(default_factory=dict)
 
-    def all(self, path: str) -> list["Message"]:
+    def all(self, path: str) -> list[Message]:
         found = [self]
         for name in filter(None, path.split(".")):
             found = [part for message in found for part in message.parts.get(name, ())]
@@ -79,7 +79,7 @@ def ord_binary_records(file: InputFile, rows: Iterable[bytes] | None = None) -> 
         reactions = whole_file() if rows is None else map(Reaction.FromString, rows)
         for place, reaction in enumerate(reactions, 1):
             yield _record(file.name, place, _parse(file.name, str(reaction)))
-    except (DecodeError, UnicodeDecodeError):
+    except DecodeError, UnicodeDecodeError:
         raise InvalidError(f"{file.name} is not a whole Open Reaction Database file: fetch it again.") from None
 
 

@@ -23,14 +23,13 @@ from .synepd import is_synepd, synepd_records
 from .text import SMILES_FILES, is_text_of_steps, text_records
 from .tokens import token_records
 from .typed_tables import json_records, parquet_records, sqlite_records
+lazy from .drawings.records import drawing_records
 
 Reader = Callable[[InputFile], Iterator[Record]]
 ReadAgain = Callable[[], Iterator[Record]]  # gives a file's records afresh each time
 
 
 def _drawing_records(file: InputFile) -> Iterator[Record]:
-    from .drawings.records import drawing_records  # it brings in the search for mechanisms
-
     return drawing_records(file)
 
 
@@ -105,7 +104,7 @@ def _unpacked(file: str, data: bytes) -> bytes:
     if file.lower().endswith(".gz"):
         try:
             data = gzip.GzipFile(fileobj=BytesIO(data)).read(MAX_FILE_BYTES + 1)
-        except (OSError, EOFError, zlib.error):
+        except OSError, EOFError, zlib.error:
             raise InvalidError(f"{file} is not a whole gzip file: fetch or compress it again.") from None
     if len(data) > MAX_FILE_BYTES:
         raise _too_large(file)

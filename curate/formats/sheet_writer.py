@@ -6,7 +6,9 @@ from io import BytesIO
 from pathlib import Path
 from traceback import clear_frames
 
-import polars as pl
+lazy import polars as pl
+lazy from xlsxwriter import Workbook
+lazy from xlsxwriter.exceptions import FileCreateError
 
 from ..errors import InvalidError
 from .cells import SPREADSHEET_TRAP
@@ -48,9 +50,6 @@ def _spread(metadata: str) -> list[str | None]:
 
 
 def write_xlsx(steps: pl.DataFrame, path: Path) -> None:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
     table = _for_people(steps)
     longest = table.select(pl.max_horizontal(pl.col(pl.String).str.len_chars().max())).item()
     if len(table) > _EXCEL_ROWS or longest > _EXCEL_CELL:

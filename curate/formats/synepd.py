@@ -26,7 +26,7 @@ def synepd_records(file: InputFile) -> Iterator[Record]:
     """A record's `line` is its entry's place in the file's list, from 1."""
     try:
         document = json.loads(file.text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InvalidError(f"{file.name} is not valid JSON: is it cut short?") from None
     entries = document.get("records", [document]) if isinstance(document, dict) else document
     if not isinstance(entries, list):

@@ -81,7 +81,7 @@ class StepTable:
     is_padded: bool  # the header has spaces around its cells, so those around the others are layout too
 
     @classmethod
-    def of(cls, file: InputFile, titles: Sequence[str], sample: list[TableRow], delimiter: str = "") -> "StepTable":
+    def of(cls, file: InputFile, titles: Sequence[str], sample: list[TableRow], delimiter: str = "") -> StepTable:
         rows = [[cell.strip() for cell in row.cells] for row in sample if not row.problem]
         is_padded = any(title != title.strip() for title in titles)
         return cls(file, find_columns(file.name, titles, rows, file.choice), delimiter, is_padded)
@@ -183,6 +183,6 @@ def _json_fields(text: str) -> dict[str, str]:
     try:
         fields = {name: cell_text(value) for name, value in json.loads(text).items() if value is not None}
         "".join([*fields, *fields.values()]).encode()  # JSON can spell half a character, which nothing can store
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         return {"metadata": text}
     return fields

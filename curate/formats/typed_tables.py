@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from io import BytesIO
 
+lazy import polars as pl
+
 from ..errors import InvalidError
 from ..record import Record
 from .headers import column_name
@@ -17,8 +19,6 @@ Entry = tuple[int, object]  # a line, or a place in a list from 1, and its value
 
 
 def parquet_records(file: InputFile) -> Iterator[Record]:
-    import polars as pl
-
     try:
         table = pl.read_parquet(BytesIO(file.data))
     except pl.exceptions.PolarsError:
@@ -40,7 +40,7 @@ def sqlite_records(file: InputFile) -> Iterator[Record]:
 
 def _rows(names: list[str], values: Iterator[tuple[object, ...]]) -> Iterator[TableRow]:
     yield TableRow(0, names)
-    yield from (TableRow(line, list(map(field_text, names, row))) for line, row in enumerate(values, 1))
+    yield from (TableRow(line, list(map(field_text, names, row, strict=True))) for line, row in enumerate(values, 1))
 
 
 def field_text(name: str, value: object) -> str:
@@ -90,7 +90,7 @@ def _json_lines(file: InputFile) -> Iterator[Entry]:
     for line, written in enumerate(file.text.split("\n"), 1):
         try:
             yield line, json.loads(written)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             yield line, _Unparsed(written.strip())
 
 

@@ -17,6 +17,8 @@ from struct import error as StructError
 from xml.etree.ElementTree import Element, ParseError
 from zipfile import BadZipFile, ZipFile
 
+lazy import xlrd
+
 from ..errors import InvalidError
 from ..limits import MAX_FILE_BYTES
 from .input_file import InputFile
@@ -71,7 +73,7 @@ def read_sheets(file: InputFile) -> list[Sheet]:
         raise InvalidError(
             f"{file.name} is too large a spreadsheet: clear any cells far from the table, or save it as CSV."
         ) from None
-    except (BadZipFile, zlib.error, EOFError, ParseError, LookupError, ValueError, RuntimeError, StructError):
+    except BadZipFile, zlib.error, EOFError, ParseError, LookupError, ValueError, RuntimeError, StructError:
         raise InvalidError(
             f"{file.name} is not a readable spreadsheet: open it, and save it again as xlsx with no password."
         ) from None
@@ -159,8 +161,6 @@ def _xlsx_string(item: Element) -> str:
 
 
 def _xls_sheets(data: bytes) -> Iterator[Sheet]:
-    import xlrd
-
     try:
         book = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, logfile=StringIO())
     except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError) as error:

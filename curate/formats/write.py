@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import polars as pl
+lazy import polars as pl
 
 from ..describe.labels import labelled_atom
 from ..errors import ConflictError, InvalidError, Remedy

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
+
+lazy import polars as pl
 
 from ..checks.species import Rules
 from ..errors import CurlyarrowError
@@ -14,9 +16,6 @@ from ..parallel import map_items
 from ..record import Record
 from ..rows import Row, assessed_row, findings_of, to_frame
 from ..vocabulary import GENERATED, Split
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _TRIES = 20  # for each reaction wanted, before a template that mostly fails is given up
 
@@ -77,6 +76,6 @@ def _checked(rules: Rules, job: tuple[Template, dict[str, str]]) -> Row | str:
     return findings_of(row)[0].message if row["codes"] else row
 
 
-def unstored_frame(rows: list[Row]) -> "pl.DataFrame":
+def unstored_frame(rows: list[Row]) -> pl.DataFrame:
     """As the writers take steps."""
     return to_frame([row | {"id": row["line"], "split": Split.TRAIN, "status": "pending"} for row in rows])

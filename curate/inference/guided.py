@@ -35,7 +35,7 @@ class Goal:
     frees_protons: bool  # the record has a bare proton, so it names no base
 
     @classmethod
-    def of(cls, reactants: Chem.Mol, products: Chem.Mol, mapping: AtomMapping) -> "Goal":
+    def of(cls, reactants: Chem.Mol, products: Chem.Mol, mapping: AtomMapping) -> Goal:
         def state(atom: Chem.Atom) -> tuple[object, ...]:
             return hydrogens_on(atom), atom.GetFormalCharge(), atom.GetTotalValence(), atom.GetIsAromatic()
 
@@ -57,7 +57,7 @@ class Goal:
             any(side.HasSubstructMatch(smarts("[#1+]")) for side in (reactants, products)),
         )
 
-    def with_shuttle(self, index: int, hydrogens: int) -> "Goal":
+    def with_shuttle(self, index: int, hydrogens: int) -> Goal:
         return replace(self, hydrogens=self.hydrogens | {index: hydrogens})
 
     def exposed(self, reactants: Chem.Mol) -> Chem.Mol:

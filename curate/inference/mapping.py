@@ -136,7 +136,7 @@ class _Matcher:
             hydrogens, charge, pi = (abs(a - b) for a, b in zip(before.state[atom], after.state[image], strict=True))
             ours, theirs = before.beside[atom], after.beside[image]
             neighbours = sum(abs(ours[element] - theirs[element]) for element in ours.keys() | theirs.keys())
-            likeness = sum(map(eq, before.surroundings[atom], after.surroundings[image]))
+            likeness = sum(map(eq, before.surroundings[atom], after.surroundings[image], strict=False))
             self._differences[atom, image] = _HYDROGEN_COST * hydrogens + charge + pi + neighbours, likeness
         return self._differences[atom, image]
 

@@ -44,7 +44,7 @@ class Skeleton:
     census: Counter[int]  # of signatures, every hydrogen counted
 
     @classmethod
-    def of(cls, mol: Chem.Mol) -> "Skeleton":
+    def of(cls, mol: Chem.Mol) -> Skeleton:
         atoms = [mol.GetAtomWithIdx(index) for index in range(mol.GetNumAtoms())]
         places = [Place(index) for index in range(len(atoms))]
         elements = [atom.GetAtomicNum() for atom in atoms]
@@ -88,7 +88,7 @@ class Changes(NamedTuple):
     regions: set[frozenset[int]]  # a path has to pass through each of these
 
     @classmethod
-    def between(cls, before: Skeleton, after: Skeleton) -> "Changes":
+    def between(cls, before: Skeleton, after: Skeleton) -> Changes:
         found: dict[int, int] = {}
         regions = set()
         for radius, (ours, theirs) in enumerate(zip(before.environments(), after.environments(), strict=True)):

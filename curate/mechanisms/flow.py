@@ -16,7 +16,7 @@ class Sides(NamedTuple):
     spectators: Sequence[str]
 
     @classmethod
-    def of(cls, reactants: str | None, products: str | None) -> "Sides":
+    def of(cls, reactants: str | None, products: str | None) -> Sides:
         """From whole sides, which a step that cannot be read lacks."""
         used, made = (side.split(".") if side else [] for side in (reactants, products))
         spectators = []

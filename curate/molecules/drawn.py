@@ -28,7 +28,7 @@ def as_drawn(mol: Chem.Mol, keep_unknown_labels: bool = False) -> Chem.Mol:
             _resolve(drawn, keep_unknown_labels)
             for atom in drawn.GetAtoms():
                 atom.GetTotalValence()  # it fails here for a valence that RDKit could not store, and not when written
-    except (RuntimeError, ValueError):  # RDKit's own range checks
+    except RuntimeError, ValueError:  # RDKit's own range checks
         raise UnreadableError("A structure has an impossible charge or number of bonds.") from None
     return drawn.GetMol()
 

@@ -27,10 +27,10 @@ class Arrow(NamedTuple):
             target = (far_end(target, self.source[0]),)
         return ("=" if self.electrons == 2 else "-").join(",".join(map(str, site)) for site in (self.source, target))
 
-    def renumbered(self, numbers: Mapping[int, int]) -> "Arrow":
+    def renumbered(self, numbers: Mapping[int, int]) -> Arrow:
         return Arrow(tuple(numbers[a] for a in self.source), tuple(numbers[a] for a in self.target), self.electrons)
 
-    def ordered(self) -> "Arrow":
+    def ordered(self) -> Arrow:
         """The same arrow with each bond's atoms sorted, for comparing."""
         return Arrow(tuple(sorted(self.source)), tuple(sorted(self.target)), self.electrons)
 

@@ -57,7 +57,7 @@ class Draft:
     def plain_reactants(self) -> str:
         return plain_smiles(self._mol)
 
-    def carried_to(self, other: "Draft") -> "Draft":
+    def carried_to(self, other: Draft) -> Draft:
         """Its reactants with these arrows, if it still has the molecules that they touch; otherwise as it is."""
         used = touched_atoms(self.arrows)
         numbers: dict[int, int] = {}
@@ -72,7 +72,7 @@ class Draft:
             numbers |= {self.numbers[atoms[i]]: other.numbers[twin_atoms[j]] for i, j in partner.items()}
         return Draft(other.reactants, tuple(arrow.renumbered(numbers) for arrow in self.arrows))
 
-    def clicked(self, site: Site, electrons: int, transfer: bool = False) -> "Draft":
+    def clicked(self, site: Site, electrons: int, transfer: bool = False) -> Draft:
         """A source and a sink make an arrow. From a bond to an outside atom, a third click says which end attacks.
 
         In a `transfer`, an electron goes from atom to atom without making a bond.
@@ -92,7 +92,7 @@ class Draft:
                 return replace(self, selected=(*self.selected, site))
         return replace(self, selected=(site,))
 
-    def _with(self, arrow: Arrow) -> "Draft":
+    def _with(self, arrow: Arrow) -> Draft:
         if len(self.arrows) == MAX_ARROWS:
             raise InvalidError(f"A step can have {MAX_ARROWS} arrows at most.")
         return Draft(self.reactants, (*self.arrows, arrow))

@@ -27,14 +27,14 @@ class Move:
     products: Chem.Mol
 
     @classmethod
-    def along(cls, mol: Chem.Mol, places: Sequence[Place], breaks_first: bool, radical: bool) -> "Move":
+    def along(cls, mol: Chem.Mol, places: Sequence[Place], breaks_first: bool, radical: bool) -> Move:
         """Raises `ArrowError` if the electrons cannot go that way."""
         reactants = Chem.RWMol(mol)
         index = {p: expose_hydrogen(reactants, p.atom) if p.hydrogen else p.atom for p in dict.fromkeys(places)}
         return cls.by(reactants, ElectronPath(tuple(index[p] for p in places), breaks_first, radical).arrows())
 
     @classmethod
-    def by(cls, mol: Chem.Mol, arrows: Arrows) -> "Move":
+    def by(cls, mol: Chem.Mol, arrows: Arrows) -> Move:
         return cls(mol, arrows, push(mol, arrows))
 
     def atoms(self) -> list[int]:

@@ -16,6 +16,7 @@ from .arrows import Arrows, format_arrows, parse_arrows, touched_atoms
 from .engine import push
 from .notation import Side, format_sides, read_sides, split_notation
 from .paths import ElectronPath, trace_paths
+lazy from ..draw.picture import draw_step
 
 
 def reactants_of(text: str) -> str:
@@ -69,8 +70,6 @@ class Reaction(ABC):
 
     def _repr_svg_(self) -> str:
         """How a notebook shows it."""
-        from ..draw.picture import draw_step  # which imports this module
-
         return draw_step(self)
 
     @cached_property
@@ -116,7 +115,7 @@ class Step(Reaction):
     arrows: Arrows
 
     @staticmethod
-    def parse(text: str) -> "Step":
+    def parse(text: str) -> Step:
         """As `parse_reaction`, where only an elementary step will do."""
         step = parse_reaction(text)
         if not isinstance(step, Step):
@@ -124,7 +123,7 @@ class Step(Reaction):
         return step
 
     @classmethod
-    def from_arrows(cls, reactants: str, arrows: Arrows) -> "Step":
+    def from_arrows(cls, reactants: str, arrows: Arrows) -> Step:
         """The step that the engine makes from mapped reactants."""
         draft = cls(reactants, "", arrows)
         if missing := draft.touched - draft.reactant_atoms.keys():

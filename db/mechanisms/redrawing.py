@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.assess import assess
 from ...curate.errors import ConflictError, InvalidError

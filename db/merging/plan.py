@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.describe.identity import digest
 from ...curate.mechanisms.numbering import unused_name

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from duckdb import DuckDBPyConnection
+lazy from duckdb import DuckDBPyConnection
 
 from ...curate.errors import ConflictError
 

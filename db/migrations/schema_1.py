@@ -1,6 +1,6 @@
 """The first schema: steps, each with one status and one JSON string of metadata."""
 
-from duckdb import DuckDBPyConnection
+lazy from duckdb import DuckDBPyConnection
 
 _TABLES = """
     CREATE TABLE project AS SELECT uuid()::VARCHAR AS id;

@@ -3,7 +3,7 @@
 from itertools import groupby
 from operator import itemgetter
 
-from duckdb import DuckDBPyConnection
+lazy from duckdb import DuckDBPyConnection
 
 from ...curate.rows import Row, to_frame
 from ..store import fetch_frame

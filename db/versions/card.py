@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.vocabulary import GENERATED, MODEL_MADE
 from ...curate.wording import counted, listed

@@ -4,9 +4,9 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.metadata import unpack
 from ...curate.rows import Row
@@ -15,6 +15,9 @@ from ..project import Project
 from .contents import SnapshotFilter, current_contents
 from .create import freeze_splits
 from .snapshot import CONTENT_COLUMNS, Snapshot, SnapshotMechanism, list_snapshots, mechanisms_in
+
+if TYPE_CHECKING:  # as the type of a field, a lazy import would load at once
+    from polars import DataFrame
 
 _COMPARED = (*CONTENT_COLUMNS, "other_places", "status")
 
@@ -45,9 +48,9 @@ class MechanismChange:
 
 @dataclass(frozen=True)
 class Diff:
-    added: pl.DataFrame
-    removed: pl.DataFrame
-    changed: pl.DataFrame  # each compared column, and the same with `_after`
+    added: DataFrame
+    removed: DataFrame
+    changed: DataFrame  # each compared column, and the same with `_after`
     mechanisms: tuple[MechanismChange, ...]
 
     def entries(self) -> Iterator[StepChange]:

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.describe.scaffolds import scaffold_key
 from ...curate.parallel import map_items
@@ -20,6 +20,9 @@ from ..store import Connection, fetch_frame, fetch_rows
 from .benchmarks import recheck_benchmarks
 from .manifest import Leaks, StorePosition
 from .splits import assign_splits, is_generated, join_groups, leak_report
+
+if TYPE_CHECKING:  # as the type of a field, a lazy import would load at once
+    from polars import DataFrame
 
 COLUMNS = (
     *("id", "step", "source", "sink", "split", "mode", "orbital_pair", "reaction_type", "key", "core_key"),
@@ -53,8 +56,8 @@ class SnapshotFilter:
 
 @dataclass(frozen=True)
 class Contents:
-    steps: pl.DataFrame  # has `COLUMNS`
-    sources: pl.DataFrame  # of those steps, and of the exact duplicates that they stand for
+    steps: DataFrame  # has `COLUMNS`
+    sources: DataFrame  # of those steps, and of the exact duplicates that they stand for
     mechanisms: list[Outline]  # those with any step here
     store: StorePosition
     left_out: dict[str, int]  # by reason

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import cast
 
-import polars as pl
 from filelock import FileLock
+lazy import polars as pl
 
 from ...curate.errors import ConflictError, Remedy, StorageError
 from ...curate.formats.atomic import atomic_write

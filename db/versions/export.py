@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.errors import ConflictError, InvalidError
 from ...curate.formats.atomic import atomic_write

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.errors import ConflictError
 from ...curate.record import Record

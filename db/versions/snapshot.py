@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.errors import ConflictError, CurlyarrowError, InvalidError, NotFoundError, Remedy, StorageError
 from ...curate.mechanisms.numbering import in_order
@@ -84,11 +84,11 @@ class Snapshot:
     manifest: Manifest
 
     @classmethod
-    def open(cls, folder: Path) -> "Snapshot":
+    def open(cls, folder: Path) -> Snapshot:
         try:
             manifest = json.loads((folder / MANIFEST_FILE).read_text("utf-8"))
             newer, intact = manifest["format"] > FORMAT, manifest["seal"] == manifest_seal(manifest)
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             newer = intact = False
         if newer:
             raise ConflictError(f"The snapshot {folder.name} was made by a newer curlyarrow: upgrade to open it.")

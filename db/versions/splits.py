@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-import polars as pl
+lazy import polars as pl
 
 from ...curate.describe.identity import digest
 from ...curate.vocabulary import GENERATED, HELD_OUT_FIRST
@@ -13,7 +13,6 @@ from .manifest import Leaks
 # together, or they would all be one group. Variants of a named reaction, which share their opening steps, are fewer.
 MOST_MECHANISMS_TIED = 5
 _TRAIN_SHARE, _VAL_SHARE = 0.8, 0.1
-_ORDERED = pl.Enum(HELD_OUT_FIRST)
 
 
 def hashed_share(column: str) -> pl.Expr:
@@ -55,7 +54,7 @@ def assign_splits(steps: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """
 
     def claimed(by: str, column: pl.Expr, name: str) -> pl.DataFrame:
-        claims = known.select(by, column.cast(_ORDERED).alias(name)).drop_nulls()
+        claims = known.select(by, column.cast(pl.Enum(HELD_OUT_FIRST)).alias(name)).drop_nulls()
         return claims.group_by(by).agg(pl.col(name).min().cast(pl.String))
 
     share = hashed_share("group")

@@ -70,7 +70,7 @@ def test_mutual_information_picks_the_telling_feature():
 @settings(max_examples=60)
 def test_the_characters_give_no_label_away(text, seed):
     ours, theirs = step_characters(respelled(text, seed)), step_characters(text)
-    assert all(map(np.array_equal, ours, theirs)) and set(ours.labelled) <= set(ours.classes.ravel())
+    assert all(map(np.array_equal, ours, theirs, strict=True)) and set(ours.labelled) <= set(ours.classes.ravel())
     assert np.array_equal(ours.codes, characters(Step.parse(text).plain_reactants).codes)
 
 

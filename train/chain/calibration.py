@@ -49,11 +49,11 @@ class Calibration(NamedTuple):
     doubt_temperature: float = 0  # is added to the temperature in proportion to the doubt
 
     @classmethod
-    def of(cls, architecture: Mapping[str, Any]) -> "Calibration":
+    def of(cls, architecture: Mapping[str, Any]) -> Calibration:
         return cls(**{name: architecture[name] for name in cls._fields if name in architecture})
 
     @classmethod
-    def fitted(cls, trials: Sequence[Trial]) -> "Calibration":
+    def fitted(cls, trials: Sequence[Trial]) -> Calibration:
         """The likelihood settles the ranking, and then the first proposal's Brier score settles the temperatures."""
         weights, known, penalties, right = table = np.zeros(
             (4, len(trials), max(1, *(len(t.is_right) for t in trials)))

@@ -31,7 +31,7 @@ class Example(NamedTuple):
     endings: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, step: Step, labelled_maps: tuple[int, int] | None = None) -> "Example":
+    def of(cls, step: Step, labelled_maps: tuple[int, int] | None = None) -> Example:
         """It has no move if the arrows form no path. `labelled_maps` are a curator's source and sink."""
         skeleton = heavy_skeleton(step.reactant_mol)
         smiles, order = flat_spelling(skeleton)
@@ -53,7 +53,7 @@ class Example(NamedTuple):
         return cls(flask, (RightMove(tuple(molecule for molecule, _ in reacting), spellings, moved(labels)),))
 
     @classmethod
-    def from_json(cls, values: list[Any]) -> "Example":
+    def from_json(cls, values: list[Any]) -> Example:
         flask, moves, endings = values
         typed = (
             RightMove(tuple(reactants), tuple(SitePath(tuple(s), PathKind(kind)) for s, kind in paths), tuple(labels))
@@ -61,7 +61,7 @@ class Example(NamedTuple):
         )
         return cls(tuple(flask), tuple(typed), tuple(endings))
 
-    def beside(self, molecules: Sequence[str]) -> "Example":
+    def beside(self, molecules: Sequence[str]) -> Example:
         return self._replace(flask=tuple(sorted((*self.flask, *molecules))))
 
     def graph(self, endings: Sequence[str] = (AT_REST,)) -> Graph:

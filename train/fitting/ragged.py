@@ -18,7 +18,7 @@ class Ragged:
         self.starts = self.lengths.cumsum(0) - self.lengths
 
     @classmethod
-    def of(cls, rows: Sequence[NDArray[Any]], device: torch.device) -> "Ragged":
+    def of(cls, rows: Sequence[NDArray[Any]], device: torch.device) -> Ragged:
         return cls(np.concatenate(rows), [len(row) for row in rows], device)
 
     def padded(self, rows: Tensor, fill: int = 0, round_up: bool = False) -> tuple[Tensor, Tensor]:

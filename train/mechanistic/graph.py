@@ -54,7 +54,7 @@ class PathKind(IntEnum):
     TRANSFER_LAST = 5
 
     @classmethod
-    def of(cls, breaks_first: bool, radical: bool = False) -> "PathKind":
+    def of(cls, breaks_first: bool, radical: bool = False) -> PathKind:
         return cls(breaks_first + 2 * radical)
 
     @property

@@ -21,11 +21,11 @@ class OrderedSmiles(NamedTuple):
     order: list[int]  # the atoms' indices, as they are written
 
     @classmethod
-    def of(cls, mol: Chem.Mol) -> "OrderedSmiles":
+    def of(cls, mol: Chem.Mol) -> OrderedSmiles:
         return cls(write_smiles(mol), written_order(mol))
 
     @classmethod
-    def joined(cls, molecules: Iterable["OrderedSmiles"]) -> "OrderedSmiles":
+    def joined(cls, molecules: Iterable[OrderedSmiles]) -> OrderedSmiles:
         """Of a mixture whose atoms are those of these molecules in turn. They are sorted, as RDKit sorts them."""
         parts, atoms = [], 0
         for smiles, order in molecules:

@@ -43,9 +43,9 @@ class Route:
     probability: float = 1
     steps: int = 0
     last: Edge | None = None
-    before: "Route | None" = None
+    before: Route | None = None
 
-    def then(self, edge: Edge) -> "Route":
+    def then(self, edge: Edge) -> Route:
         return Route(edge.target, self.probability * edge.probability, self.steps + bool(edge.step), edge, self)
 
     def edges(self) -> list[Edge]:

@@ -3,15 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ...curate.errors import CurlyarrowError, InvalidError
 from ...curate.vocabulary import Mode
 from ..presets import DEFAULT_KIND
-
-if TYPE_CHECKING:
-    from ...curate.formats.peaks import Peak
-    from .targets import Targets
+lazy from ...curate.formats.cells import plain_name
+lazy from ...curate.formats.input_file import InputFile
+lazy from ...curate.formats.lists import named_rows, readings
+lazy from ...curate.formats.peaks import Peak, mz_column, read_peaks
+lazy from ...curate.molecules.adducts import read_adducts
+lazy from ...curate.molecules.masses import read_formula
+lazy from ...curate.reagents.typed import read_flask, read_molecule
+lazy from ...curate.steps.step import reactants_of
+lazy from ..prediction import read_mixture
+lazy from .targets import Composition, Mass, Targets
 
 _MAX_TARGETS = 2_000
 _SEARCH_COLUMNS = {  # each with its headers, best first
@@ -29,7 +35,7 @@ class ReadQuestion(NamedTuple):
 
     stages: list[str]  # what goes in at each
     excess: list[str]
-    targets: "Targets"
+    targets: "Targets"  # noqa: UP037  # unquoted, it would load RDKit with this class
 
 
 @dataclass(frozen=True)
@@ -56,13 +62,6 @@ class Question:
 
     def read(self) -> ReadQuestion:
         """Raises `CurlyarrowError` if anything is faulty."""
-        from ...curate.molecules.adducts import read_adducts
-        from ...curate.molecules.masses import read_formula
-        from ...curate.reagents.typed import read_flask, read_molecule
-        from ...curate.steps.step import reactants_of
-        from ..prediction import read_mixture
-        from .targets import Composition, Mass, Targets
-
         if min(self.branching, self.depth, self.seconds) <= 0 or self.equivalents < 0:
             raise InvalidError("The branching, depth and seconds must be above 0, and the equivalents 0 or more.")
         count = sum(len(set(texts)) for texts in (self.structures, self.formulas, self.mzs, self.masses))
@@ -93,7 +92,7 @@ class Question:
                 peaks[text] = (peaks[text] or 0) + intensity
         return peaks
 
-    def with_peaks(self, peaks: Sequence["Peak"]) -> "Question":
+    def with_peaks(self, peaks: Sequence[Peak]) -> Question:
         """With those of a peak list after its own."""
         known = self.intensities or [None] * len(self.mzs)
         intensities = [*known, *(peak.intensity for peak in peaks)]
@@ -106,10 +105,6 @@ class Question:
 
 def questions_in(file: str, data: bytes, shared: Question) -> dict[int, Question]:
     """By line. A cell may hold several targets, separated by spaces; those of `shared` join every row."""
-    from ...curate.formats.input_file import InputFile
-    from ...curate.formats.lists import named_rows, readings
-    from ...curate.formats.peaks import Peak
-
     opened = InputFile(file, data)
     if (rows := named_rows(opened, readings(opened), _search_columns)) is None:
         raise InvalidError(f"{file} has no column named reactants: add a header row.")
@@ -127,9 +122,6 @@ def questions_in(file: str, data: bytes, shared: Question) -> dict[int, Question
 
 
 def _search_columns(cells: Sequence[str]) -> dict[str, int]:
-    from ...curate.formats.cells import plain_name
-    from ...curate.formats.peaks import mz_column
-
     names, columns = list(map(plain_name, cells)), {}
     for name, headers in _SEARCH_COLUMNS.items():
         if found := [names.index(header) for header in headers.split() if header in names]:
@@ -137,12 +129,8 @@ def _search_columns(cells: Sequence[str]) -> dict[str, int]:
     return columns | mz_column(cells) if "reactants" in columns else {}
 
 
-def peaks_in(file: str, data: bytes) -> list["Peak"]:
+def peaks_in(file: str, data: bytes) -> list[Peak]:
     """Of a peak list, with every m/z checked."""
-    from ...curate.formats.input_file import InputFile
-    from ...curate.formats.peaks import read_peaks
-    from .targets import Mass
-
     peaks = read_peaks(InputFile(file, data))
     for peak in peaks:
         try:

@@ -4,11 +4,15 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+lazy import polars as pl
+
 from ...curate.errors import InvalidError
 from ...curate.record import Record
 from ...curate.vocabulary import MODEL_MADE
 from . import wording
 from .results import Answer, FoundRoute, Refusal
+lazy from ...curate.formats.sheet_writer import guarded_table
+lazy from ..pages import render
 
 _MOST_SCHEMES = 40  # for each answer; each takes a fraction of a second and some 50 kB
 _MOST_PICTURES = 200
@@ -35,25 +39,17 @@ Answers = Sequence[Answer | Refusal]
 
 def answer_table(answer: Answer) -> str:
     """HTML with no blank line, which a page's Markdown leaves alone."""
-    from ..pages import render
-
     if not (rows := wording.entries(answer)):
         return ""
     return render("pathway_table.html", rows=rows, columns=wording.columns(rows), most_pictures=_MOST_PICTURES)
 
 
 def pathway_report(answers: Answers) -> str:
-    from ..pages import render
-
     return render("pathways.html", answers=answers, table=answer_table, most_schemes=_MOST_SCHEMES, wording=wording)
 
 
 def pathway_csv(answers: Answers) -> str:
     """A row for each row of the table, with numbers in cells of their own."""
-    import polars as pl
-
-    from ...curate.formats.sheet_writer import guarded_table
-
     rows = [row for answer in answers for row in _csv_rows(answer)]
     return guarded_table(pl.DataFrame(rows, _CSV_COLUMNS)).write_csv(include_bom=True)
 

@@ -31,7 +31,7 @@ class Structure:
     forms: tuple[Species, ...]  # as it was written, and then worked up unless that is a starting material
 
     @classmethod
-    def among(cls, text: str, molecules: Sequence[str], given: Collection[str]) -> "Structure":
+    def among(cls, text: str, molecules: Sequence[str], given: Collection[str]) -> Structure:
         """Of a salt's molecules, the largest that is no usual counter-ion. `given` has the flask's neutral keys."""
 
         def interest(smiles: str) -> tuple[bool, bool, int]:
@@ -78,7 +78,7 @@ class Mass(NamedTuple):
     intensity: float | None = None
 
     @classmethod
-    def read(cls, kind: str, text: str, tolerance: str | None = None, intensity: float | None = None) -> "Mass":
+    def read(cls, kind: str, text: str, tolerance: str | None = None, intensity: float | None = None) -> Mass:
         """By default the last digit typed may be one out, or a whole number half a unit; but never under 10 ppm."""
         value, decimals = _number(text, "a mass")
         allowed = max(10.0**-decimals if decimals else 0.5, value * _LEAST_PPM / 1e6)

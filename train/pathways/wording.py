@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...curate.wording import counted, listed
 from .results import Answer, FoundRoute, TargetAnswer
+lazy from ...curate.reagents.table import names_in
 
 NO_EXPLANATION, NO_ROUTE = "no credible explanation", "no route was found"
 
@@ -62,7 +63,7 @@ def mechanisms(answer: Answer) -> list[TitledRoute]:
 
 def columns(rows: list[Entry]) -> dict[str, list[str]]:
     """The table's text by heading, without the columns that would be empty."""
-    cells = list(map(_cells, rows, [None, *rows]))
+    cells = list(map(_cells, rows, [None, *rows], strict=False))
     return {
         heading: [row.get(heading, "") for row in cells] for heading in _HEADINGS if any(r.get(heading) for r in cells)
     }
@@ -136,8 +137,6 @@ def names(molecules: list[str]) -> str:
 
 
 def _named(mixture: str) -> list[str]:
-    from ...curate.reagents.table import names_in
-
     return names_in(mixture)
 
 

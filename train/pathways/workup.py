@@ -75,7 +75,7 @@ def _quenched(smiles: str) -> str:
     try:
         with rdBase.BlockLogs():
             return plain_smiles(read_smiles(max(plain_smiles(perceive(mol)).split("."), key=organic_size)))
-    except (Chem.MolSanitizeException, UnreadableError):  # an aromatic ion with no neutral form
+    except Chem.MolSanitizeException, UnreadableError:  # an aromatic ion with no neutral form
         return smiles
 
 

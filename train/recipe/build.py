@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ...curate.assess import assess
 from ...curate.checks.species import default_rules
@@ -33,8 +33,7 @@ from .fit import SCHEDULE, fit_builtin
 from .mechanisms import Mechanism, flask_of
 from .sources import patent_rows, synepd_records
 
-Item = TypeVar("Item")
-Maker = Callable[[Item], Iterable[Mechanism | None]]
+type Maker[Item] = Callable[[Item], Iterable[Mechanism | None]]
 
 _PATENTS_PER_SHARD, _TEMPLATES_PER_SHARD, _RECORDS_PER_SHARD = 400, 8, 100  # each is some seconds' work
 _CALIBRATION_SHARE = 0.06  # of SynEPD's reactions
@@ -63,7 +62,7 @@ def gather_corpus(data: Path, work: Path, recipe: Recipe, report: Report) -> Cor
     work.mkdir(parents=True, exist_ok=True)
     stamp = _templates_stamp()
 
-    def in_shards(stage: str, make: Maker[Item], items: Sequence[Item], size: int) -> list[Mechanism]:
+    def in_shards[Item](stage: str, make: Maker[Item], items: Sequence[Item], size: int) -> list[Mechanism]:
         made: list[Mechanism] = []
         stem = work / f"{stage.split()[-1].lower()}-{digest(stamp, repr((recipe.varied, recipe.seed)))}"
         for done, shard in enumerate(map_chunks(partial(_kept, stem, make), items, size)):
@@ -97,7 +96,7 @@ def gather_corpus(data: Path, work: Path, recipe: Recipe, report: Report) -> Cor
     return Corpus(patents, varied, [*synepd, *starter, *generated], [*calibration, *held_out], counts)
 
 
-def _kept(stem: Path, make: Maker[Item], items: list[Item]) -> Path:
+def _kept[Item](stem: Path, make: Maker[Item], items: list[Item]) -> Path:
     """The file that has the mechanisms of these items."""
     path = stem.with_name(f"{stem.name}-{digest(repr(items))}.json.xz")
     if not path.exists():

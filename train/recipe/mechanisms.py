@@ -29,7 +29,7 @@ class Mechanism(NamedTuple):
     by_products: Flask = ()  # what its reagents and leaving groups become, worked up
 
     @classmethod
-    def of_steps(cls, name: str, steps: Sequence[Step]) -> "Mechanism":
+    def of_steps(cls, name: str, steps: Sequence[Step]) -> Mechanism:
         steps = [part for step in steps for part in _in_single_steps(step)]
         examples = tuple(map(Example.of, steps))
         outcomes = tuple(flask_of(step.product_mol) for step in steps)
@@ -37,7 +37,7 @@ class Mechanism(NamedTuple):
         return cls(name, examples, outcomes, tuple(change_key(".".join(e.flask), ".".join(o)) for e, o in pairs))
 
     @classmethod
-    def explained(cls, explanation: Explanation) -> "Mechanism | None":
+    def explained(cls, explanation: Explanation) -> Mechanism | None:
         """Models are told of no light, so a photochemical one starts after the step that needs it, if it can."""
         if not (steps := explanation.steps[1:] if explanation.conditions else explanation.steps):
             return None
@@ -52,7 +52,7 @@ class Mechanism(NamedTuple):
         )
 
     @classmethod
-    def from_json(cls, values: list[Any]) -> "Mechanism":
+    def from_json(cls, values: list[Any]) -> Mechanism:
         name, steps, outcomes, keys, product, *molecules = values
         examples = tuple(map(Example.from_json, steps))
         return cls(name, examples, tuple(map(tuple, outcomes)), tuple(keys), product, *map(tuple, molecules))

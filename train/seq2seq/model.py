@@ -23,6 +23,7 @@ from ..presets import Preset
 from .cursor import PAD, UNKNOWN
 from .features import MAX_OUTPUT, Spelled, aligned_products, spelled_reaction, why_dropped
 from .network import Sentences, Translator, TranslatorSize
+lazy from ..evaluation.charts import attention_chart, embedding_chart
 
 _MIN_BEAM = 10
 _BATCH = 32
@@ -124,8 +125,6 @@ class Seq2SeqModel(Model):
 
     @torch.inference_mode()
     def own_charts(self, step: Reaction) -> list[str]:
-        from ..evaluation.charts import attention_chart, embedding_chart
-
         products = aligned_products(step)
         _, (inputs, outputs) = next(self._batches([step.mixture], [products]))
         source, target = tokenise(step.mixture), tokenise(products)

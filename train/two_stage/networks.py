@@ -14,7 +14,7 @@ def _perceptron(sizes: tuple[int, ...], activation: type[nn.Module], dropout: fl
         nn.init.xavier_uniform_(linear.weight)
         nn.init.zeros_(linear.bias)
         layers.extend(nn.Sequential(linear, activation(), nn.Dropout(dropout)))
-    return layers[:-2]  # type: ignore[return-value]
+    return layers[:-2]
 
 
 class SiteFilter(nn.Module):

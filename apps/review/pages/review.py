@@ -23,7 +23,7 @@ class ReviewSample:
     last: int
 
     @classmethod
-    def drawn(cls, steps: pl.Series, size: int) -> "ReviewSample":
+    def drawn(cls, steps: pl.Series, size: int) -> ReviewSample:
         seed = random.randint(1, _LARGEST_SEED)
         return cls(seed, steps.gather(steps.hash(seed).arg_sort()).head(size)[-1])
 

@@ -1,7 +1,6 @@
 """A page's schemes, from where things are: what each reaction arrow joins, and in what order."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from .page import Bounds, Page, PageMolecule, PageText, ReactionArrow, Transition, linked_groups, nearest
 
@@ -16,8 +15,6 @@ _NEAR = 3  # from a plus sign, or an arc that misses them, to the structures
 
 _SMALL = 7  # atoms, as in a counter-ion
 _SIGNS = ("+", "-", "–", "−")
-
-Thing = TypeVar("Thing", PageMolecule, PageText)
 
 
 def schemes_on(page: Page) -> list[list[Transition]]:
@@ -155,7 +152,7 @@ class _Layout:
         signs = (text.box for text in self._page.texts if text.words in _SIGNS[1:])
         return any(box.gap(structure.box) < 1 and box.centre.real < structure.box.low.real for box in signs)
 
-    def _beside_arrows(self, things: list[Thing]) -> dict[Thing, ReactionArrow]:
+    def _beside_arrows[Thing: (PageMolecule, PageText)](self, things: list[Thing]) -> dict[Thing, ReactionArrow]:
         alongside = {thing: [arrow for arrow in self._arrows if _is_alongside(arrow, thing.box)] for thing in things}
         found = {}
         for thing, arrows in alongside.items():
@@ -169,7 +166,7 @@ class _Layout:
             }
         return found
 
-    def _on(self, arrow: ReactionArrow, beside: dict[Thing, ReactionArrow]) -> list[Thing]:
+    def _on[Thing](self, arrow: ReactionArrow, beside: dict[Thing, ReactionArrow]) -> list[Thing]:
         return [thing for thing, own in beside.items() if own is arrow]
 
     def _links(self, structures: list[PageMolecule]) -> Iterator[Iterable[PageMolecule]]:

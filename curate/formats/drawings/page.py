@@ -3,14 +3,12 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ...steps.arrows import Arrow
 from ...steps.notation import Side
 
 CURL_REACH = 1.4  # from an atom to the end of a curly arrow that means it
-
-Item = TypeVar("Item", bound=Hashable)
 
 
 def coordinate(text: str) -> float:
@@ -24,7 +22,7 @@ class Bounds(NamedTuple):
     high: complex
 
     @classmethod
-    def around(cls, points: Iterable[complex]) -> "Bounds":
+    def around(cls, points: Iterable[complex]) -> Bounds:
         xs, ys = zip(*((point.real, point.imag) for point in points), strict=True)
         return cls(complex(min(xs), min(ys)), complex(max(xs), max(ys)))
 
@@ -36,7 +34,7 @@ class Bounds(NamedTuple):
     def corners(self) -> list[complex]:
         return [complex(x.real, y.imag) for x in self for y in self]
 
-    def gap(self, other: "Bounds") -> float:
+    def gap(self, other: Bounds) -> float:
         below, above = other.low - self.high, self.low - other.high
         return abs(complex(max(below.real, above.real, 0), max(below.imag, above.imag, 0)))
 
@@ -146,7 +144,7 @@ def nearest(structures: list[PageMolecule], point: complex) -> PageMolecule | No
     )
 
 
-def linked_groups(items: Iterable[Item], links: Iterable[Iterable[Item]]) -> list[list[Item]]:
+def linked_groups[Item: Hashable](items: Iterable[Item], links: Iterable[Iterable[Item]]) -> list[list[Item]]:
     """The items in the groups that the links join, all in their own order."""
     leader = {item: item for item in items}
 

@@ -74,7 +74,7 @@ def _pages(file: InputFile) -> list[Page]:
     try:
         root = read_cdx(file.data) if file.data.startswith(SIGNATURE) else read_xml(BytesIO(file.data))
         return list(_PAGES[root.tag](root))
-    except (ParseError, ValueError, LookupError, RecursionError):
+    except ParseError, ValueError, LookupError, RecursionError:
         raise InvalidError(
             f"{file.name} is not a whole Marvin or ChemDraw document: open it and save it again."
         ) from None

@@ -71,7 +71,7 @@ class Sketch:
             return PageMolecule(side_of([mol]), points, box, numbers, unknown_labels(mol))
         except UnreadableError as error:
             return PageMolecule(Side("*", {}), points, box, numbers, problem=str(error))
-        except (RuntimeError, ValueError, OverflowError):  # RDKit's own checks
+        except RuntimeError, ValueError, OverflowError:  # RDKit's own checks
             return PageMolecule(
                 Side("*", {}), points, box, numbers, problem="A structure has an impossible atom or bond."
             )
