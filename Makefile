@@ -9,8 +9,8 @@ demo: install
 	$(BIN)/curlyarrow demo
 
 test: install
-	@# Two processes, as many tests wait on a browser or a disk. Each keeps torch to one thread.
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	@# More processes than cores, as many tests wait on a browser or a disk. Each keeps torch to one thread.
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
