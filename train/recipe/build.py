@@ -43,8 +43,8 @@ _STARTER_TRAIN_SHARE = 0.8  # as in a snapshot, so that the demo has steps to sc
 @dataclass(frozen=True)
 class Recipe:
     patents: int | None = None  # by default all
-    varied: int = 60  # mechanisms from each template
-    generated: int = 60  # steps from each template of single steps
+    varied: int = 30  # mechanisms from each template
+    generated: int = 30  # steps from each template of single steps
     synepd: int | None = None  # reactions; by default all
     mix: Mix = field(default_factory=Mix)
     schedule: Schedule = SCHEDULE

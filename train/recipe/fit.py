@@ -32,7 +32,7 @@ from .corpus import Corpus, Mix, corpus_examples, usual_by_products, usual_endin
 from .mechanisms import Mechanism
 from .sources import CREDITS
 
-SCHEDULE = Schedule(epochs=8, batch_size=384, learning_rate=6e-3, weight_decay=0.05, muon=True)
+SCHEDULE = Schedule(epochs=4, batch_size=192, learning_rate=3e-3, weight_decay=0.05, muon=True)
 _STOPPING_SHARE = 0.005  # of the whole mechanisms
 _REHEARSED = 4000
 
