@@ -1,5 +1,6 @@
 """What every model is given to learn from, and what it offers once trained."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -82,6 +83,16 @@ class Forecast(NamedTuple):
         return next((end for end, share in self.endings.items() if share > 0.5 and end not in (AT_REST, MORE)), None)
 
 
+class Focus(NamedTuple):
+    """How closely a search asks a model to keep to its likeliest steps."""
+
+    floor: float = 0  # steps under this share of the likeliest may be left out
+    max_temperature: float = math.inf  # of its calibration
+
+
+UNFOCUSED = Focus()
+
+
 def about_inertness(no_reaction: float | None, lacks: str | None) -> str | None:
     if no_reaction is None or no_reaction < _WORTH_SAYING:
         return None
@@ -140,8 +151,10 @@ class Model(ABC):
     def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
         """For each mixture, the likeliest outcomes, distinct by product and best first."""
 
-    def forecast(self, mixtures: Sequence[str], top: int, only: Mode | None = None, floor: float = 0) -> list[Forecast]:
-        """A model may leave out steps of another mode than `only`, and those under `floor` times the likeliest."""
+    def forecast(
+        self, mixtures: Sequence[str], top: int, only: Mode | None = None, focus: Focus = UNFOCUSED
+    ) -> list[Forecast]:
+        """A model may leave out steps of another mode than `only`."""
         return [Forecast(proposals, {}) for proposals in self.propose(mixtures, top)]
 
     def reconsider(self, steps: Sequence[str], mixtures: Sequence[str]) -> list[list[Proposal]]:

@@ -18,7 +18,7 @@ from ..curate.steps.step import parse_reaction, reactants_of, split_mixture
 from ..curate.vocabulary import Mode
 from .evaluation.matching import is_recorded_outcome
 from .familiarity import cautions
-from .model import Forecast, Model, Prediction, Proposal
+from .model import UNFOCUSED, Focus, Forecast, Model, Prediction, Proposal
 from .presets import DEFAULT_KIND
 from .registry import SavedModel, current_models
 lazy from ..curate.draw.picture import draw_scores
@@ -109,13 +109,13 @@ class Predictor:
         return f"{read_mixture(reactants)}>{reagents and read_mixture(reagents)}"
 
     def forecast(
-        self, mixtures: Sequence[str], top: int, mode: Mode | None, floor: float = 0
+        self, mixtures: Sequence[str], top: int, mode: Mode | None, focus: Focus = UNFOCUSED
     ) -> list[tuple[str, Forecast]]:
         """For each mixture as `read` gives it, the mode whose model was used, and its forecast."""
         modes, found = [mode or self.likely_mode(mixture) for mixture in mixtures], {}
         for used in set(modes):
             own = [mixture for mixture, its_mode in zip(mixtures, modes, strict=True) if its_mode == used]
-            found[used] = iter(self.model(used).forecast(own, top, mode, floor))
+            found[used] = iter(self.model(used).forecast(own, top, mode, focus))
         return [(used, next(found[used])) for used in modes]
 
     def score(self, rows: Iterable[Row]) -> Iterator[Score]:

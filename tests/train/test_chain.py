@@ -26,6 +26,7 @@ from curlyarrow.train.mechanistic.features import featurise
 from curlyarrow.train.mechanistic.graph import PathKind, SitePath
 from curlyarrow.train.mechanistic.model import pooled
 from curlyarrow.train.mechanistic.outcomes import products_of
+from curlyarrow.train.model import Focus
 from curlyarrow.train.prediction import Predictor, score
 from curlyarrow.train.registry import builtin_model, current_models
 from support import MISSING_ARROW, ROOT, SN2, respelled, rows_of, run, starter_steps
@@ -113,6 +114,14 @@ def test_a_step_of_some_molecules_is_spelled_and_judged_in_its_whole_mixture(rea
         assert step.plain_products == plain_smiles(step.outcome) == proposal.products
         assert proposal.how.outcome.judgement.penalty == pytest.approx(penalty(step))
         assert proposal.findings(default_rules()) == implausibilities(step, default_rules())
+
+
+def test_a_focused_forecast_is_surer_of_the_same_step():
+    model = Predictor(None).model("polar")
+    (wide,), (focused,) = (model.forecast(["CC(=O)Cl.C[O-]"], 10, None, focus) for focus in (Focus(), Focus(0.005, 1)))
+    assert wide.proposals[0].products == focused.proposals[0].products
+    assert wide.proposals[0].probability < focused.proposals[0].probability
+    assert len(focused.proposals) < len(wide.proposals)
 
 
 def test_a_step_that_gives_the_reactants_back_is_no_reaction():

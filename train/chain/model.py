@@ -23,7 +23,7 @@ from ..mechanistic.graph import Graph, PathKind, SitePath, packed, unpacked
 from ..mechanistic.model import MechanisticModel, pooled, ranked, read_all
 from ..mechanistic.outcomes import PathStep
 from ..mechanistic.sites import SiteScores, as_written, recorded_paths, site_classes
-from ..model import AT_REST, Forecast, Proposal, TrainingSet
+from ..model import AT_REST, UNFOCUSED, Focus, Forecast, Proposal, TrainingSet
 from ..presets import Preset
 from .averaging import averaged
 from .batches import GraphSet
@@ -112,14 +112,19 @@ class ChainModel(MechanisticModel):
     def propose(self, mixtures: Sequence[str], top: int) -> list[list[Proposal]]:
         return [forecast.proposals for forecast in self.forecast(mixtures, top)]
 
-    def forecast(self, mixtures: Sequence[str], top: int, only: Mode | None = None, floor: float = 0) -> list[Forecast]:
-        found = self._weighed(mixtures, top, only, floor)
-        return [self._calibrated(mixture, each, top) for mixture, each in zip(mixtures, found, strict=True)]
+    def forecast(
+        self, mixtures: Sequence[str], top: int, only: Mode | None = None, focus: Focus = UNFOCUSED
+    ) -> list[Forecast]:
+        calibration = Calibration.of(self.architecture)
+        calibration = calibration._replace(temperature=min(calibration.temperature, focus.max_temperature))
+        found = zip(mixtures, self._weighed(mixtures, top, only, focus.floor**calibration.temperature), strict=True)
+        return [self._calibrated(mixture, each, top, calibration) for mixture, each in found]
 
     def reconsider(self, steps: Sequence[str], mixtures: Sequence[str]) -> list[list[Proposal]]:
         recorded = [self._recorded_path(Step.parse(step)) for step in steps]
         found = zip(mixtures, self._weighed(mixtures, 10, recorded=recorded), strict=True)
-        return [self._calibrated(mixture, each, len(each.proposals)).proposals for mixture, each in found]
+        calibration = Calibration.of(self.architecture)
+        return [self._calibrated(mixture, each, len(each.proposals), calibration).proposals for mixture, each in found]
 
     def least_probability(self, step: Reaction) -> float:
         """Training cannot show all chemistry, so a step that the checks find plausible keeps a small chance."""
@@ -163,7 +168,7 @@ class ChainModel(MechanisticModel):
         floor: float = 0,
         recorded: Sequence[SitePath] = (),
     ) -> list[_Weighed]:
-        """A `recorded` path for each mixture is weighed too, however unlikely it is."""
+        """A `recorded` path for each mixture is weighed too, however unlikely it is. `floor` is of the raw weights."""
         if not mixtures:
             return []
         graphs = [featurise_molecules(mixture.split(".")) for mixture in mixtures]
@@ -173,7 +178,6 @@ class ChainModel(MechanisticModel):
         width, longest = _NARROW_BEAM if floor else max(_MIN_BEAM, 3 * top), self.architecture["longest_path"]
         any_kind = not only or self._is_of_format_2
         kinds = [kind for kind in PathKind if any_kind or kind.is_radical == (only == Mode.RADICAL)]
-        raw_floor = floor ** Calibration.of(self.architecture).temperature
         for rows in _like_sized(examples.sizes.tolist()):
             found = search(self._networks, examples.batch(torch.tensor(rows)), width, longest, kinds, bool(recorded))
             for row, (packed_paths, endings) in zip(rows, found, strict=True):
@@ -182,7 +186,7 @@ class ChainModel(MechanisticModel):
                     paths.sort(key=lambda entry: entry[0] != recorded[row])
                 if self._is_of_format_2 and self.mode == Mode.RADICAL:
                     paths = [(path._replace(kind=PathKind.of(path.kind.breaks_first, True)), p) for path, p in paths]
-                steps = pooled(mixtures[row], paths, top, raw_floor)
+                steps = pooled(mixtures[row], paths, top, floor)
                 results[row] = _Weighed(*steps, dict(zip(self.endings, endings, strict=True)))
         return [results[row] for row in range(len(mixtures))]
 
@@ -190,8 +194,7 @@ class ChainModel(MechanisticModel):
     def _intermediates(self) -> Intermediates:
         return Intermediates(self.tables["links"].tolist() if "links" in self.tables else ())
 
-    def _calibrated(self, mixture: str, raw: _Weighed, top: int) -> Forecast:
-        calibration = Calibration.of(self.architecture)
+    def _calibrated(self, mixture: str, raw: _Weighed, top: int, calibration: Calibration) -> Forecast:
         strictness = calibration.penalty_weight
         evidence = [
             Evidence(

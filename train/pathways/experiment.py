@@ -9,7 +9,7 @@ from ...curate.explain.salts import as_ions
 from ...curate.molecules.smiles import read_smiles, smarts
 from ...curate.reagents.table import Role, is_solvent, reagents
 from ...curate.vocabulary import Mode
-from ..model import AT_REST, MORE, Forecast
+from ..model import AT_REST, MORE, Focus, Forecast
 from ..prediction import Predictor
 from ..registry import builtin_model
 from .question import Question
@@ -68,15 +68,15 @@ class Experiment:
                 return [*molecules, *[ion.smiles] * abs(charge)]
         return list(molecules)
 
-    def forecasts(self, mixtures: Sequence[str], floor: float) -> list[Forecast]:
+    def forecasts(self, mixtures: Sequence[str], focus: Focus) -> list[Forecast]:
         """Each has endings: the built-in model's, for a model that cannot say when a reaction is over."""
         question = self.question
         found = [
-            forecast for _, forecast in self.predictor.forecast(mixtures, question.branching, question.mode, floor)
+            forecast for _, forecast in self.predictor.forecast(mixtures, question.branching, question.mode, focus)
         ]
         if all(forecast.endings for forecast in found):
             return found
-        advice = Predictor(None).forecast(mixtures, 1, None, floor=1)
+        advice = Predictor(None).forecast(mixtures, 1, None, Focus(floor=1))
         return [
             own._replace(endings=own.endings or builtin.endings)
             for own, (_, builtin) in zip(found, advice, strict=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..model import AT_REST, MORE, Forecast
+from ..model import AT_REST, MORE, UNFOCUSED, Focus, Forecast
 from .experiment import Experiment
 from .mixtures import Edge, MixtureGraph, Route, State
 from .results import Limit
@@ -25,6 +25,9 @@ _MAX_LENGTH = 700  # characters of a mixture, past which nothing more is added
 _MAX_TOP_UPS = 4
 _LEAST_ENDING = 0.03  # an addition that is less likely is not tried
 _LEAST_FINISHED = 0.1  # a reactive product meets a second equivalent too, though the model has it go on by itself
+# A model's own temperature is fitted on lone steps of unfamiliar kinds. It is surer in whole flasks, where that caution
+# would compound from step to step.
+_FLASK_TEMPERATURE = 1.3
 _GUIDANCE = 6  # how strongly likeness to a wanted structure draws the search
 # Once every structure is reached, rivals are sought down to this share of its probability, for so many more mixtures.
 _RIVAL_SHARE, _RIVAL_MIXTURES = 0.2, 40
@@ -35,15 +38,17 @@ class Effort(NamedTuple):
 
     least_share: float  # of a mixture that is worth expanding
     mixtures: float  # expanded, at most
-    floor: float  # steps under this share of a mixture's likeliest are not followed
+    focus: Focus
     least_reacting: float = 0  # no mixture is taken to be more inert than this
     second_equivalent: float = 0  # the share of a finished mixture that meets more of what was used up
     mishap: float = 0  # the share of the flask that is damp, or where one reactant is doubled or runs short
 
 
-FOR_PRODUCTS = Effort(least_share=0.005, mixtures=80, floor=0.005)
-FOR_TRACES = Effort(2e-6, 300, 1e-4, least_reacting=0.002, second_equivalent=0.03, mishap=0.01)
-FOR_STRUCTURES = Effort(0, math.inf, 0, least_reacting=0.02, second_equivalent=0.05)
+FOR_PRODUCTS = Effort(least_share=0.005, mixtures=80, focus=Focus(0.005, _FLASK_TEMPERATURE))
+FOR_TRACES = Effort(
+    2e-6, 300, Focus(1e-4, _FLASK_TEMPERATURE), least_reacting=0.002, second_equivalent=0.03, mishap=0.01
+)
+FOR_STRUCTURES = Effort(0, math.inf, UNFOCUSED, least_reacting=0.02, second_equivalent=0.05)
 
 
 class Search:
@@ -113,7 +118,7 @@ class Search:
 
     def _expand(self, numbers: Sequence[int]) -> None:
         mixtures = [self.graph.states[number].mixture for number in numbers]
-        for number, forecast in zip(numbers, self.experiment.forecasts(mixtures, self.effort.floor), strict=True):
+        for number, forecast in zip(numbers, self.experiment.forecasts(mixtures, self.effort.focus), strict=True):
             endings = forecast.no_reaction or 0
             reacting = max(1 - endings, self.effort.least_reacting)
             additions = list(self._additions(number, forecast))
