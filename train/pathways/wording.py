@@ -141,9 +141,8 @@ def _named(mixture: str) -> list[str]:
 
 
 def about_no_reaction(answer: Answer) -> str | None:
-    """If that is likelier than any product of the flask as it was given."""
-    share = answer["no_reaction"] or 0
-    if not share or any(route["probability"] >= share for route in answer["routes"] if not route["lacks"]):
+    """If that is likelier than not, for the flask as it was given."""
+    if (share := answer["no_reaction"] or 0) <= 0.5:
         return None
     verdict = f"No reaction expected: probability {share:.2f}."
     if wanted := [
