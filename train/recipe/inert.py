@@ -22,7 +22,7 @@ _REAGENTS = (
 )
 # Groups that solvents or halide salts may attack, or that patents reduce with reagents that they leave out.
 _LABILE = (
-    "[$([Cl,Br,I][!c]),$([CX3](=O)[O,S][C,S,P]=O),$(C=[N,C]=*),$(O[SX4]),$([O,N]1CC1),$([O,N]O),$([CH]=O),$(C=[N;!R]),"
+    "[$([Cl,Br,I][!c]),$([CX3](=O)[O,S][C,S,P]=O),$(C=[N,C]=*),$(O[SX4]),$([O,N]1CC1),$([O,N]O),$([NH2]N),$([CH]=O),$(C=[N;!R]),"
     "$([!#6;!#7;!#8;!#9;!#16;!#17;!#35;!#53]),$([!+0]),$([CH2](c)[O,N]),$(C#C)]"
 )
 # Anything that a base, a mild nucleophile or borohydride could act on.
