@@ -60,8 +60,8 @@ MODEL_KINDS = {
     "chain": ModelKind(
         ELEMENTARY_MODES,
         _schedules(
-            replace(_CHAIN, epochs=3),
-            replace(_CHAIN, epochs=3, members=2),
+            replace(_CHAIN, epochs=1),
+            replace(_CHAIN, epochs=2, members=2),
             replace(_CHAIN, epochs=8, members=4, min_updates=600),
         ),
         0.03,
@@ -129,7 +129,7 @@ class Run:
         usual = MODEL_KINDS[self.model].schedules[self.preset]
         if self.model == DEFAULT_KIND and not self.parent:  # it has all to learn
             rate = 1.5 * usual.learning_rate
-            return replace(usual, epochs=2 * usual.epochs, min_updates=3 * usual.min_updates, learning_rate=rate)
+            return replace(usual, epochs=3 * usual.epochs, min_updates=3 * usual.min_updates, learning_rate=rate)
         return usual
 
     @property

@@ -40,7 +40,7 @@ _UNSEEN_CHEMISTRY, _UNUSUAL = 1e-4, 2  # a probability, and how fast the penalty
 _MOST_PENALTY = 4
 _HALOGEN_HYDRIDE = re.compile(r"\[(Cl|Br|I)H\d?-?\]")  # past the octet, which the engine allows
 _LEAST_SHARE = 1e-7  # that rounding may leave to all steps together
-_REHEARSED_PER_STEP = 4  # examples of the built-in model's, as far as they go
+_REHEARSED_PER_STEP, _MOST_REHEARSED = 4, 2000  # examples of the built-in model's
 _FEWEST_TO_RECALIBRATE = 100  # steps; fewer say less than the parent's calibration does
 
 
@@ -79,7 +79,8 @@ class ChainModel(MechanisticModel):
             longest, calibration = parent.architecture["longest_path"], Calibration.of(parent.architecture)
         if endings:  # so that it does not forget what the built-in model knows
             pool = rehearsal_examples()
-            chosen = random.Random(data.fitter.seed).sample(pool, min(len(pool), _REHEARSED_PER_STEP * len(graphs)))
+            wanted = min(len(pool), _REHEARSED_PER_STEP * len(graphs), _MOST_REHEARSED)
+            chosen = random.Random(data.fitter.seed).sample(pool, wanted)
             graphs += [example.graph(endings) for example in chosen]
         examples = GraphSet(graphs + stopping, data.fitter.device)
         networks = data.fitter.fit("chain", partial(ChainNetwork, shape), examples, len(stopping), parents)
