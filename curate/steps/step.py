@@ -1,7 +1,7 @@
 """The two kinds of chemistry on record: an elementary step, which has arrows, and an overall reaction."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -52,6 +52,10 @@ class Reaction(ABC):
 
     def __str__(self) -> str:
         return f"{self.smiles} {self.code}".rstrip()
+
+    def __getstate__(self) -> dict[str, object]:
+        """Only the text goes to another process: RDKit cannot pickle the cached atoms."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @property
     @abstractmethod

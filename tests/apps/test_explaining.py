@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from curlyarrow.apps.api import Workbench, assess
@@ -5,7 +7,8 @@ from curlyarrow.curate.checks.species import default_rules
 from curlyarrow.curate.errors import InvalidError, NotFoundError
 from curlyarrow.curate.explain.language import mechanism_templates
 from curlyarrow.curate.generation.mechanisms import sample_template
-from support import rows_of, run, wait_for
+from curlyarrow.curate.steps.step import Step
+from support import SN2, rows_of, run, wait_for
 
 SUZUKI = "Brc1ccccc1.OB(O)c1ccncc1>O[Na].O>c1ccccc1-c1ccncc1"
 AMIDE = "CC(=O)Cl.NCc1ccccc1.CCN(CC)CC.Cl>>CC(=O)NCc1ccccc1"
@@ -28,6 +31,19 @@ def test_the_command_answers_every_line_in_order_with_no_project(tmp_path):
     assert "No mechanism" in rows[1]["message"]
     assert "not valid SMILES" in rows[2]["message"]
     assert not any(assess(step).findings for row in rows for step in row["steps"])
+
+
+def test_reactions_are_explained_alike_in_worker_processes(bench, tmp_path):
+    reactions = [f"CC(=O)Cl.N{'C' * n}>>CC(=O)N{'C' * n}" for n in range(1, 25)]
+    (tmp_path / "in.txt").write_text("\n".join(reactions))
+    assert [found.explanation for found in bench.explain_file(tmp_path / "in.txt")] == [
+        bench.explain(reaction).explanation for reaction in reactions
+    ]
+
+
+def test_a_step_whose_atoms_have_been_read_can_go_to_another_process():
+    step = Step.parse(SN2)
+    assert step.reactant_atoms and pickle.loads(pickle.dumps(step)).reactant_atoms.keys() == step.reactant_atoms.keys()
 
 
 def test_the_plain_output_is_a_file_of_steps(bench, tmp_path):
