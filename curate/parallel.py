@@ -80,9 +80,11 @@ def _cluster(address: str) -> Iterator[_Workers]:
         yield _Workers(client.get_executor(pure=False), max(1, sum(client.nthreads().values())), require_workers)
 
 
-def map_items[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, on all cores if there are many items."""
-    return chain.from_iterable(map_chunks(partial(_each, work), items, _CHUNK_SIZE, os.environ.get(CLUSTER_VARIABLE)))
+def map_items[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], size: int = _CHUNK_SIZE
+) -> Iterator[Result]:
+    """`map`, on all cores if there are many items. Slow work wants a smaller `size` of chunk."""
+    return chain.from_iterable(map_chunks(partial(_each, work), items, size, os.environ.get(CLUSTER_VARIABLE)))
 
 
 def _each[Item, Result](work: Callable[[Item], Result], items: list[Item]) -> list[Result]:

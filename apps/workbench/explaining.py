@@ -29,6 +29,7 @@ lazy from ...train.pathways.guided import explain_by_search
 lazy from ...train.prediction import Predictor
 
 _NO_MECHANISM = "No mechanism was found that leads from this flask to this product."
+_PER_CHUNK = 10  # reactions; one that no template fits takes a second or more
 _STORED_AT_ONCE = 2_000  # reactions; enough to be worth sharing among cores
 
 
@@ -63,7 +64,8 @@ class Explaining(Predicting):
     def explain_records(self, records: Iterable[Record], then: str | Iterable[str] = ()) -> Iterator[Explained]:
         """One result for each, in order, failures included."""
         additions = [reactants_of(read_flask(text).smiles) for text in texts_of(then, "An addition")]
-        return map_items(partial(_explained, [plain_smiles(read_smiles(each)) for each in additions]), records)
+        explained = partial(_explained, [plain_smiles(read_smiles(each)) for each in additions])
+        return map_items(explained, records, _PER_CHUNK)
 
     def add_explanations(self, results: Iterable[Explained]) -> ImportSummary:
         """Each explanation becomes a model-made mechanism that waits for review."""

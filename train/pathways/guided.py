@@ -6,15 +6,16 @@ from ...curate.explain.explanation import Explanation
 from ...curate.explain.salts import as_ions
 from ...curate.molecules.smiles import read_smiles
 from ...curate.steps.step import Step
+from ..model import Focus
 from ..prediction import Predictor
 from .experiment import Experiment
 from .question import Question
 from .search import FOR_STRUCTURES, Search
 from .workup import organic_size
 
-_MIXTURES = 80
 _FROM_WORK_UP = {1, 8}  # elements
 _LEAST_PROBABILITY = 1e-3  # a route that reaches the product at longer odds is mostly a wrong one
+_EFFORT = FOR_STRUCTURES._replace(least_share=_LEAST_PROBABILITY, mixtures=80, focus=Focus(_LEAST_PROBABILITY))
 
 
 def explain_by_search(predictor: Predictor, flask: str, product: str) -> Explanation | None:
@@ -24,7 +25,7 @@ def explain_by_search(predictor: Predictor, flask: str, product: str) -> Explana
     if wanted in given or not _elements([wanted]) <= _elements(given) | _FROM_WORK_UP:
         return None
     experiment = Experiment(predictor, Question(".".join(given), [wanted]))
-    search = Search(experiment, FOR_STRUCTURES._replace(mixtures=_MIXTURES), experiment.structures).run()
+    search = Search(experiment, _EFFORT, experiment.structures).run()
     for route, _ in search.arrivals(0):
         steps = tuple(Step.parse(edge.step.step) for edge in route.edges() if edge.step)
         if steps and route.probability >= _LEAST_PROBABILITY and max(map(penalty, steps)) < WARNING_PENALTY:
