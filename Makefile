@@ -25,7 +25,7 @@ lint: install
 wheel-check: install
 	rm -rf build
 	$(BIN)/pip install --quiet --no-deps --target build/installed .
-	cd build && PYTHONPATH=installed ../$(BIN)/python ../tests/installed.py
+	cd build && PYTHONPATH=installed "$(abspath $(BIN))/python" ../tests/installed.py
 
 install: .venv/installed
 
