@@ -66,3 +66,12 @@ def click_sites(page, *clicks):
 
 def statuses(bench, *numbers):
     return [step.status for step in bench.stored(numbers)]
+
+
+def download(page, name):
+    """The file that a button saves."""
+    expect(button(page, name, exact=True)).to_be_enabled()
+    settled(page)
+    with page.expect_download() as saving:
+        button(page, name, exact=True).click()
+    return saving.value.path()

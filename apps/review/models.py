@@ -32,7 +32,7 @@ def answer_downloads(answers: Callable[[], Answers]) -> None:
         return WRITERS[ending](answers())
 
     for ending in WRITERS:
-        st.download_button(f"Save as {ending[1:].upper()}", partial(contents, ending), f"pathways{ending}")
+        show.download(f"Save as {ending[1:].upper()}", partial(contents, ending), f"pathways{ending}")
 
 
 def job_card(visit: Visit, job: Job) -> None:

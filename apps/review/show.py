@@ -1,7 +1,7 @@
 """Pictures and text on a page. Users' text is always escaped here, and never passes through Markdown."""
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from html import escape
 from typing import Literal
@@ -55,6 +55,11 @@ def message(content: str, tone: Tone = "info") -> None:
 def passing_message(content: str, serial: float) -> None:
     """It goes by itself. `serial` tells it from an earlier one with the same words."""
     st.html(f"<div class='plain message success passing' role='status' id='n{serial}'>{escape(content)}</div>")
+
+
+def download(label: str, content: str | bytes | Callable[[], str], file_name: str) -> None:
+    # By default the click redraws the page, which can withdraw the file before the browser has asked for it.
+    st.download_button(label, content, file_name, on_click="ignore")
 
 
 def progress(bar: DeltaGenerator, stage: str, done: float) -> None:

@@ -51,7 +51,7 @@ def page(visit: Visit) -> None:
             type="primary",
         )
         if source != _SOURCES[2]:
-            st.download_button("Save the template", text, "template.toml")
+            show.download("Save the template", text, "template.toml")
     _preview(visit, templates)
 
 

@@ -55,7 +55,7 @@ def page(visit: Visit) -> None:
                 lambda bench: f"{bench.promote(model.name, current)} is now current.",
             )
     if model.report and (html := visit.bench.model_report(model.name)):
-        st.download_button("Download the report", model.report.read_bytes(), f"{model.name}.html")
+        show.download("Download the report", model.report.read_bytes(), f"{model.name}.html")
         st.iframe(html, height="content")
     elif model.name == BUILTIN:
         show.text("The built-in model has no report. It serves until one of yours is made current.", muted=True)

@@ -98,9 +98,11 @@ def _downloads(visit: Visit, snapshot: Snapshot) -> None:
         except ConflictError as error:
             show.message(str(error), "warning")
         else:
-            buttons.download_button("Download", data, f"{name}.{_ENDINGS.get(form, form)}")
+            with buttons:
+                show.download("Download", data, f"{name}.{_ENDINGS.get(form, form)}")
             _omissions(exported)
-    buttons.download_button("Dataset card", lambda: visit.bench.dataset_card(snapshot), f"{snapshot.name}.md")
+    with buttons:
+        show.download("Dataset card", lambda: visit.bench.dataset_card(snapshot), f"{snapshot.name}.md")
 
 
 def _omissions(exported: Exported) -> None:

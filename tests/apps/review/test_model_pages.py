@@ -6,8 +6,9 @@ import socket
 
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from browsing import button, open_from_sidebar, reload, sees, textbox
+from browsing import button, download, open_from_sidebar, reload, sees, textbox
 from curlyarrow.apps.api import Question, Workbench
 from curlyarrow.curate.formats.write import write_parquet
 from curlyarrow.curate.vocabulary import Mode
@@ -66,9 +67,7 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     sees(page, "a starting material: acetic acid")
     reload(page)
     sees(page, "a starting material: acetic acid")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Save as HTML").click()
-    assert "m/z 59.0139" in download.value.path().read_text()
+    assert "m/z 59.0139" in download(page, "Save as HTML").read_text()
     page.get_by_role("button", name="In the background").click()
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_text("Submitted")).to_be_visible()
@@ -80,14 +79,29 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     sees(page, "a starting material: acetic acid")
     page.go_forward()
     sees(page, "Targets: m/z 59.0139")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Save as JSON").click()
-    (answer,) = json.loads(download.value.path().read_text())
+    (answer,) = json.loads(download(page, "Save as JSON").read_text())
     assert "CC(=O)O" in [route["structure"] for route in answer["routes"]]
     page.get_by_role("link", name="Open", exact=True).click()
     sees(page, "a starting material: acetic acid")
     open_from_sidebar(page, "Pathways")
     expect(textbox(page, "m/z")).to_have_value("")
+
+
+def test_a_file_is_saved_however_late_the_request_for_it_arrives(page):
+    def slow_network(browser):
+        server = browser.connect_to_server()
+
+        def send(message):
+            if BackMsg.FromString(message).HasField("backend_operation_request"):
+                page.wait_for_timeout(1500)  # a redraw of the page, if the click set one off, would withdraw the file
+            server.send(message)
+
+        browser.on_message(send)
+
+    page.route_web_socket("**/stream", slow_network)
+    page.goto("/pathways?reactants=CC(=O)O.[OH-]&mz=59.0139&depth=2")
+    button(page, "Search").click()
+    assert "m/z 59.0139" in download(page, "Save as HTML").read_text()
 
 
 def test_a_run_starts_and_is_cancelled_and_a_miss_opens_in_the_editor(site, page, schedule):

@@ -8,7 +8,7 @@ import urllib.request
 import openpyxl
 from playwright.sync_api import expect
 
-from browsing import button, choose, fill, link, open_from_sidebar, press, sees, settled, statuses, textbox
+from browsing import button, choose, download, fill, link, open_from_sidebar, press, sees, settled, statuses, textbox
 from curlyarrow.curate.draw.options import Caption
 from curlyarrow.curate.formats.cdxml_writer import write_cdxml
 from curlyarrow.curate.steps.step import Step
@@ -148,9 +148,7 @@ def test_versions_compare_download_and_restore(bench, visit):
     page.goto("/versions?with=first&format=xlsx")
     sees(page, "From first to v2: 1 added, 0 removed, 0 changed")
     sees(page, "Only in v2")
-    with page.expect_download() as download:
-        button(page, "Download", exact=True).click()
-    header, *rows = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes())).active.rows
+    header, *rows = openpyxl.load_workbook(io.BytesIO(download(page, "Download").read_bytes())).active.rows
     first = {name.value: cell for name, cell in zip(header, rows[0], strict=True)}
     assert (
         len(rows) == 2
