@@ -76,8 +76,9 @@ def flat_fields(sources: pl.DataFrame, tags: pl.DataFrame, outlines: Collection[
     places: dict[int, list[tuple[int, Fields]]] = defaultdict(list)
     for outline in sorted(outlines, key=lambda outline: (not outline.is_whole, outline.about.name)):
         for step, number in zip(outline.steps, outline.numbers, strict=True):
-            if (place := (outline.id, outline.fields_at(number))) not in places[step]:
-                places[step].append(place)
+            # A further row for an incomplete mechanism would come back as a further source, and change the hash.
+            if outline.is_whole or not places[step]:
+                places[step].append((outline.id, outline.fields_at(number)))
     tagged: Mapping[int, list[str]] = dict(tags.group_by("id").agg(pl.col("tag").unique(maintain_order=True)).rows())
     is_plain = pl.col("id").is_unique() & ~pl.col("id").is_in([*places, *tagged])
     supplied: dict[int, list[tuple[int | None, Fields]]] = defaultdict(list)

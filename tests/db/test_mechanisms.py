@@ -205,6 +205,20 @@ def test_rejecting_a_mechanism_spares_shared_steps_and_its_hole_is_reported(benc
     assert [mechanism.name for mechanism in other.mechanisms()] == ["SN1"]
 
 
+@pytest.mark.parametrize("rejected", [[4], [2, 4], [3, 4]])
+def test_an_export_with_incomplete_mechanisms_imports_to_the_same_hash(bench, tmp_path, rejected):
+    bench.add(SN1, mechanism="SN1", citation="A paper")
+    bench.add(E1, mechanism="E1", citation="Another")
+    for number in rejected:
+        bench.reject(number)
+    snapshot = bench.create_snapshot("v1")
+    bench.export(snapshot, tmp_path / "out.csv")
+    other = Workbench.create(tmp_path / "other")
+    other.import_file(tmp_path / "out.csv")
+    assert other.create_snapshot("v1").hash == snapshot.hash
+    assert {source.fields["citation"] for source in other.step(1).sources} == {"A paper", "Another"}
+
+
 def test_a_mechanism_is_not_parted_and_a_common_step_does_not_glue_them_all(bench, tmp_path):
     rows = [(substitution(2 * n + k), f"M{n}", k + 1) for n in range(40) for k in (0, 1)]
     rows += [(SN2, f"M{n}", 3) for n in range(30)] + [(SN1[0], f"M{n}", 3) for n in range(36, 40)]
