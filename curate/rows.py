@@ -20,7 +20,8 @@ from .parallel import map_items
 from .record import Record
 from .vocabulary import Mode, Split
 
-Row = dict[str, Any]
+Row = dict[str, Any]  # of any table, by column
+AssessedRow = Row  # with `RECORD_COLUMNS` and `ASSESSED_COLUMNS`
 
 RECORD_COLUMNS = ("text", "file", "line", "given_source", "given_sink", "given_split", "metadata", "problem")
 _COPIED = tuple(field.name for field in fields(Assessment) if field.name not in ("findings", "relatives", "structures"))
@@ -30,12 +31,12 @@ ASSESSED_COLUMNS = (
 )
 
 
-def assessed_rows(records: Iterable[Record], rules: Rules) -> Iterator[Row]:
+def assessed_rows(records: Iterable[Record], rules: Rules) -> Iterator[AssessedRow]:
     """A row for each record, in order, on all cores if there are many."""
     return map_items(partial(_assessed_row, rules, checks_stamp(rules)), records)
 
 
-def assessed_row(record: Record, rules: Rules) -> Row:
+def assessed_row(record: Record, rules: Rules) -> AssessedRow:
     return _assessed_row(rules, checks_stamp(rules), record)
 
 
@@ -48,7 +49,7 @@ def checks_stamp(rules: Rules) -> str:
     return digest(str(CHECKS_VERSION), rdkit.__version__, repr(rules))
 
 
-def _assessed_row(rules: Rules, stamp: str, record: Record) -> Row:
+def _assessed_row(rules: Rules, stamp: str, record: Record) -> AssessedRow:
     result = assess(record, rules)
     metadata = metadata_text(record.metadata)
     written = (
@@ -61,7 +62,8 @@ def _assessed_row(rules: Rules, stamp: str, record: Record) -> Row:
         metadata,
         record.problem,
     )
-    row: Row = dict(zip(RECORD_COLUMNS, written, strict=True)) | {name: getattr(result, name) for name in _COPIED}
+    row: AssessedRow = dict(zip(RECORD_COLUMNS, written, strict=True))
+    row |= {name: getattr(result, name) for name in _COPIED}
     row |= result.relatives._asdict() if result.relatives else dict.fromkeys(Relatives._fields)
     row |= result.structures._asdict() if result.structures else dict.fromkeys(Structures._fields)
     row["findings"] = json.dumps([finding.to_json() for finding in result.findings], ensure_ascii=False)

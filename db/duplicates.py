@@ -8,7 +8,7 @@ lazy import polars as pl
 from ..curate.describe.relatives import Relatives
 from ..curate.duplicates import DuplicateGroup, Relation
 from ..curate.errors import InvalidError
-from ..curate.rows import Row, to_frame
+from ..curate.rows import AssessedRow, Row, to_frame
 from ..curate.vocabulary import GENERATED, Status
 from .derived import ACTIVE
 from .project import Project
@@ -50,7 +50,7 @@ def duplicate_groups(project: Project, relations: Iterable[Relation]) -> list[Du
         return _groups(connection, relations)
 
 
-def groups_in_rows(rows: Iterable[Row], relations: Iterable[Relation]) -> list[DuplicateGroup]:
+def groups_in_rows(rows: Iterable[AssessedRow], relations: Iterable[Relation]) -> list[DuplicateGroup]:
     """For steps that are not stored: the groups hold line numbers."""
     unstored: Row = {"status": "pending", "kept_distinct": [], "origin": None, "doubted": False}
     steps = [{name: row[name] for name in _GROUPED_BY} | unstored | {"id": row["line"]} for row in rows]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import count, islice
 
 from ..curate.metadata import Unpacked, unpack
-from ..curate.rows import ASSESSED_COLUMNS, Row
+from ..curate.rows import ASSESSED_COLUMNS, AssessedRow, Row
 from ..curate.vocabulary import DRAWING_FILES, GENERATED, HELD_OUT_FIRST, MODEL_MADE, Mode, Status
 from .mechanisms.placing import Arrival, Placer
 from .records import Imported, ImportSummary
@@ -21,7 +21,7 @@ _COPY_BATCH_SIZE = 50_000
 
 
 def import_rows(
-    writer: Writer, rows: Iterable[Row], each: Callable[[Imported], None] | None = None, *, drawn: bool = False
+    writer: Writer, rows: Iterable[AssessedRow], each: Callable[[Imported], None] | None = None, *, drawn: bool = False
 ) -> ImportSummary:
     """Each batch is its own transaction, so an interrupted import keeps what it has added and a rerun ends the job.
 
@@ -52,7 +52,7 @@ class Importer:
         self._placer = Placer(writer, self.summary)
         self._repeated: set[int] = set()  # sources that an earlier import of the same file has stored
 
-    def store(self, batch: list[Row], mechanism: int | None = None) -> list[Imported]:
+    def store(self, batch: list[AssessedRow], mechanism: int | None = None) -> list[Imported]:
         """Inside one of the writer's transactions. The records are for `mechanism`, if they name none."""
         fingerprints = list(map(source_fingerprint, batch))
         earlier = self._earlier_sources(fingerprints)
@@ -106,7 +106,9 @@ class Importer:
             found[source["fingerprint"]].append(source)
         return found
 
-    def _stored_steps(self, batch: list[Row], earlier: dict[str, list[Row]]) -> tuple[dict[str, int], dict[int, Row]]:
+    def _stored_steps(
+        self, batch: list[AssessedRow], earlier: dict[str, list[Row]]
+    ) -> tuple[dict[str, int], dict[int, Row]]:
         """The step that stands for each fingerprint, and the status and split of every step that the batch meets."""
         connection = self.writer.connection
         sql = f"""
@@ -122,7 +124,7 @@ class Importer:
             WHERE {among(connection, "id", met)} GROUP BY id"""
         return by_fingerprint, {row["id"]: row for row in fetch_rows(connection, sql)}
 
-    def _in_other_spellings(self, batch: list[Row]) -> dict[str, int]:
+    def _in_other_spellings(self, batch: list[AssessedRow]) -> dict[str, int]:
         """By fingerprint, the stored step for each record whose spelling is nobody's choice."""
         keys = {row["fingerprint"]: row["key"] for row in batch if _is_spelled_by_software(row)}
         if not keys:
@@ -133,7 +135,7 @@ class Importer:
         stored = dict(self.writer.connection.execute(sql).fetchall())
         return {fingerprint: stored[key] for fingerprint, key in keys.items() if key in stored}
 
-    def _count(self, row: Row, state: Row, added: bool) -> bool:
+    def _count(self, row: AssessedRow, state: Row, added: bool) -> bool:
         """Updates the summary and the step's state. Returns whether the record holds the step out further."""
         summary, given = self.summary, row["given_split"]
         summary.overall += row["mode"] == Mode.OVERALL
@@ -171,7 +173,7 @@ class Importer:
                 writer.insert(SOURCES, fetch_frame(writer.connection, sources))
 
 
-def _is_spelled_by_software(row: Row) -> bool:
+def _is_spelled_by_software(row: AssessedRow) -> bool:
     """A drawing or a model gives a step, but not its maps, or the order of its molecules and arrows."""
     if not row["key"] or row["severity"] == "error":
         return False
@@ -179,7 +181,7 @@ def _is_spelled_by_software(row: Row) -> bool:
     return is_drawing or _unpacked(row["metadata"]).sources[0].get("origin") == MODEL_MADE
 
 
-def _new_step(number: int, row: Row, said: Unpacked) -> Row:
+def _new_step(number: int, row: AssessedRow, said: Unpacked) -> Row:
     """With what its first source implies filled in, so that it need not be updated or checked again at once."""
     fields = said.sources[0]
     return {name: row[name] for name in (*CHEMISTRY_COLUMNS, *ASSESSED_COLUMNS, "given_split")} | {

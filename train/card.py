@@ -43,7 +43,7 @@ class SnapshotName(TypedDict):
     hash: str
 
 
-class Scope(TypedDict):
+class TrainingScope(TypedDict):
     """What the training steps cover."""
 
     elements: list[str]
@@ -76,7 +76,7 @@ class TrainingRecord(Provenance):
     settings: dict[str, Any]  # the preset, and the fields of its `Schedule`
     trained_on: int
     carved_out: int  # examples for early stopping
-    scope: Scope
+    scope: TrainingScope
     notes: dict[str, object]
     by_products: NotRequired[dict[str, int]]  # only the built-in model has any
     evaluation: Figures | None

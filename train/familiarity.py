@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..curate.molecules.tokens import elements_in
 from ..curate.wording import listed
-from .card import Card, Scope
+from .card import Card, TrainingScope
 
 
 def _heavy_atoms(text: str) -> list[str]:
@@ -12,8 +12,8 @@ def _heavy_atoms(text: str) -> list[str]:
     return [element for element in elements_in(text.rsplit(">", 1)[0]) if element != "H"]
 
 
-def scope_of(steps: Iterable[str], inherited: Scope | None = None) -> Scope:
-    atoms, parent = list(map(_heavy_atoms, steps)), inherited or Scope(elements=[], atoms=0)
+def scope_of(steps: Iterable[str], inherited: TrainingScope | None = None) -> TrainingScope:
+    atoms, parent = list(map(_heavy_atoms, steps)), inherited or TrainingScope(elements=[], atoms=0)
     return {"elements": sorted(set(parent["elements"]).union(*atoms)), "atoms": max(parent["atoms"], *map(len, atoms))}
 
 

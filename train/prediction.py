@@ -13,7 +13,7 @@ from ..curate.molecules.electrons import has_unpaired_electron
 from ..curate.molecules.smiles import plain_smiles, read_smiles, smarts
 from ..curate.parallel import map_chunks
 from ..curate.reagents.typed import read_flask
-from ..curate.rows import Row, findings_of
+from ..curate.rows import AssessedRow, findings_of
 from ..curate.steps.step import parse_reaction, reactants_of, split_mixture
 from ..curate.vocabulary import Mode
 from .evaluation.matching import is_recorded_outcome
@@ -118,11 +118,11 @@ class Predictor:
             found[used] = iter(self.model(used).forecast(own, top, mode, focus))
         return [(used, next(found[used])) for used in modes]
 
-    def score(self, rows: Iterable[Row]) -> Iterator[Score]:
+    def score(self, rows: Iterable[AssessedRow]) -> Iterator[Score]:
         """For checked steps. One with an error is impossible, and one that cannot be read has no probability."""
         return self.in_chunks(Predictor._score, rows, _CHUNK)
 
-    def _score(self, rows: list[Row]) -> list[Score]:
+    def _score(self, rows: list[AssessedRow]) -> list[Score]:
         scores: dict[int, Score] = {}
         by_mode: dict[str, list[int]] = {}
         for i, row in enumerate(rows):

@@ -14,7 +14,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from . import address
 from .visit import Visit
 
-Move = Literal["next", "previous", "next if done"]
+QueueMove = Literal["next", "previous", "next if done"]
 
 _CLAIM_SECONDS = 300  # after which a reviewer who has done nothing is taken to have left
 
@@ -31,7 +31,7 @@ _claims: dict[str, _Claim] = {}  # for the whole server, by browser tab
 @dataclass
 class Queue:
     shown: int | None = None
-    move: Move | None = None
+    move: QueueMove | None = None
     wanted: int | None = None  # the record of a change that has just been undone
     order: Sequence[int] = field(default_factory=list)  # as it was when the shown record was last in it
     waiting: Sequence[int] = field(default_factory=list)
@@ -67,7 +67,7 @@ class Queue:
         return [*self.order[after:], *(n for n in self.waiting if n not in known), *self.order[:after]]
 
     def buttons(self, visit: Visit, noun: str = "") -> None:
-        def move(where: Move) -> None:
+        def move(where: QueueMove) -> None:
             self.move, visit.memory.notice = where, None
 
         is_waiting = self.shown in self.waiting

@@ -11,7 +11,7 @@ from ...curate.formats.read import read_file
 from ...curate.inference.arrows import Inference
 from ...curate.parallel import map_items
 from ...curate.record import Record
-from ...curate.rows import Row, assessed_rows
+from ...curate.rows import AssessedRow, assessed_rows
 from ...db.duplicates import groups_in_rows
 from .base import AnyPath, Base, path_of, text_of, texts_of
 
@@ -21,7 +21,7 @@ class Checking(Base):
         """Under the project's rules."""
         return assess(step if isinstance(step, Record) else text_of(step, "A step"), self.rules)
 
-    def check_file(self, path: AnyPath, choice: ColumnChoice | None = None) -> Iterator[Row]:
+    def check_file(self, path: AnyPath, choice: ColumnChoice | None = None) -> Iterator[AssessedRow]:
         """A row for each record, in order, with the record and its assessment."""
         return assessed_rows(read_file(path_of(path), choice), self.rules)
 

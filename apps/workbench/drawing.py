@@ -18,14 +18,14 @@ from .steps import Steps
 lazy from ...curate.draw.drawing import Drawing
 
 OneStep = Assessment | int | str  # as it was found, by its number, or as text
-Route = Mapping[str, Any]  # with `steps`, as a search or an explanation gives it
+HasSteps = Mapping[str, Any]  # with `steps`, as a search or an explanation gives it
 _WIDTHS = range(200, 20_001)
 
 
 class Drawings(Mechanisms, Steps, Checking):
     def draw(
         self,
-        what: OneStep | Mechanism | Route | Iterable[OneStep],
+        what: OneStep | Mechanism | HasSteps | Iterable[OneStep],
         output: AnyPath | None = None,
         *,
         plain: bool = False,
@@ -64,7 +64,7 @@ class Drawings(Mechanisms, Steps, Checking):
             return self.mechanism(text)
         return text
 
-    def _assessed(self, what: OneStep | Route | Iterable[OneStep]) -> list[Assessment]:
+    def _assessed(self, what: OneStep | HasSteps | Iterable[OneStep]) -> list[Assessment]:
         listed = what.get("steps", ()) if isinstance(what, Mapping) else what
         steps = list(listed) if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed]
         if len(steps) > MAX_DRAWN_STEPS:

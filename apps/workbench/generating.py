@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ...curate.errors import InvalidError
 from ...curate.formats.write import format_of, write_steps
-from ...curate.rows import Row
+from ...curate.rows import AssessedRow
 from ...db.records import ImportSummary
 from .base import AnyPath, number_of, path_of
 from .importing import Importing
@@ -45,7 +45,7 @@ def _sample_size(size: int) -> int:
     return size
 
 
-def _rows(samples: Mapping[str, TemplateSample]) -> list[Row]:
+def _rows(samples: Mapping[str, TemplateSample]) -> list[AssessedRow]:
     if not (rows := [row for sample in samples.values() for row in sample.rows]):
         raise InvalidError("No template gave a reaction, so nothing was saved.")
     return rows

@@ -13,7 +13,7 @@ from ...curate.formats.columns import ColumnChoice
 from ...curate.formats.read import ReadAgain, bytes_reader, file_reader, records_to_import
 from ...curate.formats.typed_tables import field_text
 from ...curate.record import Record
-from ...curate.rows import Row, assessed_row, assessed_rows, assessment_fields, to_record
+from ...curate.rows import AssessedRow, assessed_row, assessed_rows, assessment_fields, to_record
 from ...curate.starter import STARTER_FILE, flawed_records, starter_records
 from ...curate.vocabulary import GENERATED, Level, Split, chosen_or_none
 from ...db.fetch import DATASETS, Dataset
@@ -138,9 +138,9 @@ class Importing(Base):
         remarks: list[str] = []
         records, total = records_to_import(bytes_reader(file, data, choice, remarks.append))
         given, spool = chosen_or_none(Split, split or None), TemporaryFile()  # noqa: SIM115  # the preview keeps it
-        first: list[Row] = []
-        flagged: list[Row] = []
-        by_mechanism: dict[str, list[Row]] = {}
+        first: list[AssessedRow] = []
+        flagged: list[AssessedRow] = []
+        by_mechanism: dict[str, list[AssessedRow]] = {}
         records = (replace(record, split=given or record.split) for record in records)
         for row in assessed_rows(_tracked(records, total, partial(report, "Checking")), self.rules):
             pickle.dump(row, spool)
@@ -174,7 +174,9 @@ class Importing(Base):
             summaries.append((name, self.add_records(tracked, "import", path_of(name).name, each)))
         return summaries
 
-    def _store(self, rows: Iterable[Row], action: str, why: str, each: OnImported | None = None) -> ImportSummary:
+    def _store(
+        self, rows: Iterable[AssessedRow], action: str, why: str, each: OnImported | None = None
+    ) -> ImportSummary:
         return import_rows(Writer(self._checked, Change(self.reviewer, action, why)), rows, each)
 
 
@@ -185,10 +187,10 @@ def _tracked(records: Iterable[Record], total: int, report: Callable[[float], No
         yield record
 
 
-def _assessed(rows: list[Row]) -> tuple[tuple[Record, Assessment], ...]:
+def _assessed(rows: list[AssessedRow]) -> tuple[tuple[Record, Assessment], ...]:
     return tuple((to_record(row), Assessment(**assessment_fields(row))) for row in rows)
 
 
-def _spooled(spool: IO[bytes], count: int) -> Iterator[Row]:
+def _spooled(spool: IO[bytes], count: int) -> Iterator[AssessedRow]:
     spool.seek(0)
     return (pickle.load(spool) for _ in range(count))

@@ -8,7 +8,18 @@ from rdkit import Chem
 from ..molecules.elements import CARBON
 from .flask import DoesNotRunError, Flask
 from .species import Species
-from .strengths import ACID_CATALYSED, BASIC, DRIVEN, FREE, STRONG_ACID, STRONG_BASE, WATER_PKA, Role, pka_at, sites
+from .strengths import (
+    ACID_CATALYSED,
+    BASIC,
+    DRIVEN,
+    FREE,
+    STRONG_ACID,
+    STRONG_BASE,
+    WATER_PKA,
+    AcidOrBase,
+    pka_at,
+    sites,
+)
 
 # By how many pKa units a partner must be stronger than an ordinary one that is there, to be chosen instead.
 _FURTHER_EQUIVALENT = 2
@@ -43,7 +54,7 @@ class Partners:
         self.scarce = set[Species]()  # of which there is no further equivalent
         self.is_acidified = False
 
-    def all(self, role: Role, beside: int) -> Iterator[Partner]:
+    def all(self, role: AcidOrBase, beside: int) -> Iterator[Partner]:
         """Apart from the molecule that has the atom `beside`."""
         flask, sign = self._flask, 1 if role == "base" else -1
         possible = set(sites(flask.mol, role)) - self.busy
@@ -67,11 +78,11 @@ class Partners:
         """Water ends the strongest bases, and an acid work-up the strong ones."""
         return self._flask.in_workup and kind.basicity >= (STRONG_BASE if self.is_acidified else WATER_PKA + 1)
 
-    def best(self, role: Role, beside: int) -> Partner | None:
+    def best(self, role: AcidOrBase, beside: int) -> Partner | None:
         sign = 1 if role == "base" else -1
         return max(self.all(role, beside), key=lambda partner: sign * partner.pka - partner.handicap, default=None)
 
-    def shuttles(self, role: Role, beside: int) -> list[Partner]:
+    def shuttles(self, role: AcidOrBase, beside: int) -> list[Partner]:
         """Those that a chemist would draw carrying a proton from one end of a molecule to the other."""
         usual = [partner for partner in self.all(role, beside) if partner.handicap < _SUBSTRATE]
         if role == "acid" and any(partner.pka <= STRONG_ACID for partner in usual):
@@ -80,7 +91,7 @@ class Partners:
             return [partner for partner in usual if partner.pka > STRONG_ACID]  # nor hydronium in base
         return usual
 
-    def strong_leftover(self, role: Role, beside: int) -> Partner | None:
+    def strong_leftover(self, role: AcidOrBase, beside: int) -> Partner | None:
         """A strong acid or base that is in the flask now."""
         idle = {portion.kind for portion in self._flask.portions if portion.is_spare and portion.enters is not None}
         for partner in self.all(role, beside):
@@ -123,7 +134,7 @@ class Partners:
             return acid if acid and acid.pka <= WATER_PKA else self.added(WATER, "acid")
         return self.added(_HYDRONIUM if in_workup else _USUAL_ACID, "acid")
 
-    def added(self, salt: str, role: Role) -> Partner:
+    def added(self, salt: str, role: AcidOrBase) -> Partner:
         strongest = max if role == "base" else min
         return strongest(_partners_in(self._flask.supply(salt), role, 0), key=lambda partner: partner.pka)
 
@@ -132,12 +143,12 @@ class Partners:
         return self._flask.atom(self._flask.portion_of(partner.kind), partner.atom) if partner.kind else partner.atom
 
 
-def _partners_in(kind: Species, role: Role, handicap: float) -> Iterator[Partner]:
+def _partners_in(kind: Species, role: AcidOrBase, handicap: float) -> Iterator[Partner]:
     for index, pka in (kind.bases if role == "base" else kind.acids).items():
         yield Partner(index, pka, kind, handicap + _handicap(kind.mol.GetAtomWithIdx(index), role, pka, is_idle=True))
 
 
-def _handicap(atom: Chem.Atom, role: Role, pka: float, is_idle: bool) -> float:
+def _handicap(atom: Chem.Atom, role: AcidOrBase, pka: float, is_idle: bool) -> float:
     """For a carbon acid, and for a weak neutral base that is neither water nor a protic solvent."""
     if role == "acid":
         return _UNUSUAL if atom.GetAtomicNum() == CARBON else 0

@@ -13,7 +13,7 @@ from .conjugation import alternating, sources
 from .flask import DoesNotRunError, Flask, Portion
 from .partners import WATER, Partner, Partners
 from .pushing import push_paths
-from .strengths import BASIC, DRIVEN, FREE, STRONG_ACID, STRONG_BASE, Role, pka_at
+from .strengths import BASIC, DRIVEN, FREE, STRONG_ACID, STRONG_BASE, AcidOrBase, pka_at
 
 _SHUTTLE = 8.0  # pKa units uphill, past which a proton moves within a molecule directly
 
@@ -28,7 +28,7 @@ class Protons:
     def atom(self, index: int) -> Chem.Atom:
         return self.flask.mol.GetAtomWithIdx(index)
 
-    def pka(self, index: int, role: Role) -> float:
+    def pka(self, index: int, role: AcidOrBase) -> float:
         return pka_at(self.flask.mol, index, role)
 
     def _take(self, base: Partner, carrier: int, to: int) -> int:
@@ -53,7 +53,7 @@ class Protons:
         """A carbon that loses a proton passes the pair on to its best acceptor."""
         return ["~"] if self.atom(carrier).GetAtomicNum() == CARBON else []
 
-    def _use_up(self, role: Role, quench: Partner, beside: int) -> None:
+    def _use_up(self, role: AcidOrBase, quench: Partner, beside: int) -> None:
         """A work-up first spends what is left of a strong acid or base."""
         while quench.kind and (left := self.partners.strong_leftover(role, beside)):
             ends = [self.partners.engage(left), self.partners.engage(quench)]

@@ -8,7 +8,7 @@ from ..molecules.acidity import base_strength, basicity
 from ..molecules.smiles import smarts
 from ..molecules.tables import tables_with
 
-Role = Literal["acid", "base"]
+AcidOrBase = Literal["acid", "base"]
 
 WATER_PKA = 16
 STRONG_ACID = 1  # trifluoroacetic acid, or stronger
@@ -29,11 +29,11 @@ _SITES = {
 _UNLISTED = {"acid": 40.0, "base": -4.0}
 
 
-def sites(mol: Chem.Mol, role: Role) -> list[int]:
+def sites(mol: Chem.Mol, role: AcidOrBase) -> list[int]:
     return [index for (index,) in mol.GetSubstructMatches(smarts(_SITES[role]))]
 
 
-def pka_at(mol: Chem.Mol, index: int, role: Role) -> float:
+def pka_at(mol: Chem.Mol, index: int, role: AcidOrBase) -> float:
     """For a base, that of its conjugate acid."""
     acids = tables_with(()).acids
     if role == "base" and (pka := base_strength(mol, index, acids)) is not None:

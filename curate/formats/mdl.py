@@ -14,7 +14,7 @@ from .columns import ColumnChoice
 from .input_file import InputFile
 from .table import StepTable, TableRow
 
-Fields = list[tuple[str, str]]
+DataFields = list[tuple[str, str]]
 
 _V3000_HEADER = "\n\n\n  0  0  0     0  0            999 V3000\n"
 # A field is wrapped at column 80 with a plus sign. After a short line or a formula, as in `Na+`, the sign is text.
@@ -44,7 +44,7 @@ def _field(entry: str) -> tuple[str, str]:
     return _CONTINUATION.sub("", name).strip(), value.strip()
 
 
-def _variations(fields: Fields) -> list[Fields]:
+def _variations(fields: DataFields) -> list[DataFields]:
     """Each is a record of its own, since their reagents were never in one flask."""
     numbers = [match[1] if (match := _VARIATION.search(name)) else None for name, _ in fields]
     own = [
@@ -54,7 +54,7 @@ def _variations(fields: Fields) -> list[Fields]:
     return own or [fields]
 
 
-def _record(file: InputFile, line: int, block: str, fields: Fields) -> Record:
+def _record(file: InputFile, line: int, block: str, fields: DataFields) -> Record:
     """The data fields are a table of one row."""
     agents, texts = [], []
     for name, value in fields:

@@ -14,7 +14,7 @@ from rdkit import Chem, rdBase
 from ..errors import InvalidError, UnreadableError
 from ..molecules.smiles import read_smiles
 from ..record import Record
-from ..steps.notation import Side, format_sides, joined_sides, read_sides, side_of, split_notation
+from ..steps.notation import WrittenSide, format_sides, joined_sides, read_sides, side_of, split_notation
 from ..vocabulary import Mode
 from .input_file import InputFile
 from .mdl import read_molfile
@@ -169,7 +169,7 @@ def _name(compound: Message) -> str:
     return _identifier(compound, "NAME", "IUPAC_NAME", "SMILES", "CXSMILES", "CAS_NUMBER", "INCHI", "CUSTOM")
 
 
-def _structure(compound: Message) -> Side | None:
+def _structure(compound: Message) -> WrittenSide | None:
     if smiles := _identifier(compound, "CXSMILES", "SMILES"):
         side, *_ = read_sides(split_notation(smiles))
         read_smiles(side.smiles)
@@ -177,7 +177,7 @@ def _structure(compound: Message) -> Side | None:
     if inchi := _identifier(compound, "INCHI"):
         with rdBase.BlockLogs():
             mol = Chem.MolFromInchi(inchi)
-        return Side(Chem.MolToSmiles(mol), {}) if mol else None
+        return WrittenSide(Chem.MolToSmiles(mol), {}) if mol else None
     blocks = (each.text("value") for each in compound.all("identifiers") if each.text("type") == "MOLBLOCK")
     return next((side_of([read_molfile(block, "A compound")]) for block in blocks), None)
 

@@ -14,7 +14,7 @@ from ..checks.species import Rules
 from ..errors import CurlyarrowError
 from ..parallel import map_items
 from ..record import Record
-from ..rows import Row, assessed_row, findings_of, to_frame
+from ..rows import AssessedRow, assessed_row, findings_of, to_frame
 from ..vocabulary import GENERATED, Split
 
 _TRIES = 20  # for each reaction wanted, before a template that mostly fails is given up
@@ -34,7 +34,7 @@ class Template(Protocol):
 class TemplateSample:
     """What one template gave."""
 
-    rows: list[Row] = field(default_factory=list)
+    rows: list[AssessedRow] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)  # by reason
 
     @property
@@ -66,7 +66,7 @@ def sample_templates(
     return samples
 
 
-def _checked(rules: Rules, job: tuple[Template, dict[str, str]]) -> Row | str:
+def _checked(rules: Rules, job: tuple[Template, dict[str, str]]) -> AssessedRow | str:
     template, choice = job
     about = {"origin": GENERATED, "template": template.name} | {n: v for n, v in choice.items() if n == "substrate"}
     try:
@@ -76,6 +76,6 @@ def _checked(rules: Rules, job: tuple[Template, dict[str, str]]) -> Row | str:
     return findings_of(row)[0].message if row["codes"] else row
 
 
-def unstored_frame(rows: list[Row]) -> pl.DataFrame:
+def unstored_frame(rows: list[AssessedRow]) -> pl.DataFrame:
     """As the writers take steps."""
     return to_frame([row | {"id": row["line"], "split": Split.TRAIN, "status": "pending"} for row in rows])

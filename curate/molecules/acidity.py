@@ -7,7 +7,7 @@ from rdkit import Chem
 from .smiles import set_charge, smarts
 from .tables import PatternTable, TableEntry, tables_with
 
-Role = Literal["acids", "bases"]
+AcidsOrBases = Literal["acids", "bases"]
 
 _DIHYDROGEN = TableEntry("[#1][#1]", 35, "dihydrogen")
 _LONE_PAIR = "[$([N,O,S,P;+0;X1,X2,X3;v2,v3]),nX2+0,$([#1,#6,#7,#8,#9,#16,#17,#35,#53;-])]"
@@ -78,7 +78,7 @@ def acid_strength(mol: Chem.Mol, index: int, acids: PatternTable) -> float | Non
     return row.value if row else None
 
 
-def pka_by_atom(mol: Chem.Mol, role: Role, acids: PatternTable | None = None) -> dict[int, float]:
+def pka_by_atom(mol: Chem.Mol, role: AcidsOrBases, acids: PatternTable | None = None) -> dict[int, float]:
     """For acids, the pKa of each atom that carries a proton; for bases, that of each atom's conjugate acid."""
     strength, acids = acid_strength if role == "acids" else base_strength, acids or tables_with(()).acids
     candidates = _PROTON_CARRIER if role == "acids" else f"[$({_LONE_PAIR}),$({_SALT})]"

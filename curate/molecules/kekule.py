@@ -5,12 +5,12 @@ from itertools import islice
 
 from rdkit import Chem
 
-Bond = tuple[int, ...]  # two atom indices, the lower first
+AtomPair = tuple[int, ...]  # two atom indices, the lower first
 
 _MAX_FORMS = 256  # a fullerene has thousands
 
 
-def kekule_forms(mol: Chem.Mol, wanted: Mapping[Bond, bool]) -> Iterator[Chem.RWMol]:
+def kekule_forms(mol: Chem.Mol, wanted: Mapping[AtomPair, bool]) -> Iterator[Chem.RWMol]:
     """Editable Kekulé forms, best first. `wanted` says which aromatic bonds should be double and which single."""
     base = Chem.RWMol(mol)
     Chem.Kekulize(base, True)  # and clear the aromatic flags
@@ -34,9 +34,9 @@ def kekule_forms(mol: Chem.Mol, wanted: Mapping[Bond, bool]) -> Iterator[Chem.RW
         yield form
 
 
-def _ring_system(mol: Chem.Mol, seeds: set[int]) -> set[Bond]:
+def _ring_system(mol: Chem.Mol, seeds: set[int]) -> set[AtomPair]:
     """The aromatic bonds connected to these atoms."""
-    bonds: set[Bond] = set()
+    bonds: set[AtomPair] = set()
     seen, frontier = set(seeds), list(seeds)
     while frontier:
         atom = frontier.pop()
@@ -50,7 +50,7 @@ def _ring_system(mol: Chem.Mol, seeds: set[int]) -> set[Bond]:
     return bonds
 
 
-def _matchings(atoms: list[int], partners: dict[int, list[int]]) -> Iterator[set[Bond]]:
+def _matchings(atoms: list[int], partners: dict[int, list[int]]) -> Iterator[set[AtomPair]]:
     if not atoms:
         yield set()
         return

@@ -9,7 +9,7 @@ from rdkit.Chem import rdMolHash
 from .smiles import flat_spelling, plain_smiles, read_smiles, write_smiles
 from .stereo import defined_centres, without_stereo_at
 
-Agreement = Literal["same", "open", "differs"]
+Likeness = Literal["same", "open", "differs"]
 
 
 def _any_form(mol: Chem.Mol) -> str:
@@ -36,13 +36,13 @@ def species_key(smiles: str) -> str:
     return resonance_key(plain_smiles(mol))  # without the hydrogen that was written to give an imine its geometry
 
 
-def stereo_agreement(found: str, wanted: str) -> Agreement:
+def stereo_agreement(found: str, wanted: str) -> Likeness:
     """For molecules with one `species_key`. `open`: no clash, but `wanted` defines a centre that `found` does not."""
     ours, theirs = read_smiles(found), read_smiles(wanted)
     if found == wanted or not (defined := defined_centres(theirs)):
         return "same"
     spell = write_smiles if flat_spelling(ours)[0] == flat_spelling(theirs)[0] else _any_form
-    verdict: Agreement = "differs"
+    verdict: Likeness = "differs"
     for pairing in _skeleton(ours).GetSubstructMatches(_skeleton(theirs), uniquify=False):
         both = {index for index in defined if pairing[index] in defined_centres(ours)}
         bare_ours = without_stereo_at(ours, defined_centres(ours) - {pairing[index] for index in both})

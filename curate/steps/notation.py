@@ -28,7 +28,7 @@ class Notation(NamedTuple):
     rest: str
 
 
-class Side(NamedTuple):
+class WrittenSide(NamedTuple):
     smiles: str
     groups: dict[int, str]  # enhanced stereo, by the atom's place in the SMILES
 
@@ -42,11 +42,11 @@ def split_notation(text: str) -> Notation:
     return Notation(_PLUS.sub(".", "".join(written[0].split())), block, rest[len(block) :].lstrip())
 
 
-def read_sides(notation: Notation) -> list[Side]:
+def read_sides(notation: Notation) -> list[WrittenSide]:
     """What stands between the `>` signs, with the CXSMILES block applied."""
     sides = _SIDES.split(notation.smiles)
     if not _STRUCTURAL.search(notation.block):
-        return [Side(smiles, {}) for smiles in sides]
+        return [WrittenSide(smiles, {}) for smiles in sides]
     for smiles in filter(None, sides):
         read_smiles(smiles)  # for its messages and limits
     with rdBase.BlockLogs():
@@ -66,7 +66,7 @@ def read_sides(notation: Notation) -> list[Side]:
     ]
 
 
-def side_of(molecules: Iterable[Chem.Mol]) -> Side:
+def side_of(molecules: Iterable[Chem.Mol]) -> WrittenSide:
     """Of molecules that `as_drawn` gave."""
     texts, groups, offset = [], dict[int, str](), 0
     for mol in molecules:
@@ -74,16 +74,16 @@ def side_of(molecules: Iterable[Chem.Mol]) -> Side:
         own = groups_of(mol)
         groups |= {offset + place: own[atom] for place, atom in enumerate(written_order(mol)) if atom in own}
         offset += mol.GetNumAtoms()
-    return Side(".".join(texts), groups)
+    return WrittenSide(".".join(texts), groups)
 
 
-def joined_sides(sides: Sequence[Side]) -> Side:
+def joined_sides(sides: Sequence[WrittenSide]) -> WrittenSide:
     """As one mixture, in which no two of them share a stereo group."""
     groups, offset = dict[int, str](), 0
     for side in sides:
         groups |= {offset + place: f"{group} of {side.smiles} at {offset}" for place, group in side.groups.items()}
         offset += len(ATOM.findall(side.smiles))
-    return Side(".".join(side.smiles for side in sides if side.smiles), groups)
+    return WrittenSide(".".join(side.smiles for side in sides if side.smiles), groups)
 
 
 def drawn_reaction(*sides: Sequence[Chem.Mol]) -> str:
@@ -91,7 +91,7 @@ def drawn_reaction(*sides: Sequence[Chem.Mol]) -> str:
     return format_sides([joined_sides([side_of([mol]) for mol in side]) for side in sides])
 
 
-def format_sides(sides: Sequence[Side]) -> str:
+def format_sides(sides: Sequence[WrittenSide]) -> str:
     """Reactants, agents and products as reaction SMILES, with a block for any stereo groups."""
     smiles = ">".join(side.smiles for side in sides)
     if not any(side.groups for side in sides):

@@ -14,7 +14,7 @@ from ..molecules.stereo_groups import GroupedMolecule, apply_groups, grouped_mol
 from ..vocabulary import Mode
 from .arrows import Arrows, format_arrows, parse_arrows, touched_atoms
 from .engine import push
-from .notation import Side, format_sides, read_sides, split_notation
+from .notation import WrittenSide, format_sides, read_sides, split_notation
 from .paths import ElectronPath, trace_paths
 lazy from ..draw.picture import draw_step
 
@@ -226,8 +226,8 @@ def parse_reaction(text: str) -> Step | OverallReaction:
     return step
 
 
-def _stereo_groups(given: list[Side], made: list[Side]) -> StereoGroups | None:
-    def molecules(sides: list[Side]) -> tuple[GroupedMolecule, ...]:
+def _stereo_groups(given: list[WrittenSide], made: list[WrittenSide]) -> StereoGroups | None:
+    def molecules(sides: list[WrittenSide]) -> tuple[GroupedMolecule, ...]:
         mols = ((read_smiles(side.smiles), side.groups) for side in sides if side.smiles)
         return tuple(molecule for mol, groups in mols for molecule in grouped_molecules(mol, groups))
 
@@ -237,4 +237,4 @@ def _stereo_groups(given: list[Side], made: list[Side]) -> StereoGroups | None:
 
 
 def _with_groups(sides: tuple[str, ...], mols: tuple[Chem.Mol, ...]) -> str:
-    return format_sides([Side(smiles, groups_of(mol)) for smiles, mol in zip(sides, mols, strict=True)])
+    return format_sides([WrittenSide(smiles, groups_of(mol)) for smiles, mol in zip(sides, mols, strict=True)])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from ...curate.errors import ConflictError, InvalidError
 from ...curate.mechanisms.checks import stated_sides
 from ...curate.mechanisms.numbering import counted_from_one
-from ...curate.rows import Row, to_frame
+from ...curate.rows import AssessedRow, to_frame
 from ...curate.vocabulary import Status, Verdict
 from ..importing import Importer
 from ..project import Project
@@ -18,7 +18,7 @@ from ..votes import cast_votes
 from ..writer import Change, Writer
 from .reading import mechanism_names, mechanisms_of_steps
 
-NewOrStored = Row | int  # an assessed record, or a stored step's number
+NewOrStored = AssessedRow | int  # an assessed record, or a stored step's number
 
 
 @contextmanager

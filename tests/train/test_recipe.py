@@ -24,7 +24,7 @@ from curlyarrow.train.model import AT_REST, MORE
 from curlyarrow.train.pathways.workup import worked_up
 from curlyarrow.train.recipe import build
 from curlyarrow.train.recipe.fit import SCHEDULE
-from curlyarrow.train.recipe.mechanisms import Mechanism, flask_of
+from curlyarrow.train.recipe.mechanisms import CorpusMechanism, flask_of
 from curlyarrow.train.recipe.skeletons import on_other_skeleton, tethered
 from curlyarrow.train.recipe.variants import bare, with_bare_proton, with_bonded_salt
 from curlyarrow.train.registry import builtin_model, read_model
@@ -94,7 +94,7 @@ def test_bonded_salts_and_bare_protons_give_the_same_chemistry():
     ],
 )
 def test_a_mechanism_says_what_it_lacks_and_when_it_is_over(flask, product, wanted):
-    examples = list(Mechanism.explained(explain_by_template(flask, product)).examples(as_recorded=True))
+    examples = list(CorpusMechanism.explained(explain_by_template(flask, product)).examples(as_recorded=True))
     assert [ending for example in examples for ending in example.endings] == [wanted, AT_REST]
     assert product in map(worked_up, examples[-1].flask)
 

@@ -14,19 +14,19 @@ from ..mechanistic.graph import Graph, PathKind, SitePath, packed
 from ..mechanistic.sites import heavy_skeleton, labelled_sites, read_labelled, recorded_paths
 from ..model import AT_REST
 
-Flask = tuple[str, ...]  # its molecules, as sorted canonical SMILES without stereo
+Molecules = tuple[str, ...]  # its molecules, as sorted canonical SMILES without stereo
 
 
 class RightMove(NamedTuple):
     """It fits any flask that holds its reactants. Sites count through those, in order."""
 
-    reactants: Flask
+    reactants: Molecules
     paths: tuple[SitePath, ...]  # its spellings
     labels: tuple[int, ...]  # the source and the sink, if it has any
 
 
 class Example(NamedTuple):
-    flask: Flask
+    flask: Molecules
     moves: tuple[RightMove, ...] = ()
     endings: tuple[str, ...] = ()
 
@@ -76,7 +76,7 @@ class Example(NamedTuple):
         rows = np.array(labels, np.int16).reshape(-1, 2)
         return featurise_molecules(self.flask)._replace(paths=packed(paths, numbers), labels=rows)
 
-    def _sites_of(self, reactants: Flask) -> list[int]:
+    def _sites_of(self, reactants: Molecules) -> list[int]:
         starts = [0, *accumulate(2 * node_count(molecule) for molecule in self.flask)]
         sites: list[int] = []
         free: list[str | None] = list(self.flask)

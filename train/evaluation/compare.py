@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ...curate.errors import NotFoundError, Remedy
-from ...curate.rows import Row
+from ...curate.rows import AssessedRow
 from ...curate.vocabulary import Mode
 from ..data_split import SCORED_COLUMNS, training_steps
 from ..model import Report
@@ -25,7 +25,7 @@ def chosen_models(root: Path, names: Sequence[str]) -> list[SavedModel]:
     return list(dict.fromkeys(model for name in names for model in current_models(root, name).values()))
 
 
-def steps_of_file(rows: Iterable[Row], mode: Mode | None) -> pl.DataFrame:
+def steps_of_file(rows: Iterable[AssessedRow], mode: Mode | None) -> pl.DataFrame:
     """Every row counts. One with an error has no `step`, and goes with the commonest mode."""
     types = dict.fromkeys((*SCORED_COLUMNS, "severity"), pl.String) | {"id": pl.Int64}
     steps = pl.DataFrame([{name: row.get(name) for name in types} for row in rows], types)

@@ -11,7 +11,7 @@ from ..pages import render
 from ..registry import APP_ADDRESS
 from .charts import calibration_chart, curve_chart
 from .results import unseen
-from .tables import Evaluation, Table, by_class, by_size, side_by_side
+from .tables import Evaluation, TextTable, by_class, by_size, side_by_side
 
 _MISSES = 20
 
@@ -27,7 +27,7 @@ class _Section(NamedTuple):
     name: str
     facts: dict[str, object]
     charts: list[str]
-    breakdowns: list[Table]
+    breakdowns: list[TextTable]
     misses: Sequence[Mapping[str, object]]  # rows of the results
 
 

@@ -12,7 +12,7 @@ from ..model import Model
 from ..registry import SavedModel
 from .results import TOP_K, TOP_SITES, figures, within
 
-Table = tuple[list[str], list[list[str]]]  # a header and rows
+TextTable = tuple[list[str], list[list[str]]]  # a header and rows
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ _MEASURES = {
 _SITES = {f"Top-{n}": ("{:.1%}", "sites", f"top{n}") for n in TOP_SITES}
 
 
-def side_by_side(evaluations: Sequence[Evaluation]) -> list[Table]:
+def side_by_side(evaluations: Sequence[Evaluation]) -> list[TextTable]:
     """Tables 1 and 2 of Fooshee et al., with more rows. A measure that no model has is left out."""
 
     def cell(evaluation: Evaluation, style: str, *path: str) -> str:
@@ -64,12 +64,12 @@ def side_by_side(evaluations: Sequence[Evaluation]) -> list[Table]:
     return tables
 
 
-def by_class(results: pl.DataFrame) -> Table:
+def by_class(results: pl.DataFrame) -> TextTable:
     named = results.with_columns(group=pl.col("reaction_type").fill_null("other"))
     return _breakdown("Class", named.sort(pl.len().over("group"), "group", descending=[True, False]))
 
 
-def by_size(results: pl.DataFrame) -> Table:
+def by_size(results: pl.DataFrame) -> TextTable:
     sized = results.drop_nulls("atoms").sort("atoms")
     width = 10 if sized["atoms"].n_unique() > 25 else 1
     low = pl.col("atoms") // width * width
@@ -79,7 +79,7 @@ def by_size(results: pl.DataFrame) -> Table:
     return _breakdown("Heavy atoms", sized.with_columns(group=name))
 
 
-def _breakdown(title: str, results: pl.DataFrame) -> Table:
+def _breakdown(title: str, results: pl.DataFrame) -> TextTable:
     own = {"tanimoto": "Tanimoto", "invalid": "Invalid", "cross_entropy": "Cross-entropy"}
     own = {column: name for column, name in own.items() if results[column].count()}
     groups = results.group_by("group", maintain_order=True).agg(

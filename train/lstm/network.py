@@ -16,7 +16,7 @@ _EMBEDDING, _WIDTH, _CONTEXT = 32, 96, 32
 _FIRST_WINDOW, _LAST_WINDOW = 5, 3  # characters that each convolution sees
 
 
-class Batch(NamedTuple):
+class TokenBatch(NamedTuple):
     codes: Tensor  # molecules × characters
     present: Tensor
     classes: Tensor  # molecules × characters × (atom, hydrogen)
@@ -34,12 +34,12 @@ class Mixtures:
         self.sizes = torch.stack([self._molecules.lengths[members].max() for members in self._members])
         self._labelled = torch.tensor([mixture.labelled.tolist() or [0, 0] for mixture in mixtures], device=device)
 
-    def batch(self, rows: Tensor) -> Batch:
+    def batch(self, rows: Tensor) -> TokenBatch:
         members = [self._members[row] for row in rows.tolist()]
         table, present = self._molecules.padded(torch.cat(members), -1, round_up=True)
         owner = torch.repeat_interleave(torch.tensor(list(map(len, members))))
         membership = functional.one_hot(owner, len(rows)).T.float().to(self.device)
-        return Batch(table[..., 0].clamp(min=0), present, table[..., 1:], membership, self._labelled[rows[owner]])
+        return TokenBatch(table[..., 0].clamp(min=0), present, table[..., 1:], membership, self._labelled[rows[owner]])
 
 
 class SiteReader(nn.Module):
@@ -56,7 +56,7 @@ class SiteReader(nn.Module):
             if parameter.dim() > 1 and parameter is not self.embed.weight:
                 nn.init.xavier_uniform_(parameter)
 
-    def logits(self, batch: Batch) -> Tensor:
+    def logits(self, batch: TokenBatch) -> Tensor:
         """Molecules × characters × (atom, hydrogen) × (source, sink)."""
         local = self.local(_windows(self.embed(batch.codes), batch.present, _FIRST_WINDOW)).relu().float()
         with torch.autocast(local.device.type, enabled=False):  # bfloat16 LSTM kernels are compiled for each shape
@@ -70,7 +70,7 @@ class SiteReader(nn.Module):
         logits: Tensor = self.classify(self.refine(_windows(read, batch.present, _LAST_WINDOW)).relu())
         return logits.float().view(*batch.classes.shape, 2)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: TokenBatch) -> Tensor:
         labels = (batch.classes[..., None] == batch.labelled[:, None, None]).float()
         losses = functional.binary_cross_entropy_with_logits(self.logits(batch), labels, reduction="none")
         by_molecule = (losses * (batch.classes[..., None] >= 0)).sum((1, 2, 3))

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from rdkit import Chem
 from rdkit.Chem import rdPartialCharges
 
+from ...curate.molecules.acidity import AcidsOrBases
 from ...curate.molecules.electrons import free_electrons
 from ...curate.molecules.smiles import flat_spelling, read_smiles, smarts
 from .graph import APART, AROMATIC, ATOM_FEATURES, FAR, SAME, Graph, packed
 from .sites import heavy_skeleton
-from .strengths import Role, pka_by_atom
+from .strengths import pka_by_atom
 
 _TABLE = Chem.GetPeriodicTable()
 _LIMITS = np.array(list(ATOM_FEATURES.values())) - 1
@@ -114,7 +115,7 @@ def _pka_bins(pkas: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.fmax((pkas - _LOWEST_PKA) // _PKA_BIN, 0)
 
 
-def _pkas(mol: Chem.Mol, role: Role) -> NDArray[np.float64]:
+def _pkas(mol: Chem.Mol, role: AcidsOrBases) -> NDArray[np.float64]:
     values, found = np.full(mol.GetNumAtoms(), np.nan), pka_by_atom(mol, role)
     values[list(found)] = list(found.values())
     return values

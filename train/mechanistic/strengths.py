@@ -3,13 +3,11 @@
 import tomllib
 from functools import cache
 from importlib.resources import files
-from typing import Literal
 
 from rdkit import Chem
 
+from ...curate.molecules.acidity import AcidsOrBases
 from ...curate.molecules.smiles import smarts
-
-Role = Literal["acids", "bases"]
 
 
 @cache
@@ -17,7 +15,7 @@ def _table() -> dict[str, list[tuple[str, int]]]:
     return tomllib.loads(files(__package__).joinpath("strengths.toml").read_text("utf-8"))
 
 
-def pka_by_atom(mol: Chem.Mol, role: Role) -> dict[int, int]:
+def pka_by_atom(mol: Chem.Mol, role: AcidsOrBases) -> dict[int, int]:
     """For acids, the pKa of each atom that carries a proton; for bases, that of each atom's conjugate acid."""
     return {
         match[0]: pka

@@ -13,7 +13,7 @@ from .experiment import Experiment
 from .mixtures import Edge, MixtureGraph, Route, State
 from .results import Limit
 from .species import neutral_key, species
-from .targets import Match, Structure
+from .targets import Structure, StructureMatch
 from .workup import organic_size
 
 WORK_UP = ("O", "[OH3+]")  # of the reagents that a model may find lacking, those that every flask meets in the end
@@ -87,10 +87,10 @@ class Search:
         """By state, the likeliest first. For a search that has run."""
         return {route.end: route for route in self.graph.best_routes(self._question.depth)}
 
-    def arrivals(self, number: int) -> list[tuple[Route, Match]]:
+    def arrivals(self, number: int) -> list[tuple[Route, StructureMatch]]:
         """The routes that end where a structure first appears. Exact matches come first, and then the likeliest."""
 
-        def matches_in(state: int) -> list[Match]:
+        def matches_in(state: int) -> list[StructureMatch]:
             holding = (smiles for smiles in self.graph.states[state].molecules if number in self._matches_of(smiles))
             return list(dict.fromkeys(filter(None, map(self.structures[number].match, holding))))
 

@@ -33,7 +33,7 @@ _FLEETING = f"[{','.join(f'$({group})' for group in _FLEETING_GROUPS)}]"
 
 
 @dataclass(frozen=True)
-class Species:
+class FlaskSpecies:
     smiles: str
 
     @cached_property
@@ -66,7 +66,7 @@ class Species:
         return ions_of(self.mol)
 
 
-species = lru_cache(10_000)(Species)
+species = lru_cache(10_000)(FlaskSpecies)
 
 
 def neutral_key(smiles: str) -> str:

@@ -13,13 +13,13 @@ from ...curate.describe.structures import molecule_bits, tanimoto
 from ...curate.errors import InvalidError
 from ...curate.molecules.likeness import stereo_agreement
 from ...curate.molecules.masses import Formula
-from .species import Species, neutral_key, species
+from .species import FlaskSpecies, neutral_key, species
 from .workup import worked_up
 
 _LEAST_PPM = 10
 
 
-class Match(NamedTuple):
+class StructureMatch(NamedTuple):
     structure: str
     is_exact: bool  # as opposed to a match once both are worked up
     stereo_open: bool  # the target defines a centre that the route does not
@@ -28,7 +28,7 @@ class Match(NamedTuple):
 @dataclass(frozen=True)
 class Structure:
     text: str
-    forms: tuple[Species, ...]  # as it was written, and then worked up unless that is a starting material
+    forms: tuple[FlaskSpecies, ...]  # as it was written, and then worked up unless that is a starting material
 
     @classmethod
     def among(cls, text: str, molecules: Sequence[str], given: Collection[str]) -> Structure:
@@ -46,14 +46,14 @@ class Structure:
         forms = [main] if neutral_key(main) in given else [main, worked_up(main)]
         return cls(text, tuple(map(species, forms)))
 
-    def match(self, smiles: str) -> Match | None:
+    def match(self, smiles: str) -> StructureMatch | None:
         for is_exact, wanted in zip((True, False), self.forms, strict=False):
             found = smiles if is_exact else worked_up(smiles)
             if species(found).key == wanted.key and (verdict := stereo_agreement(found, wanted.smiles)) != "differs":
-                return Match(found, is_exact, verdict == "open")
+                return StructureMatch(found, is_exact, verdict == "open")
         return None
 
-    def distance(self, other: Species) -> float:
+    def distance(self, other: FlaskSpecies) -> float:
         return 1 - float(tanimoto(molecule_bits(self.forms[0].mol), [molecule_bits(other.mol)])[0])
 
 

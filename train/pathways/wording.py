@@ -10,7 +10,7 @@ lazy from ...curate.reagents.table import names_in
 NO_EXPLANATION, NO_ROUTE = "no credible explanation", "no route was found"
 
 
-class Entry(NamedTuple):
+class AnswerRow(NamedTuple):
     """A row of an answer's table."""
 
     target: TargetAnswer | None  # None for a product
@@ -24,18 +24,20 @@ class TitledRoute(NamedTuple):
     route: FoundRoute
 
 
-def entries(answer: Answer) -> list[Entry]:
+def entries(answer: Answer) -> list[AnswerRow]:
     found: dict[str | None, list[tuple[int, FoundRoute]]] = {}
     for number, route in enumerate(answer["routes"], 1):
         if route["credible"]:
             found.setdefault(route["target"], []).append((number, route))
-    rows = [Entry(None, route, number, about_route(route)) for number, route in found.get(None, ())]
+    rows = [AnswerRow(None, route, number, about_route(route)) for number, route in found.get(None, ())]
     for target in answer["targets"]:
         routes = found.get(target["target"], ())
-        rows += [Entry(target, route, number, about_route(route)) for number, route in routes]
+        rows += [AnswerRow(target, route, number, about_route(route)) for number, route in routes]
         if not routes:
             verdict = NO_ROUTE if target["nearest"] else NO_EXPLANATION
-            rows.append(Entry(target, None, None, f"{verdict}. {target['remark']}" if target["remark"] else verdict))
+            rows.append(
+                AnswerRow(target, None, None, f"{verdict}. {target['remark']}" if target["remark"] else verdict)
+            )
     return rows
 
 
@@ -61,7 +63,7 @@ def mechanisms(answer: Answer) -> list[TitledRoute]:
     return list(distinct.values())
 
 
-def columns(rows: list[Entry]) -> dict[str, list[str]]:
+def columns(rows: list[AnswerRow]) -> dict[str, list[str]]:
     """The table's text by heading, without the columns that would be empty."""
     cells = list(map(_cells, rows, [None, *rows], strict=False))
     return {
@@ -72,7 +74,7 @@ def columns(rows: list[Entry]) -> dict[str, list[str]]:
 _HEADINGS = ("Sought", "Intensity", "No.", "Structure", "Formula", "Ion", "m/z", "Error", "Probability", "Route")
 
 
-def _cells(row: Entry, above: Entry | None) -> dict[str, str]:
+def _cells(row: AnswerRow, above: AnswerRow | None) -> dict[str, str]:
     cells = {"Route": row.words}
     if row.target and (not above or above.target is not row.target):
         cells["Sought"] = " ".join(row.target["target"].split())

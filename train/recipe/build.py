@@ -30,10 +30,10 @@ from ..model import Report
 from ..presets import Schedule
 from .corpus import Corpus, Mix
 from .fit import SCHEDULE, fit_builtin
-from .mechanisms import Mechanism, flask_of
+from .mechanisms import CorpusMechanism, flask_of
 from .sources import patent_rows, synepd_records
 
-type Maker[Item] = Callable[[Item], Iterable[Mechanism | None]]
+type Maker[Item] = Callable[[Item], Iterable[CorpusMechanism | None]]
 
 _PATENTS_PER_SHARD, _TEMPLATES_PER_SHARD, _RECORDS_PER_SHARD = 400, 8, 100  # each is some seconds' work
 _CALIBRATION_SHARE = 0.06  # of SynEPD's reactions
@@ -62,12 +62,12 @@ def gather_corpus(data: Path, work: Path, recipe: Recipe, report: Report) -> Cor
     work.mkdir(parents=True, exist_ok=True)
     stamp = _templates_stamp()
 
-    def in_shards[Item](stage: str, make: Maker[Item], items: Sequence[Item], size: int) -> list[Mechanism]:
-        made: list[Mechanism] = []
+    def in_shards[Item](stage: str, make: Maker[Item], items: Sequence[Item], size: int) -> list[CorpusMechanism]:
+        made: list[CorpusMechanism] = []
         stem = work / f"{stage.split()[-1].lower()}-{digest(stamp, repr((recipe.varied, recipe.seed)))}"
         for done, shard in enumerate(map_chunks(partial(_kept, stem, make), items, size)):
             report(stage, done * size / len(items))
-            made += map(Mechanism.from_json, json.loads(lzma.decompress(shard.read_bytes())))
+            made += map(CorpusMechanism.from_json, json.loads(lzma.decompress(shard.read_bytes())))
         return made
 
     usable, scored = patent_rows(data)
@@ -84,7 +84,9 @@ def gather_corpus(data: Path, work: Path, recipe: Recipe, report: Report) -> Cor
     calibration = [step for record in records if _calibrates(record) for step in _sound_steps(record)]
     starter, held_out = _starter()
     samples = sample_templates(built_in_templates(), recipe.generated, recipe.seed, default_rules(), lambda done: None)
-    generated = [Mechanism.of_steps(name, [Step.parse(row["step"])]) for name, s in samples.items() for row in s.rows]
+    generated = [
+        CorpusMechanism.of_steps(name, [Step.parse(row["step"])]) for name, s in samples.items() for row in s.rows
+    ]
     counts = {
         "patents read": len(usable),
         "patents explained and used": len(patents),
@@ -106,18 +108,18 @@ def _kept[Item](stem: Path, make: Maker[Item], items: list[Item]) -> Path:
     return path
 
 
-def _explained(row: str) -> list[Mechanism | None]:
+def _explained(row: str) -> list[CorpusMechanism | None]:
     flask, _, product = row.split(">")
     try:
         explanation = explain_by_template(flask, product, mechanism_templates())  # one each: chains are less sure
-        return [Mechanism.explained(explanation)] if explanation else []
+        return [CorpusMechanism.explained(explanation)] if explanation else []
     except CurlyarrowError:  # a row that cannot be read
         return []
 
 
-def _varied(recipe: Recipe, name: str) -> Iterable[Mechanism | None]:
+def _varied(recipe: Recipe, name: str) -> Iterable[CorpusMechanism | None]:
     named = [template for template in mechanism_templates() if template.name == name]
-    return map(Mechanism.explained, varied_mechanisms(recipe.varied, recipe.seed, named))
+    return map(CorpusMechanism.explained, varied_mechanisms(recipe.varied, recipe.seed, named))
 
 
 def _calibrates(record: dict[str, Any]) -> bool:
@@ -125,8 +127,8 @@ def _calibrates(record: dict[str, Any]) -> bool:
     return random.Random(record["tax_code"]).random() < _CALIBRATION_SHARE
 
 
-def _synepd(record: dict[str, Any]) -> list[Mechanism]:
-    return [Mechanism.of_steps("SynEPD", [step]) for step in _sound_steps(record)]
+def _synepd(record: dict[str, Any]) -> list[CorpusMechanism]:
+    return [CorpusMechanism.of_steps("SynEPD", [step]) for step in _sound_steps(record)]
 
 
 def _sound_steps(record: dict[str, Any]) -> list[Step]:
@@ -135,12 +137,12 @@ def _sound_steps(record: dict[str, Any]) -> list[Step]:
     return [step for step in split_arrows(Step(reactants, products, arrows)) or () if not assess(str(step)).findings]
 
 
-def _starter() -> tuple[list[Mechanism], list[Step]]:
+def _starter() -> tuple[list[CorpusMechanism], list[Step]]:
     trained, held_out = [], []
     for record in starter_records():
         step, relatives = Step.parse(record.text), assess(record.text).relatives
         if relatives and int(relatives.family_key[:8], 16) / 2**32 < _STARTER_TRAIN_SHARE:
-            trained.append(Mechanism.of_steps("starter", [step]))
+            trained.append(CorpusMechanism.of_steps("starter", [step]))
         else:
             held_out.append(step)
     return trained, held_out

@@ -9,10 +9,10 @@ from itertools import chain
 
 from ...curate.parallel import map_chunks, map_items
 from ...curate.steps.step import Step
-from ..chain.examples import Example, Flask, RightMove
+from ..chain.examples import Example, Molecules, RightMove
 from ..model import AT_REST, MORE
 from .inert import APROTIC_SOLVENTS, SOLVENTS, inert_examples
-from .mechanisms import Mechanism
+from .mechanisms import CorpusMechanism
 from .skeletons import on_other_skeleton, tethered
 from .variants import bare, with_bare_proton, with_bonded_salt
 
@@ -26,14 +26,14 @@ _SOLUTES_PER_CHUNK = 1000
 
 @dataclass(frozen=True)
 class Corpus:
-    patents: list[Mechanism]
-    varied: list[Mechanism]  # from templates. Like the patents, they run to the end of their reactions
-    fragments: list[Mechanism]  # steps with few spectators or none
+    patents: list[CorpusMechanism]
+    varied: list[CorpusMechanism]  # from templates. Like the patents, they run to the end of their reactions
+    fragments: list[CorpusMechanism]  # steps with few spectators or none
     calibration: list[Step]  # of kinds that are not trained on, as users' chemistry will not be
     counts: dict[str, int]  # what it was made from, for the card
 
     @property
-    def whole(self) -> list[Mechanism]:
+    def whole(self) -> list[CorpusMechanism]:
         return [*self.patents, *self.varied]
 
 
@@ -93,7 +93,7 @@ def usual_endings(examples: Iterable[Example]) -> list[str]:
     return [AT_REST, MORE, *(ending for ending, count in counts.most_common(_ENDINGS - 2) if count >= _LEAST_SEEN)]
 
 
-def usual_by_products(whole: Sequence[Mechanism]) -> dict[str, int]:
+def usual_by_products(whole: Sequence[CorpusMechanism]) -> dict[str, int]:
     """What reagents and protecting groups turn into, and beside how many products. It tells them from the product."""
     beside: dict[str, set[str]] = {}
     for mechanism in whole:
@@ -104,7 +104,7 @@ def usual_by_products(whole: Sequence[Mechanism]) -> dict[str, int]:
     return {molecule: count for molecule, count in counts.items() if count > 1 + 2 * wanted[molecule]}
 
 
-def _of_whole(mechanism: Mechanism, in_flask: float, on_its_own: float, rng: random.Random) -> Iterator[Example]:
+def _of_whole(mechanism: CorpusMechanism, in_flask: float, on_its_own: float, rng: random.Random) -> Iterator[Example]:
     has_solvent = not set(mechanism.steps[0].flask).isdisjoint(SOLVENTS)
     solvents = [] if has_solvent else rng.sample(APROTIC_SOLVENTS, rng.choice((0, 0, 1, 1, 2)))
     for number, example in enumerate(mechanism.examples(as_recorded=rng.random() < _AS_RECORDED)):
@@ -115,7 +115,7 @@ def _of_whole(mechanism: Mechanism, in_flask: float, on_its_own: float, rng: ran
             yield from _bare_forms(rng.choice((step.moves[0], _reshaped(step.moves[0], rng))), rng)
 
 
-def _of_fragment(mechanism: Mechanism, copies: int, rng: random.Random) -> Iterator[Example]:
+def _of_fragment(mechanism: CorpusMechanism, copies: int, rng: random.Random) -> Iterator[Example]:
     for example in mechanism.examples(as_recorded=False):
         yield from _bare_forms(example.moves[0], rng)
         yield example
@@ -138,7 +138,7 @@ def _bare_forms(move: RightMove, rng: random.Random) -> list[Example]:
 
 def _merged(examples: Iterable[Example]) -> list[Example]:
     """One for each flask, with all that is right for it."""
-    merged: dict[Flask, Example] = {}
+    merged: dict[Molecules, Example] = {}
     for example in examples:
         known = merged.get(example.flask, example)
         moves, endings = dict.fromkeys(known.moves + example.moves), dict.fromkeys(known.endings + example.endings)

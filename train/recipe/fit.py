@@ -29,7 +29,7 @@ from ..presets import DEFAULT_KIND, Schedule
 from ..provenance import provenance
 from ..registry import write_model
 from .corpus import Corpus, Mix, corpus_examples, usual_by_products, usual_endings
-from .mechanisms import Mechanism
+from .mechanisms import CorpusMechanism
 from .sources import CREDITS
 
 SCHEDULE = Schedule(epochs=4, batch_size=192, learning_rate=3e-3, weight_decay=0.05, muon=True)
@@ -108,7 +108,7 @@ def _training_and_stopping(corpus: Corpus, mix: Mix, seed: int) -> tuple[list[Ex
     return examples, [example for example in corpus_examples(part(held=True), mix, seed) if example.flask not in flasks]
 
 
-def _is_held(mechanism: Mechanism) -> bool:
+def _is_held(mechanism: CorpusMechanism) -> bool:
     return int(digest(mechanism.product), 16) % 1000 < 1000 * _STOPPING_SHARE
 
 

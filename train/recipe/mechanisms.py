@@ -11,25 +11,25 @@ from ...curate.inference.sequence import split_arrows
 from ...curate.molecules.smiles import flat_spelling, read_smiles
 from ...curate.steps.paths import is_one_step
 from ...curate.steps.step import Step
-from ..chain.examples import Example, Flask
+from ..chain.examples import Example, Molecules
 from ..families import change_key
 from ..mechanistic.sites import heavy_skeleton
 from ..model import AT_REST, MORE
 from ..pathways.workup import organic_size, worked_up
 
 
-class Mechanism(NamedTuple):
+class CorpusMechanism(NamedTuple):
     name: str  # of its template, or whatever else groups it with its like
     steps: tuple[Example, ...]
-    outcomes: tuple[Flask, ...]
+    outcomes: tuple[Molecules, ...]
     keys: tuple[int, ...]  # each step's `change_key`
     product: str = ""  # known only if it runs to the end of the reaction
     added: tuple[str, ...] = ()  # reagents that the record left out; a salt is one
-    held_back: Flask = ()
-    by_products: Flask = ()  # what its reagents and leaving groups become, worked up
+    held_back: Molecules = ()
+    by_products: Molecules = ()  # what its reagents and leaving groups become, worked up
 
     @classmethod
-    def of_steps(cls, name: str, steps: Sequence[Step]) -> Mechanism:
+    def of_steps(cls, name: str, steps: Sequence[Step]) -> CorpusMechanism:
         steps = [part for step in steps for part in _in_single_steps(step)]
         examples = tuple(map(Example.of, steps))
         outcomes = tuple(flask_of(step.product_mol) for step in steps)
@@ -37,7 +37,7 @@ class Mechanism(NamedTuple):
         return cls(name, examples, outcomes, tuple(change_key(".".join(e.flask), ".".join(o)) for e, o in pairs))
 
     @classmethod
-    def explained(cls, explanation: Explanation) -> Mechanism | None:
+    def explained(cls, explanation: Explanation) -> CorpusMechanism | None:
         """Models are told of no light, so a photochemical one starts after the step that needs it, if it can."""
         if not (steps := explanation.steps[1:] if explanation.conditions else explanation.steps):
             return None
@@ -52,7 +52,7 @@ class Mechanism(NamedTuple):
         )
 
     @classmethod
-    def from_json(cls, values: list[Any]) -> Mechanism:
+    def from_json(cls, values: list[Any]) -> CorpusMechanism:
         name, steps, outcomes, keys, product, *molecules = values
         examples = tuple(map(Example.from_json, steps))
         return cls(name, examples, tuple(map(tuple, outcomes)), tuple(keys), product, *map(tuple, molecules))
@@ -90,7 +90,7 @@ class Mechanism(NamedTuple):
         if self.product:
             yield Example(_sorted(before + extra - missing), endings=(AT_REST,))
 
-    def _is_made_in(self, flask: Flask) -> bool:
+    def _is_made_in(self, flask: Molecules) -> bool:
         return worked_up(self.product) in map(worked_up, flask)
 
     def _ending_for(self, wanted: Counter[str]) -> str:
@@ -102,13 +102,13 @@ def _in_single_steps(step: Step) -> Sequence[Step]:
     return (step,) if is_one_step(step.arrows) else split_arrows(step) or (step,)
 
 
-def flask_of(mol: Chem.Mol) -> Flask:
+def flask_of(mol: Chem.Mol) -> Molecules:
     return tuple(sorted(flat_spelling(heavy_skeleton(mol))[0].split(".")))
 
 
-def _molecules(mixtures: Sequence[str]) -> Flask:
+def _molecules(mixtures: Sequence[str]) -> Molecules:
     return flask_of(read_smiles(".".join(mixtures))) if mixtures else ()
 
 
-def _sorted(molecules: Counter[str]) -> Flask:
+def _sorted(molecules: Counter[str]) -> Molecules:
     return tuple(sorted(molecules.elements()))

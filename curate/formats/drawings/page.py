@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...steps.arrows import Arrow
-from ...steps.notation import Side
+from ...steps.notation import WrittenSide
 
 CURL_REACH = 1.4  # from an atom to the end of a curly arrow that means it
 
@@ -46,7 +46,7 @@ class Bounds(NamedTuple):
 class PageMolecule:
     """A molecule, or the ions of one label. Each atom's map number is its own on the whole page."""
 
-    side: Side
+    side: WrittenSide
     points: dict[int, complex]  # by map number, of the atoms that can be seen
     box: Bounds
     numbers: Sequence[int]  # of all its atoms, hidden ones too

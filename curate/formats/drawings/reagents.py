@@ -9,7 +9,7 @@ from ...molecules.smiles import read_smiles
 from ...reagents.formulas import formula_smiles
 from ...reagents.table import reagent_named
 from ...reagents.typed import LOCANTS
-from ...steps.notation import Side
+from ...steps.notation import WrittenSide
 from .page import PageMolecule, PageText
 
 _PIECE = re.compile(rf"(?:{LOCANTS}|[^,;/·\n])+")
@@ -41,4 +41,4 @@ def as_structure(text: PageText, first_number: int) -> PageMolecule | None:
     for number, atom in enumerate(mol.GetAtoms(), first_number):
         atom.SetAtomMapNum(number)
     points = dict.fromkeys(range(first_number, first_number + mol.GetNumAtoms()), text.box.centre)
-    return PageMolecule(Side(Chem.MolToSmiles(mol), {}), points, text.box, list(points), text=text.words)
+    return PageMolecule(WrittenSide(Chem.MolToSmiles(mol), {}), points, text.box, list(points), text=text.words)

@@ -15,7 +15,7 @@ from ...inference.infer import infer_step
 from ...molecules.smiles import plain_smiles, read_smiles, remapped, write_smiles
 from ...record import Record
 from ...steps.arrows import Arrows, touched_atoms
-from ...steps.notation import Side, format_sides, joined_sides
+from ...steps.notation import WrittenSide, format_sides, joined_sides
 from ...steps.step import OverallReaction, Step, parse_reaction
 from ...vocabulary import Level, Mode
 from ...wording import counted, listed
@@ -120,7 +120,7 @@ def _about(transition: Transition) -> dict[str, str]:
 def _entries(transition: Transition, curls: list[PageCurl], is_mechanism: bool, level: Level | None) -> list[_Entry]:
     """By the drawn arrows; else by a search for arrows; else as it stands, to be mended."""
     given = transition.reactants + [agent for agent in transition.agents if not agent.text or curls]
-    written = format_sides([_side(given), Side("", {}), _side(transition.products or given)])
+    written = format_sides([_side(given), WrittenSide("", {}), _side(transition.products or given)])
     structures = transition.reactants + transition.agents + transition.products
     if problem := next((structure.problem for structure in structures if structure.problem), None):
         return [_Entry(written, problem=problem)]
@@ -194,17 +194,17 @@ def _attempts(transition: Transition) -> Iterator[Step]:
     main = max(transition.products, key=lambda structure: len(structure.side.smiles))
     for extra in chosen:
         for products in [transition.products, [main]][: len(transition.products)]:
-            sides = [joined_sides([_side(transition.reactants), *extra]), Side("", {}), _side(products)]
+            sides = [joined_sides([_side(transition.reactants), *extra]), WrittenSide("", {}), _side(products)]
             step = _unmapped(Step.parse(format_sides(sides)))
             if step.product_mol.GetNumHeavyAtoms() <= step.reactant_mol.GetNumHeavyAtoms():
                 yield step
 
 
-def _agents(transition: Transition) -> list[Side]:
+def _agents(transition: Transition) -> list[WrittenSide]:
     drawn = {plain_smiles(read_smiles(agent.side.smiles)): agent.side for agent in transition.agents}
     typed = {agent.text for agent in transition.agents}
     named = (smiles for words in transition.conditions if words not in typed for smiles in named_molecules(words))
-    return list(({smiles: Side(smiles, {}) for smiles in named} | drawn).values())
+    return list(({smiles: WrittenSide(smiles, {}) for smiles in named} | drawn).values())
 
 
 def _overall(transition: Transition) -> _Entry:
@@ -215,7 +215,7 @@ def _overall(transition: Transition) -> _Entry:
     return _Entry(str(OverallReaction(*plain, stereo_groups=reaction.stereo_groups)))
 
 
-def _side(structures: Sequence[PageMolecule]) -> Side:
+def _side(structures: Sequence[PageMolecule]) -> WrittenSide:
     return joined_sides([structure.side for structure in structures])
 
 

@@ -11,7 +11,7 @@ from ...errors import UnreadableError
 from ...limits import MAX_ATOMS
 from ...molecules.drawn import as_drawn, unknown_labels
 from ...molecules.stereo_groups import set_groups
-from ...steps.notation import Side, side_of
+from ...steps.notation import WrittenSide, side_of
 from .page import Bounds, PageMolecule, linked_groups
 
 WEDGE, HASH, WAVY = Chem.BondDir.BEGINWEDGE, Chem.BondDir.BEGINDASH, Chem.BondDir.UNKNOWN
@@ -70,10 +70,10 @@ class Sketch:
                 mol = as_drawn(self._molecule(numbers, bonds), keep_unknown_labels=True)
             return PageMolecule(side_of([mol]), points, box, numbers, unknown_labels(mol))
         except UnreadableError as error:
-            return PageMolecule(Side("*", {}), points, box, numbers, problem=str(error))
+            return PageMolecule(WrittenSide("*", {}), points, box, numbers, problem=str(error))
         except RuntimeError, ValueError, OverflowError:  # RDKit's own checks
             return PageMolecule(
-                Side("*", {}), points, box, numbers, problem="A structure has an impossible atom or bond."
+                WrittenSide("*", {}), points, box, numbers, problem="A structure has an impossible atom or bond."
             )
 
     def _molecule(self, numbers: list[int], bonds: list[SketchBond]) -> Chem.Mol:
