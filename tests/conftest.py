@@ -1,12 +1,14 @@
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from hypothesis import settings
 
 from curlyarrow.apps.api import Workbench
+lazy from curlyarrow.train.chain.network import Shape
 from curlyarrow.train.presets import MODEL_KINDS, Preset
-from support import DATA, run
+from support import DATA, run_in_new_process
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -33,7 +35,7 @@ def data():
 def trained(tmp_path_factory):
     """The demo project, which no test may change, and what making it printed."""
     folder = tmp_path_factory.mktemp("demo") / "curlyarrow-demo"
-    result = run("demo", "--no-app", "--project", folder)
+    result = run_in_new_process("demo", "--no-app", "--project", folder)
     assert result.returncode == 0, result.stderr
     return Workbench(folder), result.stdout
 
@@ -46,7 +48,8 @@ def demo(trained, tmp_path):
 
 @pytest.fixture
 def schedule(monkeypatch):
-    """Sets how long the `quick` preset is."""
+    """Sets how long the `quick` preset is, and makes a `chain` network that starts from scratch a tiny one."""
+    monkeypatch.setattr("curlyarrow.train.chain.model.Shape", partial(Shape, width=32, layers=1))
 
     def shorten(kind, updates, **others):
         quick = replace(MODEL_KINDS[kind].schedules[Preset.QUICK], epochs=10**6, max_updates=updates, **others)

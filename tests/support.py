@@ -8,12 +8,16 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
 from rdkit import Chem
+from typer.testing import CliRunner
 
+from curlyarrow.apps.cli import run_command
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.molecules.smiles import mapped_atoms
 from curlyarrow.curate.starter import starter_records
@@ -67,8 +71,19 @@ def respelled(text, seed):
     return str(Step(spell(step.reactant_mol), spell(step.product_mol), tuple(arrows)))
 
 
-def run(*arguments, **options):
+def run_in_new_process(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def run(*arguments, cwd="."):
+    """A command in this process, which spares it the loading of its libraries."""
+    with CliRunner().isolation() as (stdout, stderr, _), patch.dict(os.environ), chdir(cwd):
+        with pytest.raises(SystemExit) as ending:
+            run_command(list(map(str, arguments)))
+        sys.stdout.flush()
+        sys.stderr.flush()
+        printed = stdout.getvalue().decode(), stderr.getvalue().decode()
+    return subprocess.CompletedProcess(arguments, ending.value.code, *printed)
 
 
 @contextmanager
@@ -96,7 +111,8 @@ def served(*arguments, env=None):
 
 
 def chromium_path():
-    return os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    names = "chromium-headless-shell", "chromium", "chromium-browser"  # the first is the lightest
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager

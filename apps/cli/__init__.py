@@ -69,8 +69,13 @@ def _global_options(
 def main() -> None:
     collect_garbage_rarely()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # not every console has → or β
+    run_command()
+
+
+def run_command(arguments: list[str] | None = None) -> None:
+    """By default, this process's. It ends in `SystemExit`."""
     try:
-        app(prog_name="curlyarrow")
+        app(arguments, prog_name="curlyarrow")
     except CurlyarrowError as error:
         note(f"Error: {with_advice(error)}")
         sys.exit(1)

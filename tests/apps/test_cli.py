@@ -13,7 +13,7 @@ from curlyarrow.apps.cli import app
 from curlyarrow.curate.assess import assess
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.db import fetch
-from support import MISSING_ARROW, PRIMARY_CATION, PROTONATION, SN1, SN2, respelled, run
+from support import MISSING_ARROW, PRIMARY_CATION, PROTONATION, SN1, SN2, respelled, run, run_in_new_process
 
 
 def lines(result):
@@ -44,7 +44,7 @@ def test_check_reports_every_record_in_order(steps, tmp_path):
 
 
 def test_warnings_alone_pass_and_a_pipe_is_read():
-    assert run("check", "/dev/stdin", input=PRIMARY_CATION).returncode == 0
+    assert run_in_new_process("check", "/dev/stdin", input=PRIMARY_CATION).returncode == 0
 
 
 def test_arrows_gives_a_step_or_null_for_each_line(tmp_path):
@@ -60,11 +60,11 @@ def test_arrows_bridges_a_lumped_step_and_says_what_it_added():
 
 def test_from_import_to_export(steps, tmp_path):
     folder = tmp_path / "lab"
-    assert run("init", folder).returncode == 0
+    assert run_in_new_process("init", folder).returncode == 0
     assert "added 5 steps, skipped 0" in run("import", steps, "--split", "val", "--project", folder).stdout
-    again = lines(run("--project", folder, "import", steps, "--json"))
+    again = lines(run_in_new_process("--project", folder, "import", steps, "--json"))
     assert [(row["id"], row["added"]) for row in again] == [(n, False) for n in range(1, 6)]
-    here = partial(run, env=os.environ | {"CURLYARROW_PROJECT": str(folder)})
+    here = partial(run_in_new_process, env=os.environ | {"CURLYARROW_PROJECT": str(folder)})
     (status,) = lines(here("status", "--json"))
     assert (status["steps"], status["flagged"], status["exact_duplicates"]) == (5, {"error": 2, "warning": 1}, 1)
     assert [row["id"] for row in lines(here("search", "--substructure", "CBr", "--json"))] == [1, 5]

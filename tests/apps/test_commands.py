@@ -74,7 +74,7 @@ def test_suspects_puts_an_absurd_step_first_and_in_the_queue(bench, command):
 
 
 def test_ablate_reports_both_models(bench, command, schedule, monkeypatch, tmp_path):
-    schedule("chain", 2)
+    schedule("chain", 2, batch_size=8)
     monkeypatch.setattr("curlyarrow.train.chain.model._REHEARSED_PER_STEP", 1)
     bench.add([substitution(n).replace(">>", ".O>>O.") for n in range(14)], "train")
     bench.add(map(substitution, range(14, 18)), "val")

@@ -8,7 +8,7 @@ from curlyarrow.curate.errors import InvalidError, NotFoundError
 from curlyarrow.curate.explain.language import mechanism_templates
 from curlyarrow.curate.generation.mechanisms import sample_template
 from curlyarrow.curate.steps.step import Step
-from support import SN2, rows_of, run, wait_for
+from support import SN2, rows_of, run, run_in_new_process, wait_for
 
 SUZUKI = "Brc1ccccc1.OB(O)c1ccncc1>O[Na].O>c1ccccc1-c1ccncc1"
 AMIDE = "CC(=O)Cl.NCc1ccccc1.CCN(CC)CC.Cl>>CC(=O)NCc1ccccc1"
@@ -21,7 +21,7 @@ def bench(tmp_path):
 
 def test_the_command_answers_every_line_in_order_with_no_project(tmp_path):
     (tmp_path / "in.txt").write_text(f"{SUZUKI}\nCC>>CCC\nC(>>C\n[CH3:1][Br:2].[OH-:3]>>[CH3:1][OH:3]\n")
-    rows = rows_of(run("explain", "--input", "in.txt", "--json", cwd=tmp_path))
+    rows = rows_of(run_in_new_process("explain", "--input", "in.txt", "--json", cwd=tmp_path))
     assert [(row["line"], len(row["steps"]), row["added"]) for row in rows] == [
         (1, 4, ["[Pd]"]),
         (2, 0, []),

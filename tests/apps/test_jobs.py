@@ -19,7 +19,7 @@ from curlyarrow.apps.jobs.queue import Job, JobQueue, detached
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.db.settings import PASSWORD_VARIABLE
 from curlyarrow.train.pathways.question import Question
-from support import rows_of, run, served, wait_for
+from support import rows_of, run, run_in_new_process, served, wait_for
 
 ENDLESS = Question("CCOC(=O)CC(=O)CCC=O.[OH-].CCN", ["[Xe]"], seconds=600, depth=30)
 JOB = Job(1, "pathway", "a", {}, "ana", "ana@example.org", "", "done", 1, "", 1.0, "b", "due", None)
@@ -72,11 +72,14 @@ def test_jobs_outlive_the_command_and_mail_their_reports(demo, tmp_path, authori
     (tmp_path / "in.csv").write_text('id,reactants,target\n"a\nBcc: x@example.org",CC(=O)O.[OH-],O\nb,N.Cl,[NH4+]')
     with mail_server(demo.project.folder, authority) as received:
         options = "--background", "--email", "ana@example.org", "--json"
-        assert [row["job"] for row in rows_of(run("pathway", "--input", tmp_path / "in.csv", *options, *project))] == [
+        assert [
+            row["job"]
+            for row in rows_of(run_in_new_process("pathway", "--input", tmp_path / "in.csv", *options, *project))
+        ] == [
             1,
             2,
         ]
-        jobs = rows_of(run("jobs", "list", "--wait", "--json", *project, timeout=120))
+        jobs = rows_of(run_in_new_process("jobs", "list", "--wait", "--json", *project, timeout=120))
     assert [(job["state"], job["mail"]) for job in jobs] == [("done", "sent")] * 2
     assert json.loads((demo.project.jobs / "1" / "answer.json").read_text())["routes"]
     assert len(received) == 2

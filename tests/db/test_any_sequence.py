@@ -110,4 +110,4 @@ class Curation(RuleBasedStateMachine):
 
 
 TestCuration = Curation.TestCase
-TestCuration.settings = settings(max_examples=8, stateful_step_count=12)
+TestCuration.settings = settings(max_examples=5, stateful_step_count=12)

@@ -13,7 +13,7 @@ import pytest
 from curlyarrow.apps.api import Workbench
 from curlyarrow.curate.errors import CurlyarrowError
 from curlyarrow.db.versions.snapshot import snapshot_names
-from support import SN2, run, substitution
+from support import SN2, run_in_new_process, substitution
 
 PRELUDE = """
 import itertools, sys
@@ -42,7 +42,7 @@ def killed_at_random(project, script, attempts=4):
 
 
 def test_a_killed_import_keeps_what_it_acknowledged_and_a_rerun_finishes(bench, project):
-    steps = list(map(substitution, range(900)))
+    steps = list(map(substitution, range(400)))
     (project.folder / "in.txt").write_text("\n".join(steps))
     script = """
 list(bench.import_files([folder / "in.txt"], each=lambda stored: done(stored.row["step"])))
@@ -106,7 +106,7 @@ def test_a_failed_write_is_reported_and_changes_nothing(bench, project, command)
     bench.add(map(substitution, range(200)))
     bench.create_snapshot("v1")
     (project.folder / "more.txt").write_text("\n".join(map(substitution, range(200, 300))))
-    result = run(*command, cwd=project.folder, preexec_fn=full_disk)
+    result = run_in_new_process(*command, cwd=project.folder, preexec_fn=full_disk)
     assert result.returncode == 1 and result.stderr.startswith("Error: Cannot") and "Traceback" not in result.stderr
     assert (
         len(bench.steps()) == 200

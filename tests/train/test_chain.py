@@ -29,14 +29,16 @@ from curlyarrow.train.mechanistic.outcomes import products_of
 from curlyarrow.train.model import Focus
 from curlyarrow.train.prediction import Predictor, score
 from curlyarrow.train.registry import builtin_model, current_models
-from support import MISSING_ARROW, ROOT, SN2, respelled, rows_of, run, starter_steps
+from support import MISSING_ARROW, ROOT, SN2, respelled, rows_of, run, run_in_new_process, starter_steps
 
 steps = st.sampled_from(starter_steps())
 
 
 def test_the_built_in_model_needs_no_project(tmp_path):
     (tmp_path / "in.txt").write_text("CC(=O)Cl.C[O-]\nCCCCCC.O\n[Br].C=CC\nC1=CCC=C1.O=C1OC(=O)C=C1")
-    acylation, inert, radical, ring = rows_of(run("predict", "--input", "in.txt", "--json", cwd=tmp_path))
+    acylation, inert, radical, ring = rows_of(
+        run_in_new_process("predict", "--input", "in.txt", "--json", cwd=tmp_path)
+    )
     assert acylation["predictions"][0]["products"] == "COC(C)([O-])Cl"
     assert acylation["no_reaction"] < 0.2 < 0.8 < inert["no_reaction"]
     assert [assess(row["predictions"][0]["step"]).mode for row in (radical, ring)] == ["radical", "pericyclic"]

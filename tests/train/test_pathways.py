@@ -18,7 +18,7 @@ from curlyarrow.train.pathways.targets import Mass
 from curlyarrow.train.pathways.wording import about_no_reaction
 from curlyarrow.train.pathways.workup import isolated, worked_up
 from curlyarrow.train.prediction import Predictor
-from support import rows_of, run
+from support import rows_of, run, run_in_new_process
 
 ESTER = "CCOC(=O)c1ccccc1.[OH-].[Na+]"
 
@@ -165,7 +165,7 @@ def test_the_command_answers_each_row_saves_and_adds_a_route_for_review(demo, tm
         "My searches\n\nID;Reactants;Target\n<b>a</b>;CCOC(=O)c1ccc(F)cc1.[OH-];CCO\nb;C(;CCO\n"
     )
     options = "--output", tmp_path / "out.html", "--add", 1, "--json", "--project", demo.project.folder
-    result = run("pathway", "--input", tmp_path / "in.csv", *options)
+    result = run_in_new_process("pathway", "--input", tmp_path / "in.csv", *options)
     good, bad = rows_of(result)
     assert good["routes"] and (bad["id"], bad["routes"]) == ("b", []) and "in.csv:5" in result.stderr
     assert "&lt;b&gt;a" in (tmp_path / "out.html").read_text() and "<svg" in (tmp_path / "out.html").read_text()

@@ -23,6 +23,7 @@ from curlyarrow.train.mechanistic.model import pooled
 from curlyarrow.train.model import AT_REST, MORE
 from curlyarrow.train.pathways.workup import worked_up
 from curlyarrow.train.recipe import build
+from curlyarrow.train.recipe.corpus import Mix
 from curlyarrow.train.recipe.fit import SCHEDULE
 from curlyarrow.train.recipe.mechanisms import CorpusMechanism, flask_of
 from curlyarrow.train.recipe.skeletons import on_other_skeleton, tethered
@@ -122,7 +123,9 @@ def test_the_recipe_reads_only_the_open_sets_and_resumes(tmp_path, monkeypatch):
     (data / "pmechdb").mkdir(parents=True)
     for forbidden in ("pmechdb-train.txt", "pmechdb/train.txt"):
         (data / forbidden).write_text(SN2)
-    recipe = build.Recipe(varied=0, generated=1, schedule=replace(SCHEDULE, max_updates=3, batch_size=8))
+    recipe = build.Recipe(
+        varied=0, generated=1, mix=Mix(fragment_copies=1), schedule=replace(SCHEDULE, max_updates=3, batch_size=8)
+    )
     with pytest.raises(CurlyarrowError, match="fetch uspto"):
         build.build(data, output, recipe, print)
     write_open_data(data)

@@ -28,10 +28,12 @@ from curlyarrow.train.presets import Preset, Run, Schedule, Without
 from curlyarrow.train.suspects import find_suspects, read_suspects
 from support import SN2, rows_of, run, substitution, train
 
+train_afresh = partial(train, start="scratch")  # which is quicker than fine-tuning
+
 
 @pytest.fixture
 def small(bench, schedule):
-    schedule("chain", 6)
+    schedule("chain", 6, batch_size=8)
     bench.add(map(substitution, range(14)), "train")
     bench.add(map(substitution, range(14, 18)), "val")
     bench.create_snapshot("v1")
@@ -47,9 +49,10 @@ def weights(evaluation):
     return torch.cat([tensor.flatten() for tensor in evaluation.model.networks.state_dict().values()])
 
 
-def test_a_run_that_is_cut_off_resumes_to_the_same_weights(small, schedule):
-    schedule("chain", 6, members=2)
+def test_a_run_that_is_cut_off_resumes_to_the_same_weights(small, schedule, monkeypatch):
+    schedule("chain", 6, members=2, batch_size=8)
     whole = train(small, seed=7)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # nor does it matter how many processes there are
     shares = []
 
     def stop(stage, done):
@@ -64,8 +67,9 @@ def test_a_run_that_is_cut_off_resumes_to_the_same_weights(small, schedule):
     assert not [path for path in (small.project.cache / "runs").iterdir() if path.is_dir()]
 
 
-def test_a_brief_fine_tuning_gives_one_network_with_its_parents_calibration(small, schedule):
-    schedule("chain", 3, members=2)
+def test_a_brief_fine_tuning_gives_one_network_with_its_parents_calibration(small, schedule, monkeypatch):
+    schedule("chain", 3, members=2, batch_size=8)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     tuned, parent = train(small).model, registry.builtin_model().load("cpu")
     assert len(tuned.networks) == 1 and not torch.equal(tuned.networks[0].embed.weight, parent.networks[0].embed.weight)
     assert Calibration.of(tuned.architecture) == Calibration.of(parent.architecture) != Calibration()
@@ -79,12 +83,12 @@ def test_averaged_weights_lie_between_the_members_and_their_parent():
 
 
 def test_after_an_edit_only_that_step_is_featurised(small, monkeypatch):
-    train(small)
+    train_afresh(small)
     small.add(substitution(40), "train")
     small.create_snapshot("v2")
     redone, packed = set(), cache._packed
     monkeypatch.setattr(cache, "_packed", lambda featurise, step: redone.add(step) or packed(featurise, step))
-    train(small)
+    train_afresh(small)
     assert {text.split("\t")[0] for text in redone} == {substitution(40)}
 
 
@@ -125,7 +129,7 @@ def test_no_scored_or_stopping_step_is_trained_on(bench, monkeypatch, schedule, 
     bench.add([substitution(n).replace(">>", ".O>>O.") for n in range(100)], "train")
     bench.add(map(substitution, range(5 * with_val)), "val")
     bench.create_snapshot("v1")
-    found, (data,) = train(bench, without=without), given
+    found, (data,) = train_afresh(bench, without=without), given
     taught = {assess(text).key for text in data.steps} | {assess(text).core_key for text in data.also_bare}
     assert data.stopping and len(found.results) and len(taught) > 70
     assert taught.isdisjoint(found.results["key"]) and taught.isdisjoint(
@@ -149,7 +153,7 @@ def test_a_step_is_known_again_whatever_its_stereo_and_spectators():
 
 @pytest.mark.parametrize("has_record", [True, False])
 def test_a_training_step_is_in_no_headline_figure(small, has_record):
-    made = train(small)
+    made = train_afresh(small)
     if not has_record:  # as models of format 2 were first saved
         del made.model.tables["seen"]
     steps = small.snapshot().steps().with_columns(family_key=pl.lit("keys of another release"))
@@ -163,7 +167,7 @@ def test_a_cancelled_run_changes_no_model(small):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train(small, cancel)
+        train_afresh(small, cancel)
     assert [model.name for model in small.models()] == ["builtin"]
 
 
@@ -193,7 +197,7 @@ def test_a_worse_model_is_saved_but_not_current_until_promoted(demo, schedule):
 
 def test_evaluating_a_file_counts_every_row_but_those_trained_on(small, tmp_path):
     bench = small
-    bench.promote(train(bench).saved.name)
+    bench.promote(train_afresh(bench).saved.name)
     seen = bench.snapshot().steps().filter(mode="polar", split="train")["step"][:3]
     (tmp_path / "exam.txt").write_text("\n".join([*seen, substitution(99), "C(>>C 1=2"]))
     options = "--report", tmp_path / "report.html", "--json", "--project", bench.project.folder
@@ -278,12 +282,12 @@ def test_a_curators_labels_are_learnt_and_unlearnable_steps_are_counted(small, m
         return [unlearnable, *found[1:]] if featurise is step_graph and found else found
 
     monkeypatch.setattr(TrainingSet, "features", with_one_unlearnable)
-    assert train(small).saved.card["notes"] == {"steps whose arrows it cannot learn": 1}
+    assert train_afresh(small).saved.card["notes"] == {"steps whose arrows it cannot learn": 1}
 
 
 def test_an_ablation_compares_two_models_and_promotes_neither(small):
     small.add([substitution(n).replace(">>", ".O>>O.") for n in range(20, 24)], "train")
-    (both,) = small.ablate(None, Run(preset=Preset.QUICK), "spectators").groups
+    (both,) = small.ablate(None, Run(preset=Preset.QUICK, start="scratch"), "spectators").groups
     assert [each.saved.without for each in both] == [None, "spectators"] and both[0].figures["steps"] > 0
     assert [model.name for model in small.models() if model.current] == ["builtin"]
 
