@@ -6,9 +6,9 @@ import pytest
 from hypothesis import settings
 
 from curlyarrow.apps.api import Workbench
-lazy from curlyarrow.train.chain.network import Shape
 from curlyarrow.train.presets import MODEL_KINDS, Preset
 from support import DATA, run_in_new_process
+lazy from curlyarrow.train.chain.network import Shape
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")

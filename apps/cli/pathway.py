@@ -19,6 +19,7 @@ from ...train.pathways.wording import about_no_reaction, about_route, about_sear
 from .flasks import FLASK_HELP, Additions, ReadBack
 from .options import HERE, AsJson, Device, Force, ModelName, ProjectFolder, Reviewer, workbench
 from .output import emit, note, progress, say, table
+from .start_up import load_torch_for_inference
 lazy from ...curate.formats.read import contents_of
 lazy from ..workbench import Workbench
 
@@ -114,6 +115,7 @@ def pathway(
                 emit({"id": question.id, "job": number})
         (note if as_json else say)(f"Submitted {counted(len(numbers), 'job')}: follow them with `curlyarrow jobs`.")
         return
+    load_torch_for_inference()
     answers: list[Answer | Refusal] = []
     read_back = ReadBack()
     for (line, question), answer in zip(questions.items(), _answers(bench, questions, file, device), strict=True):

@@ -12,6 +12,7 @@ from ...train.presets import DEFAULT_KIND
 from .flasks import FLASK_HELP, Additions, ReadBack
 from .options import HERE, AsJson, Device, ModelName, ProjectFolder, Threshold, workbench
 from .output import emit, note, say, table
+from .start_up import load_torch_for_inference
 lazy from ...curate.formats.read import read_lines
 lazy from ...train.model import about_inertness
 
@@ -41,6 +42,7 @@ def predict(
         raise InvalidError("Give either a flask or --input FILE.")
     model = "seq2seq" if (model, mode) == (DEFAULT_KIND, Mode.OVERALL) else model
     bench = workbench(project, required=project != HERE)
+    load_torch_for_inference()
     predictor = bench.predictor(model, device, threshold)
     lines = dict(read_lines(file)) if file else {1: smiles or ""}
     if not lines:
@@ -85,6 +87,7 @@ def score(
     Example: curlyarrow score steps.txt
     """
     bench = workbench(project, required=project != HERE)
+    load_torch_for_inference()
     predictor = bench.predictor(model, device)
     rows, copies = tee(bench.check_file(file))
     for row, result in zip(rows, predictor.score(copies), strict=True):
