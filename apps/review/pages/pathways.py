@@ -8,7 +8,7 @@ from ....curate.describe.identity import digest
 from ....curate.draw.options import Caption
 from ....curate.molecules.adducts import ADDUCT_CHOICES
 from ....curate.vocabulary import ELEMENTARY_MODES, Mode, chosen_or_none
-from ....train.pathways.question import Question, peaks_in, questions_in
+from ....train.pathways.question import Question, questions_in
 from ....train.pathways.report import answer_table
 from ....train.pathways.results import Answer, FoundRoute
 from ....train.pathways.wording import about_no_reaction, about_route, about_search, mechanisms, step_notes
@@ -16,6 +16,7 @@ from ...workbench import Workbench
 from .. import address, show
 from ..flask_input import draw_back, flask_input
 from ..models import answer_downloads, model_names
+from ..peak_list import peak_list
 from ..visit import Visit
 
 _ASKED_LENGTH = 8  # characters of a question's digest
@@ -62,8 +63,8 @@ def _question(visit: Visit) -> Question:
         st.caption("Separate targets with spaces. With none, the products are listed:", width="content")
         impurities = st.toggle("With traces of impurities", key="impurities", bind="query-params")
         as_is = st.toggle("As they form, not worked up", key="as_is", bind="query-params")
-    with st.expander("Settings and peak list"):
-        peaks = st.file_uploader("A peak list, with a column named m/z and any intensities")
+    with st.expander("Settings and peak list", expanded="peaks" in st.query_params):
+        peaks = peak_list()
         with st.container(horizontal=True):
             tolerance = address.text("Tolerance", "tolerance", "From the digits; or 5 ppm, 0.01 Da")
             adducts = st.multiselect("Ions", ADDUCT_CHOICES, placeholder="All", key="adducts", bind="query-params")
@@ -88,7 +89,7 @@ def _question(visit: Visit) -> Question:
                 work_up=not as_is,
                 impurities=impurities,
             )
-    return question.with_peaks(peaks_in(peaks.name, peaks.getvalue())) if peaks else question
+    return question.with_peaks(peaks) if peaks else question
 
 
 def _background(visit: Visit, question: Question) -> None:

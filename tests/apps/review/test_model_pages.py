@@ -87,6 +87,21 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     expect(textbox(page, "m/z")).to_have_value("")
 
 
+def test_a_peak_list_outlasts_a_reload_until_it_is_removed(page):
+    page.goto("/pathways?reactants=CC(=O)O.[OH-]&depth=2&peaks=lost")
+    sees(page, "no longer has the peak list")
+    peaks = {"name": "run 7.csv", "mimeType": "text/csv", "buffer": b"m/z,intensity\n59.0139,100"}
+    page.locator("input[type=file]").first.set_input_files(peaks)
+    sees(page, "1 peak from run 7.csv")
+    button(page, "Search").click()
+    sees(page, "a starting material: acetic acid")
+    reload(page)
+    sees(page, "a starting material: acetic acid")
+    button(page, "Remove the peak list").click()
+    expect(page.get_by_text("run 7.csv")).to_have_count(0)
+    expect(page.get_by_text("a starting material: acetic acid")).to_have_count(0)
+
+
 def test_a_file_is_saved_however_late_the_request_for_it_arrives(page):
     def slow_network(browser):
         server = browser.connect_to_server()
