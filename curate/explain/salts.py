@@ -11,8 +11,8 @@ from ..steps.paths import ElectronPath
 
 _IONIC_BOND = "[Li,Na,K,Rb,Cs,Ca,Ba;+0]-[!#6,$(C#N)]"
 _LIGAND_BOND = "[Pd,Ni]-[PX4]"  # phosphines come and go, and mechanisms are drawn on the bare metal
-# Dipoles are respelled in their usual form, by pushing a pair along the atoms of the pattern.
-_DIPOLES = ("[O-][SX3+,PX4+,SeX3+]", "[CX3-][PX4+]", "[C,N;-]-[N+]#N")
+# Dipoles and thiocarboxylates are respelled in their usual form, by pushing a pair along the atoms of the pattern.
+_RARER_FORMS = ("[O-][SX3+,PX4+,SeX3+]", "[CX3-][PX4+]", "[C,N;-]-[N+]#N", "[O-][CX3]=[SX1]")
 _METAL_HYDRIDE = "[Li,Na,K;H1+0X1]"
 
 # Reagents that databases take apart, with the pieces that they come in.
@@ -68,8 +68,8 @@ def _dissociated(smiles: str) -> tuple[str, ...]:
         mol.RemoveBond(metal, phosphorus)
     mol.UpdatePropertyCache(strict=False)
     usual = perceive(mol)
-    for dipole in _DIPOLES:
-        while atoms := usual.GetSubstructMatch(smarts(dipole)):
+    for form in _RARER_FORMS:
+        while atoms := usual.GetSubstructMatch(smarts(form)):
             usual = push(usual, ElectronPath(atoms, breaks_first=False).arrows())
     return tuple(_molecules(plain_smiles(usual)))
 

@@ -67,6 +67,10 @@ def test_with_no_route_the_limit_and_the_nearest_misses_are_given(trained, optio
         ("CCOC(=O)c1ccccc1.CC[Mg]Br.C1CCOC1", (), "CCC(O)(CC)c1ccccc1"),
         ("O=Cc1ccc(F)cc1.C1CCNC1.CC(=O)O[BH-](OC(C)=O)OC(C)=O.[Na+].CC(=O)O", (), "Fc1ccc(CN2CCCC2)cc1"),
         ("O=C1CCCCC1.CC(C)N([Li])C(C)C", ("CI", "O"), "CC1CCCCC1=O"),
+        ("PhBr, nBuLi, THF", ("B(OMe)3", "HCl, water"), "OB(O)c1ccccc1"),
+        ("C=CCCCC, BH3, THF", ("H2O2, NaOH",), "CCCCCCO"),
+        ("C#Cc1ccccc1, Ic1ccccn1, CuI, PdCl2(PPh3)2, Et3N", (), "C(#Cc1ccccn1)c1ccccc1"),
+        ("BnBr, CC([O-])=S, [K+], DMF", (), "CC(=O)SCc1ccccc1"),
     ],
 )
 def test_with_no_target_the_worked_up_product_comes_first(trained, flask, then, product):
@@ -75,6 +79,20 @@ def test_with_no_target_the_worked_up_product_comes_first(trained, flask, then, 
     assert answer["routes"][0]["structure"] == product and not about_no_reaction(answer)
     assert probabilities == sorted(probabilities, reverse=True) and sum(probabilities) < 1.001
     assert_sound(answer)
+
+
+@pytest.mark.parametrize(
+    ("flask", "addition", "equivalents"), [("c1ccsc1, nBuLi", "TMSCl", 0), ("CCOC(=O)c1ccccc1, MeMgBr", "water", 1)]
+)
+def test_before_an_addition_a_second_equivalent_goes_in_only_if_it_reacts(flask, addition, equivalents):
+    best = find_pathways(Predictor(None), Question(f"{flask}, THF", then=[addition]))["routes"][0]
+    organometallics = [each for step in best["added"] for each in step if "[Li]" in each or "[Mg]" in each]
+    assert len(organometallics) == equivalents and best["probability"] > 0.9
+
+
+@pytest.mark.parametrize(("share", "is_said"), [(None, False), (0.5, False), (0.51, True)])
+def test_no_reaction_is_expected_only_if_it_is_likelier_than_not(share, is_said):
+    assert bool(about_no_reaction({"no_reaction": share, "routes": []})) == is_said
 
 
 def test_an_inert_flask_and_a_missing_catalyst_are_named(tmp_path):
@@ -134,6 +152,12 @@ def test_a_guided_search_explains_a_reaction_or_declines():
         ("C[C+](C)O", "CC(C)=O"),
         ("C[N+](C)(C)O", "C[N+](C)(C)[O-]"),
         ("C[N+](=O)O", "C[N+](=O)[O-]"),
+        ("CO[B-](OC)(OC)c1ccccc1", "OB(O)c1ccccc1"),
+        ("CC(C)OB(OC(C)C)c1ccccc1", "OB(O)c1ccccc1"),
+        ("BOCCCC", "CCCCO"),
+        ("C[C@H](O[BH3-])c1ccccc1", "C[C@H](O)c1ccccc1"),
+        ("CC1CC(C)O[BH2-]O1", "CC(O)CC(C)O"),
+        ("CC1(C)OB(c2ccccc2)OC1(C)C", "CC1(C)OB(c2ccccc2)OC1(C)C"),
     ],
 )
 def test_work_up(molecule, neutral):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum, auto
 from functools import cache
+from itertools import chain
 
 from ...curate.errors import InvalidError
 from ...curate.explain.salts import as_ions
@@ -60,10 +61,10 @@ class Experiment:
         """The built-in model and its offspring have mostly seen salts as ions."""
         return (as_ions(mixture) if self._knows_flasks else mixture).split(".")
 
-    def as_salts(self, molecules: Sequence[str]) -> list[str]:
-        """With the flask's own counter-ions, as far as it has ones of a single atom and charge."""
+    def as_salts(self, molecules: Sequence[str], stage: int) -> list[str]:
+        """With the counter-ions that the flask has by then, as far as it has ones of a single atom and charge."""
         charge = sum(species(molecule).formula.charge for molecule in molecules)
-        for ion in map(species, self.materials):
+        for ion in map(species, sorted(chain(*self.stages[: stage + 1]))):
             if ion.mol.GetNumAtoms() == 1 and abs(ion.formula.charge) == 1 and ion.formula.charge * charge < 0:
                 return [*molecules, *[ion.smiles] * abs(charge)]
         return list(molecules)

@@ -16,6 +16,7 @@ _LEAST_MAIN = 0.1
 _UNFOLLOWED = 0.2  # how much of a molecule is taken to last, in a mixture that the search did not go on from
 _PASSING = 0.002  # and in one that reacts further
 _FLEETING = 0.01  # what is left of an intermediate that the model took to last
+_FLEETING_PRODUCT = 0.1  # its weight beside products that last, to which it would mostly go on
 _NOTHING = 1e-10
 _INORGANIC = ("O=C=O", "O=C(O)O")
 
@@ -51,8 +52,19 @@ def end_products(search: Search) -> tuple[list[Product], float]:
             key = species(new[0]).key
             known = found.get(key, Product(new[0], 0, route, new[1:]))
             found[key] = known._replace(probability=known.probability + share)
-    ranked = sorted(found.values(), key=lambda product: -product.probability)
+    products = _favouring_lasting(list(found.values())) if experiment.question.work_up else found.values()
+    ranked = sorted(products, key=lambda product: -product.probability)
     return [product for product in ranked if product.probability >= _TRACE * ranked[0].probability], min(unchanged, 1)
+
+
+def _favouring_lasting(products: list[Product]) -> list[Product]:
+    """Their probabilities add up to the same."""
+    weights = [each.probability * (_FLEETING_PRODUCT if species(each.smiles).is_fleeting else 1) for each in products]
+    total = sum(product.probability for product in products)
+    return [
+        product._replace(probability=total * weight / sum(weights))
+        for product, weight in zip(products, weights, strict=True)
+    ]
 
 
 def main_product(products: list[Product], no_reaction: float) -> Product | None:

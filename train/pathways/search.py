@@ -24,6 +24,7 @@ _MAX_MIXTURES = 40_000  # each keeps its molecules, so this bounds the memory
 _MAX_LENGTH = 700  # characters of a mixture, past which nothing more is added
 _MAX_TOP_UPS = 4
 _LEAST_ENDING = 0.03  # an addition that is less likely is not tried
+_LIKELY = 0.5
 _LEAST_FINISHED = 0.1  # a reactive product meets a second equivalent too, though the model has it go on by itself
 # A model's own temperature is fitted on lone steps of unfamiliar kinds. It is surer in whole flasks, where that caution
 # would compound from step to step.
@@ -37,7 +38,7 @@ class Effort(NamedTuple):
     """How far a search strays from the likeliest course."""
 
     least_share: float  # of a mixture that is worth expanding
-    mixtures: float  # expanded, at most
+    mixtures: float  # expanded, at most, for each stage of the flask
     focus: Focus
     least_reacting: float = 0  # no mixture is taken to be more inert than this
     second_equivalent: float = 0  # the share of a finished mixture that meets more of what was used up
@@ -58,6 +59,7 @@ class Search:
         self.limit: Limit = "settled"  # what ended it
         self.reached: list[set[int]] = [set() for _ in structures]  # the states that hold each structure
         self._question = experiment.question
+        self._most_mixtures = effort.mixtures * len(experiment.stages)
         self._stock = sorted(set(experiment.stages[0]))
         self._matched: dict[str, list[int]] = {}  # by molecule, the numbers of the structures
         self._likeness: dict[str, float] = {}
@@ -72,7 +74,7 @@ class Search:
         while True:
             self.shares, tried = self.graph.shares(), len(self.graph.onward)
             time_used = (time.monotonic() - started) / max(deadline - started, 1e-9)
-            report(min(max(time_used, tried / self.effort.mixtures), 1))
+            report(min(max(time_used, tried / self._most_mixtures), 1))
             if self.structures and all(self.reached):
                 all_reached_at = min(all_reached_at, tried)
             if limit := self._limit_met(tried - all_reached_at, time_used):
@@ -108,7 +110,7 @@ class Search:
             least_likely = min(self.shares.passing[list(states)].max() for states in self.reached)
             if tried_for_rivals >= _RIVAL_MIXTURES or largest < _RIVAL_SHARE * least_likely:
                 return "found"
-        if largest < self.effort.least_share or len(self.graph.onward) >= self.effort.mixtures:
+        if largest < self.effort.least_share or len(self.graph.onward) >= self._most_mixtures:
             return "settled"
         if not largest:
             return "depth" if self._is_cut_short else "branching"
@@ -164,7 +166,7 @@ class Search:
             topped_up = state._replace(top_ups=state.top_ups + 1)
             for molecules, probability in self._second_equivalents(state, forecast).items():
                 left -= probability
-                yield self._adding(number, self.experiment.as_salts(molecules), probability, topped_up)
+                yield self._adding(number, self.experiment.as_salts(molecules, state.stage), probability, topped_up)
             if is_last_stage:
                 for molecules, probability in self._lacking(state, forecast):
                     yield self._adding(number, molecules, probability, topped_up)._replace(was_lacking=True)
@@ -174,11 +176,13 @@ class Search:
     def _second_equivalents(self, state: State, forecast: Forecast) -> dict[tuple[str, ...], float]:
         """The reagents that are gone, as those are what is in excess; or else the substrate."""
         gone = sorted(set(self.experiment.stages[state.stage]).difference(state.molecules))
+        more = forecast.endings.get(MORE, 0)
         if state.stage + 1 < len(self.experiment.stages):  # what is made now is meant for the next addition
             reagents = tuple(molecule for molecule in gone if molecule in self.experiment.reagents)
+            if reagents and more >= _LEAST_ENDING and not self._would_react(state, reagents):
+                more = 0  # or it would wait, and spoil that addition
         else:
             reagents = tuple([molecule for molecule in gone if molecule != self.experiment.substrate] or gone)
-        more = forecast.endings.get(MORE, 0)
         shares = {reagents: more if more >= _LEAST_ENDING or self.effort.second_equivalent else 0}
         if not state.top_ups:
             unasked = self.effort.second_equivalent * max(forecast.endings[AT_REST], _LEAST_FINISHED)
@@ -186,6 +190,12 @@ class Search:
             if self.effort.mishap:  # the product may also meet any one starting material that is left over
                 shares = {(molecule,): unasked for molecule in gone} | shares
         return {molecules: share for molecules, share in shares.items() if molecules and share}
+
+    def _would_react(self, state: State, reagents: Sequence[str]) -> bool:
+        mixture = _joined([*state.molecules, *self.experiment.as_salts(reagents, state.stage)])
+        (forecast,) = self.experiment.forecasts([mixture], self.effort.focus)
+        using = (step for step in forecast.proposals if not set(reagents) <= set(step.products.split(".")))
+        return sum(step.probability for step in using) > _LIKELY
 
     def _lacking(self, state: State, forecast: Forecast) -> Iterator[tuple[tuple[str, ...], float]]:
         for ending, probability in forecast.endings.items():

@@ -27,6 +27,7 @@ _FLEETING_GROUPS = (
     "[#6X2]([#6])#[N+][#6]",  # a nitrilium ion
     "[#6X2](=[#6])=[#7,#8]",
     "[Pd,Ni,Cu]~[#6]",
+    "[B;!H0]~[CX4]",  # an alkylborane, which water and air go on to attack
     "[B-,PX5,SX5][#8]",
 )
 _FLEETING = f"[{','.join(f'$({group})' for group in _FLEETING_GROUPS)}]"

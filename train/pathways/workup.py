@@ -11,8 +11,9 @@ from ...curate.molecules.smiles import perceive, pin_hydrogens, plain_smiles, re
 # Water takes the metal, which comes first in each pattern, off the other atom.
 _HYDROLYSED = (
     "[Li,Na,K,Cs,Mg,Zn,Al,Ti,Cu]-[#6,#7,#8,#16]",
-    "[B-]-[O;$(O[CX4])]",
+    "[B-;!$(*[#6])]-[O;$(O[CX4])]",
 )
+_OPEN_BORON_ESTER = "[BX3,BX4-]-!@[O;$(O[CX4])]"  # those of pinacol and other diols last
 # These are protonated at the far end, to a carbonyl compound, a nitrile or a nitro compound.
 _CONJUGATED_ANIONS = ("[O-]-[CX3]=[CX3,NX2]", "[NX1-]=[CX2]=[CX3]", "[O-]-[NX3+;$(*(-[O-])-[O-])]=[CX3]")
 # Cations whose charge is not on the atom with the acidic proton. Its pair moves along the pattern to the charge.
@@ -44,9 +45,10 @@ def worked_up(smiles: str) -> str:
 
 
 def _quenched(smiles: str) -> str:
-    if "[" not in smiles:
+    if "[" not in smiles and "B" not in smiles.replace("Br", ""):
         return smiles
     mol = Chem.RWMol(read_smiles(smiles))
+    _hydrolyse_boron_esters(mol)
     for pattern in _HYDROLYSED:
         for metal, other in mol.GetSubstructMatches(smarts(pattern)):
             _shift_charge(mol, metal, 1)
@@ -77,6 +79,17 @@ def _quenched(smiles: str) -> str:
             return plain_smiles(read_smiles(max(plain_smiles(perceive(mol)).split("."), key=organic_size)))
     except Chem.MolSanitizeException, UnreadableError:  # an aromatic ion with no neutral form
         return smiles
+
+
+def _hydrolyse_boron_esters(mol: Chem.RWMol) -> None:
+    for boron, oxygen in mol.GetSubstructMatches(smarts(_OPEN_BORON_ESTER)):
+        is_ate_complex = mol.GetAtomWithIdx(boron).GetFormalCharge() < 0
+        _shift_charge(mol, oxygen, -1)
+        _shift_charge(mol, boron, int(is_ate_complex))
+        mol.RemoveBond(boron, oxygen)
+        if not is_ate_complex:
+            mol.AddBond(boron, mol.AddAtom(Chem.Atom("O")), Chem.BondType.SINGLE)
+        mol.UpdatePropertyCache(strict=False)
 
 
 @lru_cache(16384)
