@@ -14,6 +14,7 @@ from curlyarrow.db.versions.contents import SnapshotFilter, current_contents
 from curlyarrow.train.pathways.answer import find_pathways
 from curlyarrow.train.pathways.guided import explain_by_search
 from curlyarrow.train.pathways.question import Question, peaks_in, questions_in
+from curlyarrow.train.pathways.species import species
 from curlyarrow.train.pathways.targets import Mass
 from curlyarrow.train.pathways.wording import about_no_reaction
 from curlyarrow.train.pathways.workup import isolated, worked_up
@@ -182,6 +183,12 @@ def test_work_up(molecule, neutral):
 )
 def test_what_would_not_last_is_not_isolated(molecule, left):
     assert sorted(isolated(molecule)) == left.split()
+
+
+def test_isolable_compounds_are_not_taken_for_intermediates():
+    lasting = "CCOC(=O)C=[N+]=[N-]", "C[N+]([O-])=Cc1ccccc1", "O=C1CCCC=C1O", "OB(O)c1ccccc1", "[BH3-]C#N"
+    fleeting = "C=[N+](C)C", "OC1=CCCCC1", "BCCCC", "C[Pd]I", "C[CH]C"
+    assert tuple(smiles for smiles in (*lasting, *fleeting) if species(smiles).is_fleeting) == fleeting
 
 
 def test_the_command_answers_each_row_saves_and_adds_a_route_for_review(demo, tmp_path):

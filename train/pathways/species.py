@@ -16,10 +16,10 @@ from .workup import worked_up
 _FLEETING_GROUPS = (
     "[#6+,O+]",
     "[C-;!X1]~[#7+;!X2]",  # an ylide of nitrogen
-    "[N+]=[CX3;!$(*(~[#7])(~[#7])~[#7])]",  # an iminium ion, but no guanidinium
+    "[N+;!$(*~[-])]=[CX3;!$(*(~[#7])(~[#7])~[#7])]",  # an iminium ion, but no guanidinium, nitrone or diazo group
     "[CX4;!R]([OH])[#7,#8,#16,F,Cl,Br,I]",  # a tetrahedral intermediate
     "[CX4]([OH])([#7,#8,#16])[#7,#8,#16]",
-    "[OH][CX3]=[CX3;!$(C[#6,#7]=,#[#7,#8])]",  # a simple enol
+    "[OH][CX3;!$(*-C=O)]=[CX3;!$(C[#6,#7]=,#[#7,#8])]",  # a simple enol
     "[OH][CX3]=[NX2]",
     "[OH]C(=O)[#7,#8,F,Cl,Br]",  # it loses CO2
     "[CX4;R]([F,Cl,Br,I])([#7,#8,#16;!R])@[#6,#7]=*",  # the adduct of an aromatic substitution
