@@ -13,8 +13,13 @@ def link(page, name):
     return page.get_by_test_id("stMain").get_by_role("link", name=name, exact=True).first
 
 
+def fresh(page, locator):
+    """While a page is redrawn, an element that has moved is there twice."""
+    return locator.and_(page.locator(":not([data-stale=true] *)"))
+
+
 def textbox(page, name):
-    return page.get_by_role("textbox", name=name, exact=True)
+    return fresh(page, page.get_by_role("textbox", name=name, exact=True))
 
 
 def sees(page, text):
@@ -44,7 +49,7 @@ def fill(page, label, text):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).fill(option)
+    fresh(page, page.get_by_role("combobox", name=label)).fill(option)
     page.get_by_role("option", name=option, exact=True).click()
 
 

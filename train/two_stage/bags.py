@@ -28,7 +28,9 @@ def most_informative(parts: list[FeatureSets], labels: NDArray[np.int64], count:
     )
     joint = np.stack((present, totals - present), 1).clip(1e-9) / len(labels)
     information = (joint * np.log(joint / (joint.sum(1, keepdims=True) * joint.sum(2, keepdims=True)))).sum((1, 2))
-    return torch.as_tensor(np.sort(features[np.argsort(-information, kind="stable")[:count]]).astype(np.int64))
+    best = np.argsort(-information, kind="stable")[:count]
+    chosen = np.sort(features[best])
+    return torch.as_tensor(chosen, dtype=torch.int64)
 
 
 class Bags:
@@ -39,8 +41,9 @@ class Bags:
         bounds, columns, counts = np.concatenate(([0], lengths.cumsum())), [], []
         for start in range(0, len(lengths), _CHUNK):
             own = bounds[start : start + _CHUNK + 1]
-            places = np.searchsorted(known, values[own[0] : own[-1]]).clip(max=len(known) - 1)
-            kept = known[places] == values[own[0] : own[-1]]
+            features = values[own[0] : own[-1]]
+            places = np.searchsorted(known, features).clip(max=len(known) - 1)
+            kept = known[places] == features
             columns.append(places[kept].astype(np.int16))
             counts.append(np.diff(np.concatenate(([0], kept.cumsum()))[own - own[0]]))
         self._columns, self._width = Ragged(np.concatenate(columns), np.concatenate(counts), device), len(known)

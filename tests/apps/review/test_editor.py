@@ -69,6 +69,8 @@ def test_the_sketcher_follows_the_worksheet(bench, visit):
     fill(page, "Molecules", SN2)
     button(page, "Save and draw the next step").click()
     expect(textbox(page, "Molecules")).to_have_value("CO.[Br-]")
+    settled(page)
+    expect(page.locator("iframe")).to_have_count(1)
     expect(frame.locator("svg text", has_text="Br").first).to_be_visible()
     expect(textbox(page, "Molecules")).to_have_value("CO.[Br-]")
 

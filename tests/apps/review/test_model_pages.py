@@ -32,7 +32,7 @@ def page(site, new_page):
 
 
 def enter(page, label, text):
-    page.get_by_role("textbox", name=label, exact=True).fill(text)
+    textbox(page, label).fill(text)
     page.keyboard.press("Enter")
 
 
@@ -42,7 +42,7 @@ def test_predict_continue_step_back_and_send_on(site, page):
     expect(page.get_by_role("button", name="Continue reacting")).to_have_count(5)
     expect(page.get_by_role("link", name="alike").first).to_be_visible()
     page.get_by_role("button", name="Continue reacting").first.click()
-    page.get_by_role("button", name="Back to before step 1").click()
+    button(page, "Back to before step 1").click()
     expect(page.get_by_role("button", name="Back to before")).to_have_count(0)
     expect(page.get_by_text("addition").first).to_be_visible()
     page.get_by_role("button", name="Send to review").first.click()
@@ -53,9 +53,9 @@ def test_predict_continue_step_back_and_send_on(site, page):
     page.get_by_role("button", name="Send to review").first.click()
     sees(page, f"It was stored already, as step {sent}, which is rejected.")
     page.get_by_role("link", name="Open in the editor").first.click()
-    expect(page.get_by_text("A model proposed this.")).to_be_visible()
+    sees(page, "A model proposed this.")
     page.goto("/predict?reactants=C[Po]C.BrBr")
-    expect(page.get_by_text("No training step has Po")).to_be_visible()
+    sees(page, "No training step has Po")
 
 
 def test_a_mass_is_explained_here_and_in_the_background(page):
@@ -63,14 +63,14 @@ def test_a_mass_is_explained_here_and_in_the_background(page):
     enter(page, "m/z", "59.0139")
     page.get_by_text("Settings and peak list").click()
     page.get_by_role("spinbutton", name="Depth").fill("2")
-    page.get_by_role("button", name="Search").click()
+    button(page, "Search").click()
     sees(page, "a starting material: acetic acid")
     reload(page)
     sees(page, "a starting material: acetic acid")
     assert "m/z 59.0139" in download(page, "Save as HTML").read_text()
-    page.get_by_role("button", name="In the background").click()
-    page.get_by_role("button", name="Submit").click()
-    expect(page.get_by_text("Submitted")).to_be_visible()
+    button(page, "In the background").click()
+    button(page, "Submit").click()
+    sees(page, "Submitted")
     page.keyboard.press("Escape")
     open_from_sidebar(page, "Jobs")
     sees(page, "1 job")
@@ -124,10 +124,10 @@ def test_a_run_starts_and_is_cancelled_and_a_miss_opens_in_the_editor(site, page
     train(site[0], mode=Mode.POLAR, start="scratch")
     page.emulate_media(color_scheme="dark")
     page.goto("/train")
-    page.get_by_role("button", name="Start").click()
-    expect(page.get_by_text("Training chain")).to_be_visible()
-    page.get_by_role("button", name="Cancel").click()
-    expect(page.get_by_text("cancelled: train")).to_be_visible()
+    button(page, "Start").click()
+    sees(page, "Training chain")
+    button(page, "Cancel").click()
+    sees(page, "cancelled: train")
     page.get_by_role("combobox", name="Report on").fill("chain-polar")
     page.keyboard.press("Enter")
     report = page.frame_locator("iframe")
@@ -193,16 +193,16 @@ def test_a_suspect_is_shown_beside_the_models_step_and_rejected(site, page):
     write_parquet(suspects, site[0].project.models / "suspects.parquet")
     page.goto("/suspects")
     expect(page.locator(".picture")).to_have_count(2)
-    page.get_by_role("button", name="Reject").click()
-    expect(page.get_by_text("No suspect is waiting.")).to_be_visible()
+    button(page, "Reject").click()
+    sees(page, "No suspect is waiting.")
     assert site[0].step(first["id"][0]).status == "rejected"
 
 
 def test_a_template_is_made_from_a_step_previewed_and_added(site, page):
     page.goto("/generate?step=7")
     expect(page.locator(".picture")).to_have_count(6)
-    page.get_by_role("button", name="Add to the project").click()
-    expect(page.get_by_text("Added 100 new steps")).to_be_visible()
+    button(page, "Add to the project").click()
+    sees(page, "Added 100 new steps")
     sees(page, "Last: generate, 100 steps")
     assert len(site[0].steps(text="like step 7")) == 100
 
@@ -210,9 +210,9 @@ def test_a_template_is_made_from_a_step_previewed_and_added(site, page):
 def test_an_overall_reaction_is_drawn_and_edited_as_text(site, page):
     site[0].add("CCO>>CCBr overall")
     page.goto(f"/editor?step={site[0].steps(mode='overall')['id'][0]}")
-    expect(page.get_by_text("The products have Br")).to_be_visible()
+    sees(page, "The products have Br")
     enter(page, "Molecules", "CCO.Br>O>CCBr overall")
     expect(page.get_by_text("The products have Br")).to_have_count(0)
     page.get_by_role("button", name="Save", exact=False).first.click()
-    expect(page.get_by_text("Saved.")).to_be_visible()
+    sees(page, "Saved.")
     assert site[0].steps(mode="overall")["step"].to_list() == ["Br.CCO>O>CCBr overall"]
