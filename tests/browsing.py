@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=30_000)
+PATIENCE = 120_000  # ms: on a busy machine, the sketcher alone can take half a minute to load
+expect.set_options(timeout=PATIENCE)
 
 
 def button(page, name, exact=False):

@@ -1,5 +1,6 @@
 import pytest
 
+from browsing import PATIENCE
 from support import chromium, chromium_path
 
 
@@ -17,6 +18,7 @@ def new_page(browser):
 
     def make(**options):
         contexts.append(browser.new_context(viewport={"width": 1366, "height": 900}, **options))
+        contexts[-1].set_default_timeout(PATIENCE)
         return contexts[-1].new_page()
 
     yield make

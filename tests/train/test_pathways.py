@@ -187,7 +187,7 @@ def test_what_would_not_last_is_not_isolated(molecule, left):
 
 def test_isolable_compounds_are_not_taken_for_intermediates():
     lasting = "CCOC(=O)C=[N+]=[N-]", "C[N+]([O-])=Cc1ccccc1", "O=C1CCCC=C1O", "OB(O)c1ccccc1", "[BH3-]C#N"
-    fleeting = "C=[N+](C)C", "OC1=CCCCC1", "BCCCC", "C[Pd]I", "C[CH]C"
+    fleeting = "C=[N+](C)C", "OC1=CCCCC1", "BCCCC", "C[Pd]I", "C[CH]C", "CNC(=NC)OC(C)=O"
     assert tuple(smiles for smiles in (*lasting, *fleeting) if species(smiles).is_fleeting) == fleeting
 
 

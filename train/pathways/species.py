@@ -21,6 +21,7 @@ _FLEETING_GROUPS = (
     "[CX4]([OH])([#7,#8,#16])[#7,#8,#16]",
     "[OH][CX3;!$(*-C=O)]=[CX3;!$(C[#6,#7]=,#[#7,#8])]",  # a simple enol
     "[OH][CX3]=[NX2]",
+    "O=[CX3]O[CX3;!R](=[NX2])[NX3]",  # an O-acylisourea
     "[OH]C(=O)[#7,#8,F,Cl,Br]",  # it loses CO2
     "[CX4;R]([F,Cl,Br,I])([#7,#8,#16;!R])@[#6,#7]=*",  # the adduct of an aromatic substitution
     "[#6X2;r5,r6,r7]",  # a strained alkyne or allene

@@ -14,8 +14,6 @@ from curlyarrow.curate.formats.write import write_parquet
 from curlyarrow.curate.vocabulary import Mode
 from support import served, train, wait_for
 
-expect.set_options(timeout=60_000)
-
 
 @pytest.fixture(scope="module")
 def site(trained, tmp_path_factory):
