@@ -23,6 +23,7 @@ _WORTH_BATCHING = 0.05  # of the first one's share
 _MAX_MIXTURES = 40_000  # each keeps its molecules, so this bounds the memory
 _MAX_LENGTH = 700  # characters of a mixture, past which nothing more is added
 _MAX_TOP_UPS = 4
+_MIXTURES_PER_ADDITION = 80  # that are expanded besides
 _LEAST_ENDING = 0.03  # an addition that is less likely is not tried
 _LIKELY = 0.5
 _LEAST_FINISHED = 0.1  # a reactive product meets a second equivalent too, though the model has it go on by itself
@@ -38,7 +39,7 @@ class Effort(NamedTuple):
     """How far a search strays from the likeliest course."""
 
     least_share: float  # of a mixture that is worth expanding
-    mixtures: float  # expanded, at most, for each stage of the flask
+    mixtures: float  # expanded, at most, in a flask with no later addition
     focus: Focus
     least_reacting: float = 0  # no mixture is taken to be more inert than this
     second_equivalent: float = 0  # the share of a finished mixture that meets more of what was used up
@@ -59,7 +60,7 @@ class Search:
         self.limit: Limit = "settled"  # what ended it
         self.reached: list[set[int]] = [set() for _ in structures]  # the states that hold each structure
         self._question = experiment.question
-        self._most_mixtures = effort.mixtures * len(experiment.stages)
+        self._most_mixtures = effort.mixtures + _MIXTURES_PER_ADDITION * len(self._question.then)
         self._stock = sorted(set(experiment.stages[0]))
         self._matched: dict[str, list[int]] = {}  # by molecule, the numbers of the structures
         self._likeness: dict[str, float] = {}
