@@ -1,6 +1,6 @@
 """Every feature through the command line, Python and the pages, at three sizes, with the built-in model.
 
-It takes about ten minutes on two cores and prints Markdown tables. Give sizes to run only those. A feature that fails
+It takes about half an hour on two cores and prints Markdown tables. Give sizes to run only those. A feature that fails
 is marked so, and the others are still timed. Training itself is timed in models.py and translation.py.
 """
 
