@@ -304,7 +304,9 @@ def test_two_processes_under_torchrun_save_one_model(small, tmp_path):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     command = [*launcher, f"--master-port={port}", tmp_path / "short.py", "train", "--preset=quick", "--json"]
     environment = os.environ | {"CURLYARROW_PROJECT": str(small.project.folder), "GLOO_SOCKET_IFNAME": "lo"}
-    (card,) = rows_of(subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300))
+    result = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
+    (card,) = rows_of(result)
+    assert "leaked" not in result.stderr
     assert card["hardware"]["processes"] == 2 and card["evaluation"]["top1"] == 1
     assert len(registry.list_models(small.project.models)) == 2
 
