@@ -1,10 +1,10 @@
 """An uploaded peak list. It is too long for the address, so the server keeps it under a digest that is there."""
 
-from hashlib import sha256
 from typing import NamedTuple
 
 import streamlit as st
 
+from ...curate.describe.identity import digest
 from ...curate.formats.peaks import Peak
 from ...curate.wording import counted
 from ...train.pathways.question import peaks_in
@@ -19,22 +19,23 @@ class _Upload(NamedTuple):
 
 
 @st.cache_resource(max_entries=_MOST_KEPT, show_spinner=False)
-def _kept(digest: str, _upload: _Upload | None = None) -> _Upload:
+def _kept(key: str, _upload: _Upload | None = None) -> _Upload:
     if not _upload:
-        raise KeyError(digest)  # which is not cached
+        raise KeyError(key)  # which is not cached
     return _upload
 
 
 def peak_list() -> list[Peak]:
-    if digest := st.query_params.get("peaks"):
+    if key := st.query_params.get("peaks"):
         try:
-            return _shown(_kept(digest))
+            return _shown(_kept(key))
         except KeyError:
             show.message("The app no longer has the peak list that this address names: upload it again.", "warning")
     if file := st.file_uploader("A peak list, with a column named m/z and any intensities"):
-        digest = sha256(file.name.encode() + file.getvalue()).hexdigest()
-        _kept(digest, _Upload(file.name, peaks_in(file.name, file.getvalue())))
-        address.write(peaks=digest)
+        upload = _Upload(file.name, peaks_in(file.name, file.getvalue()))
+        key = digest(repr(upload))
+        _kept(key, upload)
+        address.write(peaks=key)
         st.rerun()
     return []
 

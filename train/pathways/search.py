@@ -25,7 +25,7 @@ _MAX_LENGTH = 700  # characters of a mixture, past which nothing more is added
 _MAX_TOP_UPS = 4
 _MIXTURES_PER_ADDITION = 80  # that are expanded besides
 _LEAST_ENDING = 0.03  # an addition that is less likely is not tried
-_LIKELY = 0.5
+_LEAST_USED_UP = 0.5  # before a later addition, a second equivalent must be likelier to react than to wait
 _LEAST_FINISHED = 0.1  # a reactive product meets a second equivalent too, though the model has it go on by itself
 # A model's own temperature is fitted on lone steps of unfamiliar kinds. It is surer in whole flasks, where that caution
 # would compound from step to step.
@@ -196,7 +196,7 @@ class Search:
         mixture = _joined([*state.molecules, *self.experiment.as_salts(reagents, state.stage)])
         (forecast,) = self.experiment.forecasts([mixture], self.effort.focus)
         using = (step for step in forecast.proposals if not set(reagents) <= set(step.products.split(".")))
-        return sum(step.probability for step in using) > _LIKELY
+        return sum(step.probability for step in using) > _LEAST_USED_UP
 
     def _lacking(self, state: State, forecast: Forecast) -> Iterator[tuple[tuple[str, ...], float]]:
         for ending, probability in forecast.endings.items():
